@@ -1,0 +1,154 @@
+/* Turns a fault in load.S into a return value, and passes every other on. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/syscall.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#define HIDDEN __attribute__((visibility("hidden")))
+
+extern HIDDEN const char heapwalk_guard_begin[], heapwalk_guard_failed[];
+
+/* What the host had installed before us. `action` is written once, before our
+ * handler can run. */
+struct displaced {
+    struct sigaction action;
+    atomic_bool is_reset;
+};
+
+static struct displaced displaced_segv, displaced_bus;
+
+static struct displaced *displaced_for(int signal) {
+    return signal == SIGSEGV ? &displaced_segv : &displaced_bus;
+}
+
+/* Asks the kernel: the sigaction of a sanitizer or of the JVM's libjsig can
+ * report a handler that it never installed. */
+static uintptr_t installed_handler(int signal) {
+    struct {
+        uintptr_t handler, flags, restorer, mask;
+    } action;
+    if (syscall(SYS_rt_sigaction, signal, NULL, &action, sizeof action.mask) != 0)
+        return (uintptr_t)SIG_ERR;
+    /* A host that saves and restores us through signal() drops our flags. */
+    bool is_function = action.handler > (uintptr_t)SIG_IGN;
+    if (is_function && (action.flags & (SA_SIGINFO | SA_RESETHAND)) != SA_SIGINFO)
+        return (uintptr_t)SIG_ERR;
+    return action.handler;
+}
+
+static void on_signal(int signal, siginfo_t *info, void *context);
+
+static void install_handler(int signal) {
+    /* SA_ONSTACK: Rust, Go and OCaml report a stack overflow from their
+     * alternate stack, and we run before they do. */
+    int restart = displaced_for(signal)->action.sa_flags & SA_RESTART;
+    struct sigaction ours = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK | restart};
+    sigemptyset(&ours.sa_mask);
+    sigaction(signal, &ours, NULL);
+}
+
+static bool is_fault(const siginfo_t *info) {
+    return info->si_code > 0; /* kill, raise and sigqueue give 0 or less */
+}
+
+static void die_by_default(int signal, const siginfo_t *info) {
+    struct sigaction fatal = {.sa_handler = SIG_DFL};
+    sigaction(signal, &fatal, NULL);
+    /* A fault repeats on return, so the core shows the true culprit. */
+    if (!is_fault(info))
+        raise(signal);
+}
+
+/* Blocks what the kernel would have blocked for the host's handler. */
+static void adopt_mask(int signal, const struct sigaction *action, const ucontext_t *context) {
+    sigset_t mask = action->sa_mask;
+    for (int other = 1; other <= 64; other++)
+        if (sigismember(&context->uc_sigmask, other) == 1)
+            sigaddset(&mask, other);
+    if (!(action->sa_flags & SA_NODEFER))
+        sigaddset(&mask, signal);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+}
+
+static void forward(int signal, siginfo_t *info, ucontext_t *context) {
+    struct displaced *host = displaced_for(signal);
+    const struct sigaction *action = &host->action;
+    bool is_reset = action->sa_flags & SA_RESETHAND ? atomic_exchange(&host->is_reset, true)
+                                                    : atomic_load(&host->is_reset);
+    if (is_reset || action->sa_handler == SIG_DFL) {
+        die_by_default(signal, info);
+        return;
+    }
+    if (action->sa_handler == SIG_IGN) {
+        if (is_fault(info))
+            die_by_default(signal, info);
+        return;
+    }
+
+    bool was_ours = installed_handler(signal) == (uintptr_t)on_signal;
+    adopt_mask(signal, action, context);
+    if (action->sa_flags & SA_SIGINFO)
+        action->sa_sigaction(signal, info, context);
+    else
+        action->sa_handler(signal);
+
+    /* Rust and OCaml 4 answer a signal that is not theirs by restoring the
+     * default. If the process lives on, a walk in progress still needs us. */
+    if (was_ours && installed_handler(signal) == (uintptr_t)SIG_DFL) {
+        atomic_store(&host->is_reset, true);
+        install_handler(signal);
+    }
+}
+
+static void on_signal(int signal, siginfo_t *info, void *context) {
+    greg_t *next_instruction = &((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
+    uintptr_t at = (uintptr_t)*next_instruction;
+    if (is_fault(info) && at >= (uintptr_t)heapwalk_guard_begin && at < (uintptr_t)heapwalk_guard_failed) {
+        *next_instruction = (greg_t)(uintptr_t)heapwalk_guard_failed;
+        return;
+    }
+    int saved_errno = errno;
+    forward(signal, info, context);
+    errno = saved_errno;
+}
+
+/* Keeps dlclose from unmapping the handler. Takes the loader's lock, once. */
+HIDDEN void heapwalk_guard_pin(void) {
+    static atomic_bool is_pinned;
+    if (atomic_load(&is_pinned))
+        return;
+    Dl_info image;
+    /* This fails for the main program, which is never unloaded. */
+    if (dladdr(heapwalk_guard_begin, &image) && !dlopen(image.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE))
+        dlerror();
+    atomic_store(&is_pinned, true);
+}
+
+/* Whether this thread may call load.S now. Installs the handler at first use,
+ * because OCaml 4 overwrites one that is there when it starts. Never installs
+ * twice: a later handler may chain to ours, and we would then loop. */
+HIDDEN bool heapwalk_guard_arm(void) {
+    /* No lock, which a fork could inherit. A thread that loses the race just
+     * finds the handler missing. */
+    static atomic_bool has_begun;
+    if (!atomic_load(&has_begun) && !atomic_exchange(&has_begun, true)) {
+        heapwalk_guard_pin();
+        if (sigaction(SIGSEGV, NULL, &displaced_segv.action) == 0)
+            install_handler(SIGSEGV);
+        if (sigaction(SIGBUS, NULL, &displaced_bus.action) == 0)
+            install_handler(SIGBUS);
+    }
+    /* The kernel kills a thread that faults with the signal blocked. */
+    sigset_t blocked;
+    return installed_handler(SIGSEGV) == (uintptr_t)on_signal &&
+           installed_handler(SIGBUS) == (uintptr_t)on_signal &&
+           pthread_sigmask(SIG_BLOCK, NULL, &blocked) == 0 &&
+           !sigismember(&blocked, SIGSEGV) && !sigismember(&blocked, SIGBUS);
+}

@@ -1,0 +1,26 @@
+//! Addresses, the ways to read them, and the ranges known to be static.
+
+mod address;
+mod batched;
+#[cfg_attr(not(has_guard), path = "no_guard.rs")]
+mod guard;
+#[cfg_attr(target_os = "linux", path = "linux.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "other_os.rs")]
+mod os;
+mod published;
+mod ranges;
+mod reader;
+mod statics;
+
+pub use address::Address;
+pub(crate) use ranges::RangeSet;
+pub use reader::{Memory, ReadError, Source};
+pub(crate) use statics::{NamedRange, StaticTable};
+pub use statics::{RangeError, StaticRanges};
+
+/// The size of a pointer.
+pub(crate) const WORD: usize = size_of::<usize>();
+
+/// The first words of a closure: all of most closures, in one guarded call.
+pub(crate) type Head = [u64; 6];
+const HEAD_BYTES: usize = size_of::<Head>();

@@ -1,0 +1,24 @@
+//! Stands where `guard.rs` would on platforms without the guarded load.
+
+use super::{Address, Head};
+
+#[derive(Debug)]
+pub(super) enum Guard {}
+
+impl Guard {
+    pub(super) fn prepare() {}
+
+    pub(super) fn arm() -> Option<Self> {
+        None
+    }
+
+    pub(super) fn head(&self, _: Address, _: &mut Head) -> bool {
+        match *self {}
+    }
+
+    pub(super) fn copy(&self, _: Address, _: &mut [u8]) -> bool {
+        match *self {}
+    }
+
+    pub(super) fn prefetch(&self, _: Address) {}
+}

@@ -1,0 +1,188 @@
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use super::batched::Batched;
+use super::guard::Guard;
+use super::{Address, HEAD_BYTES, Head, WORD};
+
+/// No supported system has smaller pages.
+const PAGE: u64 = 4096;
+
+/// Why memory could not be read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ReadError {
+    /// Some of the requested bytes are unmapped or protected.
+    #[error("cannot read memory at {address}")]
+    Unreadable {
+        /// Where the read began.
+        address: Address,
+    },
+    /// The guard is not in use, and the system refused the other way to read.
+    #[error("the system denies process_vm_readv (errno {errno})")]
+    Denied {
+        /// The system's error number.
+        errno: i32,
+    },
+    /// heapwalk reads raw memory only on Linux.
+    #[error("reading raw memory is unsupported on this system")]
+    Unsupported,
+}
+
+/// Where reads go.
+#[derive(Clone, Debug, Default)]
+pub struct Source(Origin);
+
+#[derive(Clone, Debug, Default)]
+enum Origin {
+    #[default]
+    Guarded,
+    SystemCalls,
+    Bytes(Address, Arc<[u8]>),
+}
+
+impl Source {
+    /// This process, through a load whose faults a signal handler recovers.
+    /// Where that would not be safe, it acts as [`Source::system_calls`].
+    /// The default.
+    pub fn guarded() -> Self {
+        Self(Origin::Guarded)
+    }
+
+    /// This process, through `process_vm_readv`. Slower, but installs no
+    /// signal handler.
+    pub fn system_calls() -> Self {
+        Self(Origin::SystemCalls)
+    }
+
+    /// A stand-in for a heap, for testing a [`Runtime`](crate::Runtime):
+    /// `bytes` lie at `base`, and no other address is readable.
+    pub fn bytes(base: Address, bytes: impl Into<Arc<[u8]>>) -> Self {
+        Self(Origin::Bytes(base, bytes.into()))
+    }
+
+    /// Fills `out` from `address`.
+    ///
+    /// ```
+    /// # #[cfg(target_os = "linux")] {
+    /// use heapwalk::{Address, Source};
+    ///
+    /// let (word, mut copy) = (*b"heapwalk", [0; 8]);
+    /// assert!(Source::guarded().read(word.as_ptr().into(), &mut copy).is_ok());
+    /// assert_eq!(copy, word);
+    /// assert!(Source::guarded().read(Address::new(8), &mut copy).is_err());
+    /// # }
+    /// ```
+    pub fn read(&self, address: Address, out: &mut [u8]) -> Result<(), ReadError> {
+        self.open().read(address, out)
+    }
+
+    /// Does ahead of time what could otherwise make a first read wait for a lock.
+    pub(crate) fn prepare(&self) {
+        if let Origin::Guarded = self.0 {
+            Guard::prepare();
+        }
+    }
+
+    pub(crate) fn is_this_process(&self) -> bool {
+        !matches!(self.0, Origin::Bytes(..))
+    }
+
+    /// The host may change its handlers at any time between two calls to us,
+    /// so the result must not outlive the call that asked for it.
+    pub(crate) fn open(&self) -> Memory {
+        Memory(match &self.0 {
+            Origin::Guarded => {
+                Guard::arm().map_or_else(|| Backend::Batched(RefCell::default()), Backend::Guard)
+            }
+            Origin::SystemCalls => Backend::Batched(RefCell::default()),
+            Origin::Bytes(base, bytes) => Backend::Bytes(*base, bytes.clone()),
+        })
+    }
+}
+
+/// What a [`Runtime`](crate::Runtime) reads through. A bad address is an
+/// ordinary error.
+#[derive(Debug)]
+pub struct Memory(Backend);
+
+#[derive(Debug)]
+#[repr(u8)] // A plain tag is the cheapest to test.
+enum Backend {
+    Guard(Guard),
+    Batched(RefCell<Batched>),
+    Bytes(Address, Arc<[u8]>),
+}
+
+impl Memory {
+    /// Fills `out` from `address`. After an error its contents are unspecified.
+    #[inline]
+    pub fn read(&self, address: Address, out: &mut [u8]) -> Result<(), ReadError> {
+        match &self.0 {
+            Backend::Guard(guard) if guard.copy(address, out) => Ok(()),
+            _ => self.read_without_guard(address, out),
+        }
+    }
+
+    /// The pointer-sized word at `address`.
+    #[inline]
+    pub fn word(&self, address: Address) -> Result<u64, ReadError> {
+        let mut bytes = [0; WORD];
+        self.read(address, &mut bytes)?;
+        Ok(usize::from_ne_bytes(bytes) as u64)
+    }
+
+    /// Reads the start of a closure whose size is not yet known, if all of it
+    /// is readable without touching another page.
+    #[inline(always)]
+    pub(crate) fn head(&self, address: Address, out: &mut Head) -> bool {
+        address.get() % PAGE <= PAGE - HEAD_BYTES as u64
+            && match &self.0 {
+                Backend::Guard(guard) => guard.head(address, out),
+                _ => self.head_without_guard(address, out),
+            }
+    }
+
+    /// A hint that `address` will be read soon.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, address: Address) {
+        match &self.0 {
+            Backend::Guard(guard) => guard.prefetch(address),
+            _ => self.prefetch_without_guard(address),
+        }
+    }
+
+    #[cold]
+    fn read_without_guard(&self, address: Address, out: &mut [u8]) -> Result<(), ReadError> {
+        let unreadable = ReadError::Unreadable { address };
+        match &self.0 {
+            Backend::Guard(_) => Err(unreadable),
+            Backend::Batched(batched) => batched.borrow_mut().read(address, out),
+            Backend::Bytes(..) if out.is_empty() => Ok(()),
+            Backend::Bytes(base, bytes) => {
+                let offset =
+                    address.get().checked_sub(base.get()).and_then(|offset| usize::try_from(offset).ok());
+                let found = offset.and_then(|offset| bytes.get(offset..)?.get(..out.len()));
+                out.copy_from_slice(found.ok_or(unreadable)?);
+                Ok(())
+            }
+        }
+    }
+
+    #[cold]
+    fn head_without_guard(&self, address: Address, out: &mut Head) -> bool {
+        let mut bytes = [0; HEAD_BYTES];
+        let is_read = self.read_without_guard(address, &mut bytes).is_ok();
+        *out = std::array::from_fn(|word| {
+            u64::from_ne_bytes(std::array::from_fn(|byte| bytes[word * 8 + byte]))
+        });
+        is_read
+    }
+
+    #[cold]
+    fn prefetch_without_guard(&self, address: Address) {
+        if let Backend::Batched(batched) = &self.0 {
+            batched.borrow_mut().expect(address);
+        }
+    }
+}

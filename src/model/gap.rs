@@ -1,0 +1,145 @@
+use std::fmt;
+
+use super::Referrer;
+use crate::memory::{Address, ReadError};
+
+/// Why something was left out against our will.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum GapReason {
+    /// A null pointer where a closure must be.
+    Null,
+    /// A pointer to where no closure can begin.
+    Misaligned,
+    /// Memory that is unmapped or protected.
+    Unreadable,
+    /// A header that the runtime does not know.
+    UnknownHeader,
+    /// A length that the closure cannot have.
+    BadLength,
+    /// A large closure that claims the memory of another.
+    Overlap,
+    /// This system or sandbox offers no way to read memory safely.
+    Unsupported,
+    /// The budget of objects ran out.
+    ObjectBudget,
+    /// The budget of time ran out.
+    TimeBudget,
+    /// The budget of scratch memory ran out.
+    ScratchBudget,
+    /// The allocator had no more memory, or a graph no more ids.
+    OutOfMemory,
+}
+
+impl fmt::Display for GapReason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Null => "null pointer",
+            Self::Misaligned => "misaligned pointer",
+            Self::Unreadable => "unreadable memory",
+            Self::UnknownHeader => "unknown header",
+            Self::BadLength => "impossible length",
+            Self::Overlap => "overlapping closure",
+            Self::Unsupported => "raw reads unsupported or denied",
+            Self::ObjectBudget => "object budget exhausted",
+            Self::TimeBudget => "time budget exhausted",
+            Self::ScratchBudget => "scratch memory budget exhausted",
+            Self::OutOfMemory => "out of memory",
+        })
+    }
+}
+
+/// Why a closure could not be decoded. A walk turns it into a [`Gap`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error(transparent)]
+pub struct Fault(Cause);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+enum Cause {
+    #[error(transparent)]
+    Read(ReadError),
+    #[error("unknown header {0:#x}")]
+    UnknownHeader(u64),
+    #[error("impossible length {0}")]
+    BadLength(u64),
+    #[error("{0}")]
+    Plain(GapReason),
+}
+
+impl Fault {
+    /// The closure's header is `word`, which the runtime does not know.
+    pub const fn unknown_header(word: u64) -> Self {
+        Self(Cause::UnknownHeader(word))
+    }
+
+    /// The closure claims a `length` that it cannot have.
+    pub const fn bad_length(length: u64) -> Self {
+        Self(Cause::BadLength(length))
+    }
+
+    /// The reason that its gap will have.
+    pub fn reason(&self) -> GapReason {
+        match self.0 {
+            Cause::Read(ReadError::Unreadable { .. }) => GapReason::Unreadable,
+            Cause::Read(ReadError::Denied { .. } | ReadError::Unsupported) => GapReason::Unsupported,
+            Cause::UnknownHeader(_) => GapReason::UnknownHeader,
+            Cause::BadLength(_) => GapReason::BadLength,
+            Cause::Plain(reason) => reason,
+        }
+    }
+}
+
+impl From<ReadError> for Fault {
+    #[inline]
+    fn from(error: ReadError) -> Self {
+        Self(Cause::Read(error))
+    }
+}
+
+impl From<GapReason> for Fault {
+    #[inline]
+    fn from(reason: GapReason) -> Self {
+        Self(Cause::Plain(reason))
+    }
+}
+
+/// Something that could not be read or sized. It makes a result incomplete.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Gap {
+    pub(crate) fault: Fault,
+    pub(crate) address: Address,
+    pub(crate) referrer: Option<Referrer>,
+}
+
+impl Gap {
+    /// What went wrong.
+    pub fn reason(&self) -> GapReason {
+        self.fault.reason()
+    }
+
+    /// The closure that it went wrong at.
+    pub fn address(&self) -> Address {
+        self.address
+    }
+
+    /// What pointed there, unless it was a root.
+    pub fn referrer(&self) -> Option<&Referrer> {
+        self.referrer.as_ref()
+    }
+}
+
+impl fmt::Display for Gap {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let address = self.address;
+        match self.fault.0 {
+            Cause::Read(ReadError::Unreadable { address: read }) if read == address => {
+                write!(f, "{} at {address}", self.reason())?;
+            }
+            Cause::Read(error) => write!(f, "{error}, for the closure at {address}")?,
+            cause => write!(f, "{cause} at {address}")?,
+        }
+        self.referrer.iter().try_for_each(|referrer| write!(f, ", from {referrer}"))
+    }
+}
+
+impl std::error::Error for Gap {}

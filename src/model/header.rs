@@ -1,0 +1,91 @@
+use std::fmt;
+
+/// What sort of thing a closure is, in terms that fit every runtime.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Kind {
+    /// A constructor, struct or tuple.
+    #[default]
+    Record,
+    /// A function and what it captured, or a partial application.
+    Function,
+    /// A computation that has not finished.
+    Thunk,
+    /// A pointer to the closure that stands in this one's place.
+    Indirection,
+    /// An array without pointers.
+    Bytes,
+    /// An array of pointers.
+    Array,
+    /// A mutable variable.
+    Variable,
+    /// A weak pointer.
+    Weak,
+    /// A thread.
+    Thread,
+    /// A stack, or a piece of one.
+    Stack,
+    /// The runtime's own bookkeeping.
+    Internal,
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Record => "record",
+            Self::Function => "function",
+            Self::Thunk => "thunk",
+            Self::Indirection => "indirection",
+            Self::Bytes => "bytes",
+            Self::Array => "array",
+            Self::Variable => "variable",
+            Self::Weak => "weak",
+            Self::Thread => "thread",
+            Self::Stack => "stack",
+            Self::Internal => "internal",
+        })
+    }
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub(crate) struct ClosureFlags: u8 {
+        /// Outside the collected heap.
+        const STATIC = 1;
+        /// Not a closure but a range that the host registered.
+        const REGISTERED = 2;
+    }
+}
+
+/// What a closure says about itself before any pointer is followed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Header {
+    pub(crate) type_key: u64,
+    pub(crate) bytes: u64,
+    pub(crate) kind: Kind,
+    pub(crate) flags: ClosureFlags,
+}
+
+impl Header {
+    /// A closure that fills `bytes` bytes from its address on, header included.
+    ///
+    /// `type_key` is any number that stands for its type, such as a tag or the
+    /// address of a class. It comes back in [`Runtime::type_name`](crate::Runtime::type_name).
+    #[inline]
+    pub const fn new(kind: Kind, type_key: u64, bytes: u64) -> Self {
+        Self { type_key, bytes, kind, flags: ClosureFlags::empty() }
+    }
+
+    /// Says that the closure lies outside the collected heap. Those in a
+    /// loaded image are known to, and do not need this.
+    #[inline]
+    #[must_use]
+    pub const fn into_static(self) -> Self {
+        Self { flags: self.flags.union(ClosureFlags::STATIC), ..self }
+    }
+
+    #[inline]
+    pub(crate) const fn is_static(&self) -> bool {
+        self.flags.contains(ClosureFlags::STATIC)
+    }
+}

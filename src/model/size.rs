@@ -1,0 +1,106 @@
+use std::fmt;
+
+use super::{Counted, Gap, GapReason, Skip, SkipReason};
+
+/// How big a value is, and what was left out.
+///
+/// The numbers are exact if [`is_complete`](Self::is_complete). Otherwise they
+/// are what could be counted.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[must_use]
+pub struct Size {
+    pub(crate) bytes: u64,
+    pub(crate) objects: u64,
+    pub(crate) thunks: u64,
+    pub(crate) static_bytes: u64,
+    pub(crate) static_objects: u64,
+    pub(crate) external_bytes: u64,
+    pub(crate) unsized_externals: u64,
+    pub(crate) gap_counts: [u64; GapReason::OutOfMemory as usize + 1],
+    pub(crate) skip_counts: [u64; SkipReason::Rule as usize + 1],
+    pub(crate) gaps: Vec<Gap>,
+    pub(crate) skips: Vec<Skip>,
+}
+
+impl Size {
+    /// The bytes of all heap closures reached, headers included, each once.
+    pub fn bytes(&self) -> u64 {
+        self.bytes
+    }
+
+    /// How many heap closures those are.
+    pub fn objects(&self) -> u64 {
+        self.objects
+    }
+
+    /// How many closures reached, static ones too, are unevaluated.
+    pub fn thunks(&self) -> u64 {
+        self.thunks
+    }
+
+    /// The bytes of all static closures and registered ranges reached.
+    pub fn static_bytes(&self) -> u64 {
+        self.static_bytes
+    }
+
+    /// How many static closures and registered ranges those are.
+    pub fn static_objects(&self) -> u64 {
+        self.static_objects
+    }
+
+    /// The bytes outside the heap that closures own, where their number is known.
+    pub fn external_bytes(&self) -> u64 {
+        self.external_bytes
+    }
+
+    /// How many blocks outside the heap are owned whose size is unknown. They
+    /// are no gaps: the heap's total does not depend on them.
+    pub fn unsized_externals(&self) -> u64 {
+        self.unsized_externals
+    }
+
+    /// Whether there was no gap.
+    pub fn is_complete(&self) -> bool {
+        self.gaps.is_empty()
+    }
+
+    /// The first 16 gaps, and the one that ended the walk, if any did.
+    pub fn gaps(&self) -> &[Gap] {
+        &self.gaps
+    }
+
+    /// How many gaps had this reason, listed or not.
+    pub fn gap_count(&self, reason: GapReason) -> u64 {
+        self.gap_counts[reason as usize]
+    }
+
+    /// The 8 largest skips, largest first. One of unknown size may hide
+    /// anything, so it ranks as one kibibyte.
+    pub fn skips(&self) -> &[Skip] {
+        &self.skips
+    }
+
+    /// How many skips had this reason, listed or not. A static, or a closure
+    /// skipped for its type, counts once; otherwise each pointer counts.
+    pub fn skip_count(&self, reason: SkipReason) -> u64 {
+        self.skip_counts[reason as usize]
+    }
+}
+
+impl fmt::Display for Size {
+    /// One line of totals, then a line for each listed gap.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} in {}", Counted(self.bytes, "byte"), Counted(self.objects, "object"))?;
+        let extras = [
+            Counted(self.thunks, "thunk"),
+            Counted(self.static_bytes, "static byte"),
+            Counted(self.external_bytes, "external byte"),
+            Counted(self.unsized_externals, "unsized external block"),
+        ];
+        extras.iter().filter(|extra| extra.0 > 0).try_for_each(|extra| write!(f, ", {extra}"))?;
+        if !self.is_complete() {
+            write!(f, "; incomplete, with {}", Counted(self.gap_counts.iter().sum(), "gap"))?;
+        }
+        self.gaps.iter().try_for_each(|gap| write!(f, "\n  {gap}"))
+    }
+}

@@ -1,0 +1,78 @@
+use std::fmt;
+
+use super::{Counted, Referrer};
+use crate::memory::Address;
+
+/// Why something was left out on purpose.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum SkipReason {
+    /// A static closure that was not entered, or a registered range.
+    Static,
+    /// A weak pointer's target.
+    Weak,
+    /// What a thread that may be running holds.
+    Thread,
+    /// One of the user's skip rules.
+    Rule,
+}
+
+impl fmt::Display for SkipReason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Static => "static",
+            Self::Weak => "weak",
+            Self::Thread => "thread",
+            Self::Rule => "rule",
+        })
+    }
+}
+
+/// Something that was not followed, on purpose. The result stays complete.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Skip {
+    pub(crate) reason: SkipReason,
+    pub(crate) address: Address,
+    /// Its type's name and its size, if its header was read.
+    pub(crate) target: Option<(String, u64)>,
+    pub(crate) referrer: Option<Referrer>,
+}
+
+impl Skip {
+    /// Why it was skipped.
+    pub fn reason(&self) -> SkipReason {
+        self.reason
+    }
+
+    /// Where it was during the walk.
+    pub fn address(&self) -> Address {
+        self.address
+    }
+
+    /// The name of its type or registered range. Unknown if it was skipped
+    /// before its header was read.
+    pub fn type_name(&self) -> Option<&str> {
+        self.target.as_ref().map(|(name, _)| name.as_str())
+    }
+
+    /// Its own size, without what it points at. Known when its name is.
+    pub fn bytes(&self) -> Option<u64> {
+        self.target.as_ref().map(|&(_, bytes)| bytes)
+    }
+
+    /// The first closure and field found pointing at it, unless it was a root.
+    pub fn referrer(&self) -> Option<&Referrer> {
+        self.referrer.as_ref()
+    }
+}
+
+impl fmt::Display for Skip {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: ", self.reason)?;
+        if let Some((name, bytes)) = &self.target {
+            write!(f, "{name} ({}) at ", Counted(*bytes, "byte"))?;
+        }
+        write!(f, "{}", self.address)?;
+        self.referrer.iter().try_for_each(|referrer| write!(f, ", from {referrer}"))
+    }
+}
