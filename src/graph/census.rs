@@ -1,0 +1,99 @@
+use std::cmp::Reverse;
+
+use super::dominators::Dominators;
+use super::storage::{NONE, Storage};
+use crate::model::Location;
+
+/// All heap closures of one type.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CensusRow<'g> {
+    type_name: &'g str,
+    location: Option<&'g Location>,
+    count: u64,
+    bytes: u64,
+    retained_bytes: u64,
+}
+
+impl<'g> CensusRow<'g> {
+    /// The type's name.
+    pub fn type_name(&self) -> &'g str {
+        self.type_name
+    }
+
+    /// Where they come from, if known. Each place has a row of its own.
+    pub fn location(&self) -> Option<&'g Location> {
+        self.location
+    }
+
+    /// How many there are.
+    pub fn count(&self) -> u64 {
+        self.count
+    }
+
+    /// Their own bytes.
+    pub fn bytes(&self) -> u64 {
+        self.bytes
+    }
+
+    /// The bytes that one or another of them retains, each byte once.
+    pub fn retained_bytes(&self) -> u64 {
+        self.retained_bytes
+    }
+}
+
+pub(super) fn take<'g>(storage: &'g Storage, dominators: &Dominators) -> Vec<CensusRow<'g>> {
+    let mut rows: Vec<_> = (storage.types.iter())
+        .map(|found| CensusRow {
+            type_name: storage.names.text(found.name),
+            location: found.location.as_ref(),
+            count: 0,
+            bytes: 0,
+            retained_bytes: 0,
+        })
+        .collect();
+    // For each type, its outermost closure on the current path of the dominator tree.
+    let mut outermost = vec![NONE; rows.len()];
+    tour(storage, &dominators.immediate, |node, is_entering| {
+        let shape = storage.shape(node);
+        if shape.is_static() {
+            return;
+        }
+        let (row, outermost) = (&mut rows[shape.type_id as usize], &mut outermost[shape.type_id as usize]);
+        if is_entering {
+            row.count += 1;
+            row.bytes = row.bytes.saturating_add(shape.bytes);
+            if *outermost == NONE {
+                *outermost = node;
+                row.retained_bytes = row.retained_bytes.saturating_add(dominators.retained[node as usize]);
+            }
+        } else if *outermost == node {
+            *outermost = NONE;
+        }
+    });
+    rows.retain(|row| row.count > 0);
+    rows.sort_by_key(|row| (Reverse(row.bytes), row.type_name, row.location));
+    rows
+}
+
+/// Calls `visit` on entering and on leaving each node below the top of a tree.
+fn tour(storage: &Storage, parents: &[u32], mut visit: impl FnMut(u32, bool)) {
+    let (mut next_child, mut sibling) = (storage.per_node(NONE), storage.per_node(NONE));
+    for node in (1..storage.node_count()).rev() {
+        sibling[node as usize] = std::mem::replace(&mut next_child[parents[node as usize] as usize], node);
+    }
+    let mut node = 0;
+    loop {
+        match next_child[node as usize] {
+            NONE if node == 0 => return,
+            NONE => {
+                visit(node, false);
+                node = parents[node as usize];
+            }
+            child => {
+                next_child[node as usize] = sibling[child as usize];
+                visit(child, true);
+                node = child;
+            }
+        }
+    }
+}

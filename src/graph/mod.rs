@@ -1,0 +1,110 @@
+//! The compact graph of a heap, and every question that is asked of one.
+
+mod census;
+mod dominators;
+mod names;
+mod node;
+mod path;
+mod storage;
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::sync::OnceLock;
+
+pub use census::CensusRow;
+use dominators::Dominators;
+pub(crate) use names::Names;
+pub use node::{Edge, Node};
+pub use path::{Path, Step};
+pub(crate) use storage::{Label, NONE, Shape, Storage, Type};
+
+use crate::memory::Address;
+use crate::model::{ClosureFlags, Size};
+
+/// A copy of a heap's structure. It never reads the heap again.
+///
+/// Its nodes are the closures that its [`Size`] counts, static ones included.
+///
+/// Retained sizes and paths are worked out at first use and then kept. If the
+/// allocator cannot supply the memory for that, the call panics and does not abort.
+#[derive(Debug)]
+pub struct Graph {
+    size: Size,
+    storage: Storage,
+    dominators: OnceLock<Dominators>,
+    /// For each node, the last edge of a shortest path to it.
+    arrivals: OnceLock<Vec<u32>>,
+}
+
+impl Graph {
+    pub(crate) fn new(size: Size, storage: Storage) -> Self {
+        Self { size, storage, dominators: OnceLock::new(), arrivals: OnceLock::new() }
+    }
+
+    /// The totals, gaps and skips of the walk that made it.
+    pub fn size(&self) -> &Size {
+        &self.size
+    }
+
+    /// Every node, in the order of their ids.
+    pub fn nodes(&self) -> impl ExactSizeIterator<Item = Node<'_>> {
+        (1..self.storage.node_count()).map(|id| Node { graph: self, id })
+    }
+
+    /// The node with this [id](Node::id).
+    pub fn node(&self, id: u64) -> Option<Node<'_>> {
+        let id = u32::try_from(id).ok().filter(|id| (1..self.storage.node_count()).contains(id))?;
+        Some(Node { graph: self, id })
+    }
+
+    /// The closure that began at `address`, or the registered range that held
+    /// it. Takes time in proportion to the graph.
+    pub fn node_at(&self, address: Address) -> Option<Node<'_>> {
+        self.nodes().find(|node| {
+            let is_range = node.shape().flags.contains(ClosureFlags::REGISTERED);
+            let extent = if is_range { node.bytes() } else { 1 };
+            (node.address()..node.address().plus(extent)).contains(&address)
+        })
+    }
+
+    /// An edge to each root, labelled with the root's name.
+    pub fn roots(&self) -> impl ExactSizeIterator<Item = Edge<'_>> {
+        Node { graph: self, id: 0 }.edges()
+    }
+
+    /// The `limit` nodes with the most [bytes](Node::bytes) of their own, largest first.
+    pub fn largest(&self, limit: usize) -> Vec<Node<'_>> {
+        self.top(limit, Node::bytes)
+    }
+
+    /// The `limit` nodes that [retain](Node::retained_bytes) the most, largest first.
+    pub fn top_retainers(&self, limit: usize) -> Vec<Node<'_>> {
+        self.top(limit, Node::retained_bytes)
+    }
+
+    /// A row for each type on the heap, the one with the most bytes first.
+    pub fn census(&self) -> Vec<CensusRow<'_>> {
+        census::take(&self.storage, self.dominators())
+    }
+
+    fn top<'g>(&'g self, limit: usize, weight: impl Fn(Node<'g>) -> u64) -> Vec<Node<'g>> {
+        let mut best = BinaryHeap::new();
+        for node in self.nodes() {
+            let rank = (Reverse(weight(node)), node.id);
+            if best.len() < limit {
+                best.push(rank);
+            } else if let Some(mut worst) = best.peek_mut().filter(|worst| rank < **worst) {
+                *worst = rank;
+            }
+        }
+        best.into_sorted_vec().into_iter().map(|(_, id)| Node { graph: self, id }).collect()
+    }
+
+    fn dominators(&self) -> &Dominators {
+        self.dominators.get_or_init(|| Dominators::of(&self.storage))
+    }
+
+    fn arrivals(&self) -> &[u32] {
+        self.arrivals.get_or_init(|| path::arrivals(&self.storage))
+    }
+}

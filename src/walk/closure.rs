@@ -1,0 +1,280 @@
+//! The typed view of one closure.
+
+use std::fmt;
+use std::ops::Range;
+
+use super::ledger::field_label;
+use super::{Walker, extents};
+use crate::memory::{Address, Memory, WORD};
+use crate::model::{
+    ClosureFlags, Fault, Field, Gap, GapReason, Header, Kind, Runtime, Sealed, SkipReason, Visitor,
+};
+
+/// One closure, as it was when [`Walker::closure`] looked. Its payload and its
+/// arrays are read on demand, so it is true only while the heap is held still.
+pub struct Closure<'w, R> {
+    walker: &'w Walker<R>,
+    address: Address,
+    header: Header,
+    type_name: String,
+    payload: Range<Address>,
+    parts: Vec<Part>,
+}
+
+/// One pointer field of a [`Closure`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Pointer {
+    pub(super) label: String,
+    pub(super) target: Address,
+    pub(super) skip_reason: Option<SkipReason>,
+}
+
+impl Pointer {
+    /// The field's name or number, or an index such as `[3]`.
+    pub fn label(&self) -> &str {
+        &self.label
+    }
+
+    /// The closure pointed at.
+    pub fn target(&self) -> Address {
+        self.target
+    }
+
+    /// Set if it is a weak pointer, or leads into a thread that may be running.
+    pub fn skip_reason(&self) -> Option<SkipReason> {
+        self.skip_reason
+    }
+}
+
+impl<R: Runtime> Walker<R> {
+    /// Decodes the closure at `address`. A registered range shows as one static
+    /// closure that is all payload.
+    pub fn closure(&self, address: Address) -> Result<Closure<'_, R>, Gap> {
+        self.decode(&mut R::Cache::default(), &self.source.open(), address)
+            .map_err(|fault| gap_at(address, fault))
+    }
+
+    pub(super) fn decode(
+        &self,
+        cache: &mut R::Cache,
+        memory: &Memory,
+        address: Address,
+    ) -> Result<Closure<'_, R>, Fault> {
+        let statics = self.statics.table();
+        if let Some(range) = statics.registered_at(address) {
+            let header = Header::new(Kind::Bytes, 0, range.length).into_static();
+            let (type_name, payload) = (range.name.to_string(), range.start..range.start.plus(range.length));
+            return Ok(Closure {
+                walker: self,
+                address: range.start,
+                header,
+                type_name,
+                payload,
+                parts: Vec::new(),
+            });
+        }
+        if address == Address::default() {
+            return Err(GapReason::Null.into());
+        }
+        if address.get().trailing_zeros() < self.runtime.alignment().trailing_zeros() {
+            return Err(GapReason::Misaligned.into());
+        }
+        let mut header = self.runtime.header(cache, memory, address)?;
+        if statics.images.contains(address) {
+            header.flags |= ClosureFlags::STATIC;
+        }
+        extents::check_length(&header, address, memory, &statics.images)?;
+        let payload = self.runtime.payload(cache, memory, address)?;
+        let mut listing = Listing::default();
+        self.runtime.pointers(cache, memory, address, &mut listing)?;
+        let type_name = self.runtime.type_name(memory, header.type_key);
+        Ok(Closure { walker: self, address, header, type_name, payload, parts: listing.into_parts()? })
+    }
+}
+
+pub(super) fn gap_at(address: Address, fault: Fault) -> Gap {
+    Gap { fault, address, referrer: None }
+}
+
+impl<R: Runtime> Closure<'_, R> {
+    /// Where it begins.
+    pub fn address(&self) -> Address {
+        self.address
+    }
+
+    /// What sort of thing its header says it is.
+    pub fn kind(&self) -> Kind {
+        self.header.kind
+    }
+
+    /// The name of its type or constructor.
+    pub fn type_name(&self) -> &str {
+        &self.type_name
+    }
+
+    /// Its own size, header included.
+    pub fn bytes(&self) -> u64 {
+        self.header.bytes
+    }
+
+    /// Whether it lies outside the collected heap.
+    pub fn is_static(&self) -> bool {
+        self.header.is_static()
+    }
+
+    /// Where its data begins that is neither header nor pointer.
+    pub fn payload_address(&self) -> Address {
+        self.payload.start
+    }
+
+    /// How many bytes of such data it has.
+    pub fn payload_length(&self) -> u64 {
+        self.payload.end.get().saturating_sub(self.payload.start.get())
+    }
+
+    /// Copies the payload from `offset` on, up to its end or the end of `out`.
+    /// Returns the part of `out` that was filled.
+    pub fn read_payload<'o>(&self, offset: u64, out: &'o mut [u8]) -> Result<&'o [u8], Gap> {
+        self.payload_through(&self.walker.source.open(), offset, out)
+    }
+
+    /// Its pointers, in order. They end after the first that cannot be read.
+    /// Each costs a few system calls: to see many, [capture](Walker::capture).
+    pub fn pointers(&self) -> impl Iterator<Item = Result<Pointer, Gap>> {
+        let mut cursor = Cursor::default();
+        std::iter::from_fn(move || self.next_pointer(&self.walker.source.open(), &mut cursor, u64::MAX))
+    }
+
+    pub(super) fn payload_through<'o>(
+        &self,
+        memory: &Memory,
+        offset: u64,
+        out: &'o mut [u8],
+    ) -> Result<&'o [u8], Gap> {
+        let length = self.payload_length().saturating_sub(offset).min(out.len() as u64);
+        let out = &mut out[..length as usize];
+        memory
+            .read(self.payload.start.plus(offset), out)
+            .map_err(|error| gap_at(self.address, error.into()))?;
+        Ok(out)
+    }
+
+    /// Looks at no more than `most_elements` of an array.
+    pub(super) fn next_pointer(
+        &self,
+        memory: &Memory,
+        cursor: &mut Cursor,
+        most_elements: u64,
+    ) -> Option<Result<Pointer, Gap>> {
+        let runtime = &self.walker.runtime;
+        loop {
+            match *self.parts.get(cursor.part)? {
+                Part::One(field, target, skip_reason) => {
+                    cursor.part += 1;
+                    let label = field_label(runtime, memory, self.header.type_key, field);
+                    return Some(Ok(Pointer { label, target, skip_reason }));
+                }
+                Part::Array(_, count) if cursor.element >= count => {
+                    *cursor = Cursor { part: cursor.part + 1, element: 0 }
+                }
+                Part::Array(..) if cursor.element >= most_elements => return None,
+                Part::Array(start, _) => {
+                    let label = Field::element(cursor.element);
+                    let word = memory.word(start.plus(cursor.element.saturating_mul(WORD as u64)));
+                    cursor.element += 1;
+                    match word.map(|word| runtime.reference(word)) {
+                        Ok(None) => {}
+                        Ok(Some(target)) => {
+                            return Some(Ok(Pointer { label: label.to_string(), target, skip_reason: None }));
+                        }
+                        Err(error) => {
+                            cursor.part = self.parts.len();
+                            return Some(Err(gap_at(self.address, error.into())));
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    /// Whether there is a field or element at or after `cursor`.
+    pub(super) fn has_more(&self, cursor: &Cursor) -> bool {
+        match self.parts.get(cursor.part) {
+            Some(&Part::Array(_, count)) => cursor.element < count || cursor.part + 1 < self.parts.len(),
+            part => part.is_some(),
+        }
+    }
+}
+
+impl<R> fmt::Debug for Closure<'_, R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} at {}", self.type_name, self.address)
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Cursor {
+    part: usize,
+    element: u64,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Part {
+    One(Field, Address, Option<SkipReason>),
+    Array(Address, u64),
+}
+
+/// A visitor that follows nothing.
+#[derive(Debug, Default)]
+pub(super) struct Listing {
+    parts: Vec<Part>,
+    is_out_of_memory: bool,
+}
+
+impl Listing {
+    pub(super) fn first_strong(&self) -> Option<Address> {
+        self.parts.iter().find_map(|part| match *part {
+            Part::One(_, target, None) => Some(target),
+            _ => None,
+        })
+    }
+
+    fn add(&mut self, part: Part) {
+        match self.parts.try_reserve(1) {
+            Ok(()) => self.parts.push(part),
+            Err(_) => self.is_out_of_memory = true,
+        }
+    }
+
+    fn into_parts(self) -> Result<Vec<Part>, GapReason> {
+        if self.is_out_of_memory { Err(GapReason::OutOfMemory) } else { Ok(self.parts) }
+    }
+}
+
+impl Sealed for Listing {}
+
+impl Visitor for Listing {
+    fn pointer(&mut self, field: Field, target: Address) {
+        self.add(Part::One(field, target, None));
+    }
+
+    fn array(&mut self, start: Address, count: u64) {
+        if count > 0 {
+            self.add(Part::Array(start, count));
+        }
+    }
+
+    fn weak(&mut self, field: Field, target: Address) {
+        self.add(Part::One(field, target, Some(SkipReason::Weak)));
+    }
+
+    fn thread(&mut self, field: Field, target: Address) {
+        self.add(Part::One(field, target, Some(SkipReason::Thread)));
+    }
+
+    fn external(&mut self, _: Address, _: Option<u64>) {}
+
+    fn follows_code(&self) -> bool {
+        false
+    }
+}

@@ -1,0 +1,59 @@
+//! Checks the lengths that large closures claim.
+
+use std::collections::BTreeMap;
+
+use super::scratch::Scratch;
+use crate::memory::{Address, Memory, RangeSet};
+use crate::model::{Fault, GapReason, Header};
+
+/// Closures below this size are believed.
+pub(super) const LARGE: u64 = 2048;
+
+/// Checks that a closure ends where it can, at the cost of reading its last
+/// byte. Of a static not even that is read.
+pub(super) fn check_length(
+    header: &Header,
+    address: Address,
+    memory: &Memory,
+    images: &RangeSet,
+) -> Result<(), Fault> {
+    /// No processor has more address bits for a process.
+    const ADDRESS_SPACE: u64 = 1 << 56;
+    if header.bytes < LARGE {
+        return Ok(());
+    }
+    let last = address.plus(header.bytes - 1);
+    let is_possible = if header.bytes >= ADDRESS_SPACE {
+        false
+    } else if header.is_static() {
+        images.contains(last) || !images.contains(address)
+    } else {
+        memory.read(last, &mut [0]).is_ok()
+    };
+    if is_possible { Ok(()) } else { Err(Fault::bad_length(header.bytes)) }
+}
+
+/// The memory of the large closures met so far. In a corrupt heap every word
+/// could begin an array that spans all the others, and scanning them all would
+/// take quadratic time.
+#[derive(Debug, Default)]
+pub(super) struct Extents(BTreeMap<Address, Address>);
+
+impl Extents {
+    /// Whether the memory was unclaimed.
+    pub(super) fn claim(
+        &mut self,
+        start: Address,
+        bytes: u64,
+        scratch: &mut Scratch,
+    ) -> Result<bool, GapReason> {
+        const BYTES_IN_A_HALF_FULL_NODE: usize = 40;
+        let end = start.plus(bytes);
+        if self.0.range(..end).next_back().is_some_and(|(_, &other_end)| other_end > start) {
+            return Ok(false);
+        }
+        scratch.charge(BYTES_IN_A_HALF_FULL_NODE)?;
+        self.0.insert(start, end);
+        Ok(true)
+    }
+}

@@ -1,0 +1,178 @@
+//! What a walk has counted and left out, before anything has a name.
+
+use hashbrown::HashMap;
+
+use super::pending::Reference;
+use super::scratch::Scratch;
+use crate::memory::{Address, Memory, NamedRange};
+use crate::model::{Fault, Field, Gap, GapReason, Header, Kind, Referrer, Runtime, Size, Skip, SkipReason};
+
+const LISTED_GAPS: usize = 16;
+const LISTED_SKIPS: usize = 8;
+const RANK_OF_UNKNOWN_SIZE: u64 = 1024;
+
+/// How much is known of what was skipped.
+#[derive(Clone, Debug)]
+pub(super) enum Skipped {
+    Unread,
+    Closure(Header),
+    Range(NamedRange),
+}
+
+impl Skipped {
+    fn rank(&self) -> u64 {
+        match self {
+            Self::Unread => RANK_OF_UNKNOWN_SIZE,
+            Self::Closure(header) => header.bytes,
+            Self::Range(range) => range.length,
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Ledger {
+    /// Its lists stay empty until [`Ledger::close`].
+    pub(super) totals: Size,
+    gaps: Vec<(Fault, Reference)>,
+    /// Largest first.
+    skips: Vec<(SkipReason, Reference, Skipped)>,
+    externals: HashMap<Address, ()>,
+    ranges: HashMap<Address, NamedRange>,
+}
+
+impl Ledger {
+    #[inline(always)]
+    pub(super) fn count_heap(&mut self, header: &Header) {
+        self.totals.objects += 1;
+        self.totals.bytes += header.bytes;
+        self.totals.thunks += u64::from(header.kind == Kind::Thunk);
+    }
+
+    pub(super) fn count_static(&mut self, bytes: u64, kind: Kind) {
+        self.totals.static_objects += 1;
+        self.totals.static_bytes = self.totals.static_bytes.saturating_add(bytes);
+        self.totals.thunks += u64::from(kind == Kind::Thunk);
+    }
+
+    pub(super) fn count_range(
+        &mut self,
+        range: &NamedRange,
+        from: Reference,
+        scratch: &mut Scratch,
+    ) -> Result<(), GapReason> {
+        if !self.ranges.contains_key(&range.start) {
+            scratch.insert(&mut self.ranges, range.start, range.clone())?;
+            self.count_static(range.length, Kind::Bytes);
+            self.skip(SkipReason::Static, from, Skipped::Range(range.clone()));
+        }
+        Ok(())
+    }
+
+    pub(super) fn count_external(
+        &mut self,
+        identity: Address,
+        bytes: Option<u64>,
+        scratch: &mut Scratch,
+    ) -> Result<(), GapReason> {
+        if !self.externals.contains_key(&identity) {
+            scratch.insert(&mut self.externals, identity, ())?;
+            self.totals.external_bytes = self.totals.external_bytes.saturating_add(bytes.unwrap_or(0));
+            self.totals.unsized_externals += u64::from(bytes.is_none());
+        }
+        Ok(())
+    }
+
+    #[cold]
+    pub(super) fn gap(&mut self, fault: Fault, at: Reference) {
+        self.totals.gap_counts[fault.reason() as usize] += 1;
+        if self.gaps.len() < LISTED_GAPS {
+            self.gaps.push((fault, at));
+        }
+    }
+
+    /// The gap that ends the walk, which is always listed.
+    pub(super) fn last_gap(&mut self, reason: GapReason, at: Reference) {
+        self.totals.gap_counts[reason as usize] += 1;
+        self.gaps.push((reason.into(), at));
+    }
+
+    pub(super) fn skip(&mut self, reason: SkipReason, at: Reference, skipped: Skipped) {
+        self.totals.skip_counts[reason as usize] += 1;
+        let place = self.skips.partition_point(|(_, _, other)| other.rank() >= skipped.rank());
+        if place < LISTED_SKIPS && self.skips.iter().all(|(_, other, _)| other.target != at.target) {
+            self.skips.truncate(LISTED_SKIPS - 1);
+            self.skips.insert(place, (reason, at, skipped));
+        }
+    }
+
+    /// Starts counting again. The gaps stay, and so does all that was seen.
+    pub(super) fn restart(&mut self) {
+        self.totals = Size { gap_counts: self.totals.gap_counts, ..Size::default() };
+        self.skips.clear();
+    }
+
+    /// The registered ranges that were counted, in the order of their addresses.
+    pub(super) fn ranges(&self) -> Vec<NamedRange> {
+        let mut ranges: Vec<_> = self.ranges.values().cloned().collect();
+        ranges.sort_by_key(|range| range.start);
+        ranges
+    }
+
+    /// Names what is listed. The heap must not have moved.
+    pub(super) fn close<R: Runtime>(self, runtime: &R, cache: &mut R::Cache, memory: &Memory) -> Size {
+        let mut namer = Namer { runtime, cache, memory, types: Vec::new() };
+        let mut size = self.totals;
+        for (fault, at) in self.gaps {
+            size.gaps.push(Gap { fault, address: at.target, referrer: namer.referrer(at) });
+        }
+        for (reason, at, skipped) in self.skips {
+            let target = match skipped {
+                Skipped::Unread => None,
+                Skipped::Closure(header) => Some((namer.type_name(header.type_key), header.bytes)),
+                Skipped::Range(range) => Some((range.name.to_string(), range.length)),
+            };
+            size.skips.push(Skip { reason, address: at.target, target, referrer: namer.referrer(at) });
+        }
+        size
+    }
+}
+
+struct Namer<'a, R: Runtime> {
+    runtime: &'a R,
+    cache: &'a mut R::Cache,
+    memory: &'a Memory,
+    types: Vec<(u64, String)>,
+}
+
+impl<R: Runtime> Namer<'_, R> {
+    fn type_name(&mut self, key: u64) -> String {
+        if let Some((_, name)) = self.types.iter().find(|(known, _)| *known == key) {
+            return name.clone();
+        }
+        let name = self.runtime.type_name(self.memory, key);
+        self.types.push((key, name.clone()));
+        name
+    }
+
+    fn referrer(&mut self, at: Reference) -> Option<Referrer> {
+        if at.is_root() {
+            return None;
+        }
+        // Reading the header again here keeps the type out of the work list.
+        let (type_name, field) = match self.runtime.header(self.cache, self.memory, at.source) {
+            Ok(Header { type_key, .. }) => {
+                (self.type_name(type_key), field_label(self.runtime, self.memory, type_key, at.field))
+            }
+            Err(_) => ("a closure that has since changed".to_owned(), at.field.to_string()),
+        };
+        Some(Referrer { address: at.source, type_name, field })
+    }
+}
+
+/// The field's name, or else its number or index.
+pub(super) fn field_label(runtime: &impl Runtime, memory: &Memory, type_key: u64, field: Field) -> String {
+    field
+        .number()
+        .and_then(|number| runtime.field_name(memory, type_key, number))
+        .unwrap_or_else(|| field.to_string())
+}

@@ -1,0 +1,154 @@
+//! The visited set: a bit for each place where a closure can begin, kept in
+//! chunks for the parts of the address space that the walk meets.
+
+use std::ops::Range;
+
+use hashbrown::HashMap;
+
+use super::scratch::Scratch;
+use crate::memory::Address;
+use crate::model::GapReason;
+
+/// With 8-byte alignment a chunk is 1 KiB for 64 KiB of heap. Larger ones would
+/// waste much on a small value that is scattered over a large heap.
+const CHUNK_WORDS: usize = 128;
+const CHUNK_BITS: u64 = CHUNK_WORDS as u64 * 64;
+
+/// An address divided by the runtime's alignment.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Place(u64);
+
+impl Place {
+    /// `None` if `address` is misaligned.
+    #[inline(always)]
+    pub(super) fn of(address: Address, alignment: u64) -> Option<Self> {
+        let place = address.get() >> alignment.trailing_zeros();
+        (place << alignment.trailing_zeros() == address.get()).then_some(Self(place))
+    }
+
+    /// The addresses that share this place's chunk.
+    pub(super) fn chunk_range(self, alignment: u64) -> Range<Address> {
+        let start = Address::new((self.key() * CHUNK_BITS) << alignment.trailing_zeros());
+        start..start.plus(CHUNK_BITS.saturating_mul(alignment))
+    }
+
+    #[inline(always)]
+    fn key(self) -> u64 {
+        self.0 / CHUNK_BITS
+    }
+
+    #[inline(always)]
+    fn word(self) -> usize {
+        (self.0 / 64) as usize % CHUNK_WORDS
+    }
+
+    #[inline(always)]
+    fn bit(self) -> u64 {
+        1 << (self.0 % 64)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Chunk {
+    index: u32,
+    /// Whether no static range, skip rule or null lies in its addresses.
+    pub(super) is_plain: bool,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Marks {
+    bits: Vec<[u64; CHUNK_WORDS]>,
+    chunks: HashMap<u64, Chunk>,
+    /// `chunks` again, indexed by the low bits of the key. Its length is a power
+    /// of two above their number, so a contiguous heap has no collision in it.
+    recent: Vec<(u64, Chunk)>,
+}
+
+impl Marks {
+    /// The place's chunk, if that can be told at once.
+    #[inline(always)]
+    pub(super) fn recent_chunk(&self, place: Place) -> Option<Chunk> {
+        let &(key, chunk) = self.recent.get(self.recent_slot(place.key()))?;
+        (key == place.key()).then_some(chunk)
+    }
+
+    #[inline]
+    pub(super) fn chunk(&mut self, place: Place) -> Option<Chunk> {
+        self.recent_chunk(place).or_else(|| {
+            let chunk = *self.chunks.get(&place.key())?;
+            self.remember(place.key(), chunk);
+            Some(chunk)
+        })
+    }
+
+    pub(super) fn add_chunk(
+        &mut self,
+        place: Place,
+        is_plain: bool,
+        scratch: &mut Scratch,
+    ) -> Result<Chunk, GapReason> {
+        let index = u32::try_from(self.bits.len()).map_err(|_| GapReason::OutOfMemory)?;
+        let chunk = Chunk { index, is_plain };
+        if self.bits.len() * 2 >= self.recent.len() {
+            let more = self.recent.len().max(16);
+            scratch.reserve(&mut self.recent, more)?;
+            // Stale entries stay true, and no place has the key that fills the new ones.
+            self.recent.resize(self.recent.len() + more, (u64::MAX, chunk));
+        }
+        scratch.push(&mut self.bits, [0; CHUNK_WORDS])?;
+        scratch.insert(&mut self.chunks, place.key(), chunk)?;
+        self.remember(place.key(), chunk);
+        Ok(chunk)
+    }
+
+    #[inline(always)]
+    pub(super) fn is_marked(&self, chunk: Chunk, place: Place) -> bool {
+        self.bits[chunk.index as usize][place.word()] & place.bit() != 0
+    }
+
+    #[inline(always)]
+    pub(super) fn flip(&mut self, chunk: Chunk, place: Place) {
+        self.bits[chunk.index as usize][place.word()] ^= place.bit();
+    }
+
+    #[inline(always)]
+    fn recent_slot(&self, key: u64) -> usize {
+        key as usize & self.recent.len().wrapping_sub(1)
+    }
+
+    fn remember(&mut self, key: u64, chunk: Chunk) {
+        let slot = self.recent_slot(key);
+        self.recent[slot] = (key, chunk);
+    }
+
+    /// Numbers the marked places, which maps addresses to nodes with no hash table.
+    pub(super) fn into_ranks(self) -> Result<Ranks, GapReason> {
+        let mut before = Vec::new();
+        before.try_reserve_exact(self.bits.len() * CHUNK_WORDS).map_err(|_| GapReason::OutOfMemory)?;
+        let mut count = 0u32;
+        for word in self.bits.as_flattened() {
+            before.push(count);
+            count = count.checked_add(word.count_ones()).ok_or(GapReason::OutOfMemory)?;
+        }
+        Ok(Ranks { marks: self, before, count: count as usize })
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Ranks {
+    marks: Marks,
+    /// For each word of bits, how many are set in the words before it.
+    before: Vec<u32>,
+    pub(super) count: usize,
+}
+
+impl Ranks {
+    /// A number below `count` that is this place's own, if it is marked.
+    #[inline]
+    pub(super) fn rank(&mut self, place: Place) -> Option<usize> {
+        let word = self.marks.chunk(place)?.index as usize * CHUNK_WORDS + place.word();
+        let bits = self.marks.bits.as_flattened()[word];
+        (bits & place.bit() != 0)
+            .then(|| (self.before[word] + (bits & (place.bit() - 1)).count_ones()) as usize)
+    }
+}

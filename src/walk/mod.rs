@@ -1,0 +1,24 @@
+//! The traversal: from roots to a [`Size`](crate::Size) or a [`Graph`](crate::Graph).
+
+mod closure;
+mod extents;
+mod ledger;
+mod marks;
+mod options;
+mod pending;
+mod recorder;
+mod retained;
+mod root;
+mod rules;
+mod scratch;
+mod trace;
+mod traversal;
+mod tree;
+mod walker;
+
+pub use closure::{Closure, Pointer};
+pub use options::Statics;
+pub use root::Root;
+pub use trace::Trace;
+pub use tree::{Branch, Shown, Tree};
+pub use walker::Walker;

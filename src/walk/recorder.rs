@@ -1,0 +1,121 @@
+//! What a traversal keeps of the closures that it counts: nothing, or a log.
+
+use hashbrown::HashMap;
+
+use super::scratch::Scratch;
+use crate::graph::{Label, NONE, Names};
+use crate::memory::Address;
+use crate::model::{Field, GapReason, Header};
+
+/// Hears of each closure, and then of all its edges.
+pub(super) trait Recorder {
+    /// Whether a long array may be put off, so that its edges come later.
+    const ALLOWS_DELAY: bool;
+
+    fn root(&mut self, name: &str, target: Address, scratch: &mut Scratch) -> Result<(), GapReason>;
+    fn node(&mut self, address: Address, header: &Header, scratch: &mut Scratch) -> Result<(), GapReason>;
+    fn edge(&mut self, label: Label, target: Address, scratch: &mut Scratch) -> Result<(), GapReason>;
+}
+
+pub(super) struct TotalsOnly;
+
+impl Recorder for TotalsOnly {
+    const ALLOWS_DELAY: bool = true;
+
+    #[inline(always)]
+    fn root(&mut self, _: &str, _: Address, _: &mut Scratch) -> Result<(), GapReason> {
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn node(&mut self, _: Address, _: &Header, _: &mut Scratch) -> Result<(), GapReason> {
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn edge(&mut self, _: Label, _: Address, _: &mut Scratch) -> Result<(), GapReason> {
+        Ok(())
+    }
+}
+
+/// Nodes and edges in the order found. The edges before the first node's are the roots.
+#[derive(Debug, Default)]
+pub(super) struct Log {
+    pub(super) addresses: Vec<Address>,
+    /// For each node, an index into `headers`.
+    pub(super) header_ids: Vec<u32>,
+    pub(super) first_edges: Vec<u32>,
+    pub(super) targets: Vec<Address>,
+    pub(super) labels: Vec<Label>,
+    pub(super) headers: Vec<Header>,
+    pub(super) names: Names,
+    ids_by_header: HashMap<Header, u32>,
+}
+
+impl Log {
+    /// Turning the log into a graph needs an id for each node and each edge.
+    const BYTES_NEEDED_LATER: usize = size_of::<u32>();
+
+    #[cold]
+    fn make_room_for_nodes(&mut self, scratch: &mut Scratch) -> Result<(), GapReason> {
+        let more = scratch.grow(&mut self.header_ids)?;
+        Self::check_ids(self.header_ids.capacity())?;
+        scratch.charge(more * Self::BYTES_NEEDED_LATER)?;
+        scratch.reserve(&mut self.first_edges, more)?;
+        scratch.reserve(&mut self.addresses, more)
+    }
+
+    #[cold]
+    fn make_room_for_edges(&mut self, scratch: &mut Scratch) -> Result<(), GapReason> {
+        let more = scratch.grow(&mut self.labels)?;
+        Self::check_ids(self.labels.capacity())?;
+        scratch.charge(more * Self::BYTES_NEEDED_LATER)?;
+        scratch.reserve(&mut self.targets, more)
+    }
+
+    fn check_ids(count: usize) -> Result<(), GapReason> {
+        if count < NONE as usize { Ok(()) } else { Err(GapReason::OutOfMemory) }
+    }
+
+    #[cold]
+    fn add_header(&mut self, header: Header, scratch: &mut Scratch) -> Result<u32, GapReason> {
+        let id = self.headers.len() as u32;
+        scratch.push(&mut self.headers, header)?;
+        scratch.insert(&mut self.ids_by_header, header, id)?;
+        Ok(id)
+    }
+}
+
+impl Recorder for Log {
+    const ALLOWS_DELAY: bool = false;
+
+    fn root(&mut self, name: &str, target: Address, scratch: &mut Scratch) -> Result<(), GapReason> {
+        let field = Field::numbered(self.names.intern(name));
+        self.edge(Label::new(field, false), target, scratch)
+    }
+
+    #[inline(always)]
+    fn node(&mut self, address: Address, header: &Header, scratch: &mut Scratch) -> Result<(), GapReason> {
+        let header_id = match self.ids_by_header.get(header) {
+            Some(&id) => id,
+            None => self.add_header(*header, scratch)?,
+        };
+        if self.addresses.len() == self.addresses.capacity() {
+            self.make_room_for_nodes(scratch)?;
+        }
+        self.addresses.push(address);
+        self.header_ids.push(header_id);
+        self.first_edges.push(self.targets.len() as u32);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn edge(&mut self, label: Label, target: Address, scratch: &mut Scratch) -> Result<(), GapReason> {
+        if self.targets.len() == self.targets.capacity() {
+            self.make_room_for_edges(scratch)?;
+        }
+        self.targets.push(target);
+        self.labels.push(label);
+        Ok(())
+    }
+}

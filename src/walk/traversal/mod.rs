@@ -1,0 +1,314 @@
+//! The loop that takes closures from the work list and counts them.
+//!
+//! A small heap closure with no rule on it takes a short, inlined path.
+//! Everything else is out of line.
+
+mod edges;
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use edges::{FieldFilter, Run};
+
+use super::extents::{self, Extents, LARGE};
+use super::ledger::{Ledger, Skipped};
+use super::marks::Marks;
+use super::options::{Options, Statics};
+use super::pending::{Pending, Reference};
+use super::recorder::Recorder;
+use super::root::Root;
+use super::rules::{Judge, Verdict, Verdicts};
+use super::scratch::Scratch;
+use crate::memory::{Address, Memory, StaticTable};
+use crate::model::{Fault, GapReason, Header, Runtime, SkipReason};
+
+/// How much work passes between two looks at the clock, in closures.
+const CLOCK_INTERVAL: u64 = 1024;
+
+pub(super) struct Traversal<'w, R, T> {
+    runtime: &'w R,
+    memory: &'w Memory,
+    statics: Arc<StaticTable>,
+    options: &'w Options,
+    pub(super) marks: Marks,
+    pub(super) ledger: Ledger,
+    pub(super) recorder: T,
+    pending: Pending,
+    /// The unscanned rests of long arrays.
+    runs: Vec<Run>,
+    extents: Extents,
+    verdicts: Verdicts,
+    scratch: Scratch,
+    /// The closure whose pointers are being visited.
+    source: Address,
+    /// Closures below this size may take the short path. 0 closes it.
+    short_path_limit: u64,
+    /// The count of objects at which the short path must yield to the budgets.
+    checkpoint: u64,
+    objects_allowed: u64,
+    deadline: Option<Instant>,
+    work_since_clock: u64,
+    /// Off while the roots of a retained size's owners are marked.
+    applies_rules: bool,
+    is_stopped: bool,
+}
+
+impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
+    pub(super) fn new(
+        runtime: &'w R,
+        memory: &'w Memory,
+        statics: Arc<StaticTable>,
+        options: &'w Options,
+        recorder: T,
+    ) -> Self {
+        Self {
+            runtime,
+            memory,
+            statics,
+            options,
+            marks: Marks::default(),
+            ledger: Ledger::default(),
+            recorder,
+            pending: Pending::default(),
+            runs: Vec::new(),
+            extents: Extents::default(),
+            verdicts: Verdicts::default(),
+            scratch: Scratch::new(options.max_scratch_bytes),
+            source: Address::default(),
+            short_path_limit: 0,
+            checkpoint: 0,
+            objects_allowed: options.max_objects.unwrap_or(u64::MAX),
+            deadline: options.max_time.and_then(|time| Instant::now().checked_add(time)),
+            work_since_clock: 0,
+            applies_rules: true,
+            is_stopped: false,
+        }
+    }
+
+    /// Counts all that `roots` reach and is not yet marked.
+    pub(super) fn count<'r>(&mut self, cache: &mut R::Cache, roots: impl Iterator<Item = Root<'r>>) {
+        for root in roots {
+            self.add_root(root);
+        }
+        if !self.enters_statics() {
+            self.enter_static_roots(cache);
+        }
+        self.checkpoint = 0;
+        self.short_path_limit = if self.is_stopped || self.needs_names() { 0 } else { LARGE };
+        while self.drain(cache) && self.resume_run() {}
+    }
+
+    /// Marks all that `roots` keep alive, by any route, and counts none of it.
+    pub(super) fn exclude<'r>(&mut self, cache: &mut R::Cache, roots: impl Iterator<Item = Root<'r>>) {
+        self.applies_rules = false;
+        self.count(cache, roots);
+        self.applies_rules = true;
+        self.objects_allowed -= self.ledger.totals.objects;
+        self.ledger.restart();
+    }
+
+    /// Empties the work list. Returns whether the walk may go on.
+    #[inline(never)]
+    fn drain(&mut self, cache: &mut R::Cache) -> bool {
+        let (runtime, memory) = (self.runtime, self.memory);
+        while let Some(at) = self.pending.take(memory) {
+            match runtime.header(cache, memory, at.target) {
+                Ok(header)
+                    if header.bytes < self.short_path_limit
+                        && (header.flags | at.flags).is_empty()
+                        && self.ledger.totals.objects < self.checkpoint =>
+                {
+                    if let Err(reason) = self.recorder.node(at.target, &header, &mut self.scratch) {
+                        self.stop(reason, at);
+                        return false;
+                    }
+                    self.ledger.count_heap(&header);
+                    self.source = at.target;
+                    if let Err(fault) = runtime.pointers(cache, memory, at.target, self) {
+                        self.ledger.gap(fault, at);
+                    }
+                }
+                header => {
+                    self.visit_slowly(cache, at, header, self.enters_statics());
+                    if self.is_stopped {
+                        return false;
+                    }
+                }
+            }
+        }
+        !self.is_stopped
+    }
+
+    /// Visits the statics that the roots reach through statics alone. They go
+    /// first, or a route through the heap could mark one without entering it.
+    fn enter_static_roots(&mut self, cache: &mut R::Cache) {
+        let mut on_heap = Vec::new();
+        while !self.is_stopped {
+            let Some(at) = self.pending.take(self.memory) else {
+                if self.resume_run() { continue } else { break }
+            };
+            match self.runtime.header(cache, self.memory, at.target) {
+                Ok(header) if (header.flags | at.flags).is_empty() => {
+                    let outcome = self.scratch.push(&mut on_heap, at);
+                    self.stop_on_error(outcome, at);
+                }
+                header => self.visit_slowly(cache, at, header, true),
+            }
+        }
+        for at in on_heap {
+            let outcome = self.pending.add(at, self.memory, &mut self.scratch);
+            self.stop_on_error(outcome, at);
+        }
+    }
+
+    #[inline(never)]
+    fn visit_slowly(
+        &mut self,
+        cache: &mut R::Cache,
+        at: Reference,
+        header: Result<Header, Fault>,
+        enters_static: bool,
+    ) {
+        self.spend_time(1, at);
+        if self.is_stopped {
+            return;
+        }
+        match header {
+            Ok(header) => {
+                let outcome =
+                    self.visit(cache, at, Header { flags: header.flags | at.flags, ..header }, enters_static);
+                self.stop_on_error(outcome, at);
+            }
+            Err(fault) => self.ledger.gap(fault, at),
+        }
+    }
+
+    /// An error ends the walk.
+    fn visit(
+        &mut self,
+        cache: &mut R::Cache,
+        at: Reference,
+        header: Header,
+        enters_static: bool,
+    ) -> Result<(), GapReason> {
+        let verdict = self.verdict(&header)?;
+        if verdict.skips_closure && !at.is_root() {
+            self.ledger.skip(SkipReason::Rule, at, Skipped::Closure(header));
+            return Ok(());
+        }
+        if let Err(fault) = extents::check_length(&header, at.target, self.memory, &self.statics.images) {
+            self.ledger.gap(fault, at);
+            return Ok(());
+        }
+        let is_entered = enters_static || !header.is_static();
+        if is_entered
+            && header.bytes >= LARGE
+            && !self.extents.claim(at.target, header.bytes, &mut self.scratch)?
+        {
+            self.ledger.gap(GapReason::Overlap.into(), at);
+            return Ok(());
+        }
+
+        if !header.is_static() {
+            self.pass_checkpoint()?;
+        }
+        self.recorder.node(at.target, &header, &mut self.scratch)?;
+        if header.is_static() {
+            self.ledger.count_static(header.bytes, header.kind);
+        } else {
+            self.ledger.count_heap(&header);
+        }
+        if !is_entered {
+            self.ledger.skip(SkipReason::Static, at, Skipped::Closure(header));
+            return Ok(());
+        }
+
+        self.source = at.target;
+        let (runtime, memory) = (self.runtime, self.memory);
+        let outcome = if verdict.skips_a_field {
+            runtime.pointers(
+                cache,
+                memory,
+                at.target,
+                &mut FieldFilter { traversal: self, type_key: header.type_key },
+            )
+        } else {
+            runtime.pointers(cache, memory, at.target, self)
+        };
+        if let Err(fault) = outcome {
+            self.ledger.gap(fault, at);
+        }
+        self.spend_time(header.bytes / LARGE * CLOCK_INTERVAL, at);
+        Ok(())
+    }
+
+    /// Checks the budgets before one more object is counted.
+    fn pass_checkpoint(&mut self) -> Result<(), GapReason> {
+        let objects = self.ledger.totals.objects;
+        if objects >= self.checkpoint {
+            if objects >= self.objects_allowed {
+                return Err(GapReason::ObjectBudget);
+            }
+            self.check_clock()?;
+            self.checkpoint = self.objects_allowed.min(objects + CLOCK_INTERVAL);
+        }
+        Ok(())
+    }
+
+    /// Accounts for work that the count of objects does not show.
+    fn spend_time(&mut self, work: u64, at: Reference) {
+        self.work_since_clock = self.work_since_clock.saturating_add(work);
+        if self.work_since_clock >= CLOCK_INTERVAL {
+            let outcome = self.check_clock();
+            self.stop_on_error(outcome, at);
+        }
+    }
+
+    fn check_clock(&mut self) -> Result<(), GapReason> {
+        self.work_since_clock = 0;
+        match self.deadline {
+            Some(deadline) if Instant::now() >= deadline => Err(GapReason::TimeBudget),
+            _ => Ok(()),
+        }
+    }
+
+    fn verdict(&mut self, header: &Header) -> Result<Verdict, GapReason> {
+        if !self.needs_names() {
+            return Ok(Verdict::default());
+        }
+        self.judge().on_type(header.type_key, &mut self.verdicts, &mut self.scratch)
+    }
+
+    fn judge(&self) -> Judge<'w, R> {
+        Judge { rules: &self.options.rules, runtime: self.runtime, memory: self.memory }
+    }
+
+    fn needs_names(&self) -> bool {
+        self.applies_rules && self.options.rules.need_names()
+    }
+
+    #[inline(always)]
+    fn policy(&self) -> Statics {
+        if self.applies_rules { self.options.statics } else { Statics::EnterAndFollowCode }
+    }
+
+    fn enters_statics(&self) -> bool {
+        self.policy() != Statics::Stop
+    }
+
+    #[inline(always)]
+    fn stop_on_error(&mut self, outcome: Result<(), GapReason>, at: Reference) {
+        if let Err(reason) = outcome {
+            self.stop(reason, at);
+        }
+    }
+
+    #[cold]
+    fn stop(&mut self, reason: GapReason, at: Reference) {
+        if !self.is_stopped {
+            self.is_stopped = true;
+            self.short_path_limit = 0;
+            self.ledger.last_gap(reason, at);
+        }
+    }
+}

@@ -1,0 +1,160 @@
+use std::ops::Range;
+use std::time::Duration;
+
+use super::options::{Options, Statics};
+use super::recorder::{Log, TotalsOnly};
+use super::traversal::Traversal;
+use super::{Root, Trace};
+use crate::graph::Graph;
+use crate::memory::{Address, Source, StaticRanges};
+use crate::model::{Runtime, Size};
+
+/// Measures the heap of one [`Runtime`], under one set of options.
+///
+/// Every method is safe to call with any address. The answers are exact if
+/// nothing moves or changes the closures during the call. Nothing is kept from
+/// one call to the next, and threads may share a walker.
+#[derive(Clone, Debug)]
+pub struct Walker<R> {
+    pub(super) runtime: R,
+    pub(super) source: Source,
+    pub(super) statics: StaticRanges,
+    pub(super) options: Options,
+}
+
+impl<R: Runtime> Walker<R> {
+    /// A walker of this process, to which the images now loaded are static.
+    /// Making one takes the loader's lock; using it takes none.
+    pub fn new(runtime: R) -> Self {
+        Self::with_source(runtime, Source::guarded())
+    }
+
+    /// As [`new`](Self::new), with another way to read memory.
+    pub fn with_source(runtime: R, source: Source) -> Self {
+        let statics = StaticRanges::empty();
+        if source.is_this_process() {
+            statics.reload_images();
+        }
+        source.prepare();
+        Self { runtime, source, statics, options: Options::default() }
+    }
+
+    /// The runtime that it decodes with.
+    pub fn runtime(&self) -> &R {
+        &self.runtime
+    }
+
+    /// The runtime, to change its own settings.
+    pub fn runtime_mut(&mut self) -> &mut R {
+        &mut self.runtime
+    }
+
+    /// Its registry of static memory, which its clones share.
+    pub fn static_ranges(&self) -> &StaticRanges {
+        &self.statics
+    }
+
+    /// The size of all that `roots` reach. What several reach counts once.
+    pub fn measure<'r>(&self, roots: impl IntoIterator<Item = impl Into<Root<'r>>>) -> Size {
+        let (memory, mut cache) = (self.source.open(), R::Cache::default());
+        let mut traversal =
+            Traversal::new(&self.runtime, &memory, self.statics.table(), &self.options, TotalsOnly);
+        traversal.count(&mut cache, roots.into_iter().map(Into::into));
+        traversal.ledger.close(&self.runtime, &mut cache, &memory)
+    }
+
+    /// The graph of all that `roots` reach.
+    pub fn capture<'r>(&self, roots: impl IntoIterator<Item = impl Into<Root<'r>>>) -> Graph {
+        self.finish(self.trace(roots))
+    }
+
+    /// The part of [`capture`](Self::capture) that needs the heap held still.
+    /// Let the collector go on, and then call [`finish`](Self::finish).
+    pub fn trace<'r>(&self, roots: impl IntoIterator<Item = impl Into<Root<'r>>>) -> Trace {
+        let (memory, mut cache) = (self.source.open(), R::Cache::default());
+        let mut traversal =
+            Traversal::new(&self.runtime, &memory, self.statics.table(), &self.options, Log::default());
+        traversal.count(&mut cache, roots.into_iter().map(Into::into));
+        Trace {
+            ranges: traversal.ledger.ranges(),
+            size: traversal.ledger.close(&self.runtime, &mut cache, &memory),
+            log: traversal.recorder,
+            marks: traversal.marks,
+            alignment: self.runtime.alignment(),
+        }
+    }
+
+    /// The rest of [`capture`](Self::capture): numbers the nodes and asks the
+    /// runtime for names.
+    pub fn finish(&self, trace: Trace) -> Graph {
+        trace.into_graph(&self.runtime, &self.source.open())
+    }
+}
+
+/// Options. No skip rule applies to a root itself. A budget that runs out ends
+/// the walk with one gap; by default there is none.
+impl<R> Walker<R> {
+    /// Reads memory another way from now on. The static ranges stay.
+    pub fn set_source(&mut self, source: Source) -> &mut Self {
+        source.prepare();
+        self.source = source;
+        self
+    }
+
+    /// Sets what happens at a static closure.
+    pub fn set_statics(&mut self, policy: Statics) -> &mut Self {
+        self.options.statics = policy;
+        self
+    }
+
+    /// Sets whether weak pointers are followed. By default they are skipped.
+    pub fn set_follow_weak(&mut self, follow: bool) -> &mut Self {
+        self.options.follows_weak = follow;
+        self
+    }
+
+    /// Skips the closure at `address`, without reading it.
+    pub fn skip_address(&mut self, address: Address) -> &mut Self {
+        self.skip_range(address..address.plus(1))
+    }
+
+    /// Skips every closure that begins in `range`, without reading it.
+    pub fn skip_range(&mut self, range: Range<Address>) -> &mut Self {
+        self.options.rules.ranges.insert(range);
+        self
+    }
+
+    /// Skips every closure of a type. Leading modules may be left off its name:
+    /// `Bin` and `Internal.Bin` both match `Data.Map.Internal.Bin`.
+    pub fn skip_type(&mut self, type_name: impl Into<String>) -> &mut Self {
+        self.options.rules.types.push(type_name.into());
+        self
+    }
+
+    /// Skips one field of a type, by its name or its number. What it points at
+    /// still counts if another route leads there.
+    pub fn skip_field(&mut self, type_name: impl Into<String>, field: impl Into<String>) -> &mut Self {
+        self.options.rules.fields.push((type_name.into(), field.into()));
+        self
+    }
+
+    /// Limits how many heap closures a walk visits.
+    pub fn set_max_objects(&mut self, count: Option<u64>) -> &mut Self {
+        self.options.max_objects = count;
+        self
+    }
+
+    /// Limits how long a walk holds the heap still. The clock is read about
+    /// once in a thousand closures.
+    pub fn set_max_time(&mut self, time: Option<Duration>) -> &mut Self {
+        self.options.max_time = time;
+        self
+    }
+
+    /// Limits the memory that a walk allocates in proportion to the heap. For a
+    /// capture that includes the graph, but not its later analysis.
+    pub fn set_max_scratch_bytes(&mut self, bytes: Option<usize>) -> &mut Self {
+        self.options.max_scratch_bytes = bytes;
+        self
+    }
+}
