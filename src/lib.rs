@@ -4,6 +4,7 @@
 mod graph;
 mod memory;
 mod model;
+mod runtime;
 mod walk;
 
 pub use graph::{CensusRow, Edge, Graph, Node, Path, Step};
@@ -11,4 +12,5 @@ pub use memory::{Address, Memory, RangeError, ReadError, Source, StaticRanges};
 pub use model::{
     Fault, Field, Gap, GapReason, Header, Kind, Location, Referrer, Runtime, Size, Skip, SkipReason, Visitor,
 };
+pub use runtime::ghc;
 pub use walk::{Branch, Closure, Pointer, Root, Shown, Statics, Trace, Tree, Walker};

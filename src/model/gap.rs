@@ -19,6 +19,8 @@ pub enum GapReason {
     BadLength,
     /// A large closure that claims the memory of another.
     Overlap,
+    /// Something that another thread has locked.
+    Locked,
     /// This system or sandbox offers no way to read memory safely.
     Unsupported,
     /// The budget of objects ran out.
@@ -40,6 +42,7 @@ impl fmt::Display for GapReason {
             Self::UnknownHeader => "unknown header",
             Self::BadLength => "impossible length",
             Self::Overlap => "overlapping closure",
+            Self::Locked => "held lock",
             Self::Unsupported => "raw reads unsupported or denied",
             Self::ObjectBudget => "object budget exhausted",
             Self::TimeBudget => "time budget exhausted",

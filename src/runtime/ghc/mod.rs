@@ -1,0 +1,186 @@
+//! The heap of a program compiled by GHC.
+//!
+//! Haskell programs use this through the `heapwalk` package, whose C files
+//! supply the [`Entry`] list and hold the collector still.
+
+mod body;
+mod closure_type;
+mod frames;
+mod heap_span;
+mod info;
+mod layout;
+mod names;
+mod pointers;
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use body::Decoded;
+use heap_span::{HeapSpan, KnownSpan};
+use info::Infos;
+use layout::Layout;
+pub use layout::{Entry, LayoutError};
+
+use crate::memory::{Address, Head, Memory};
+use crate::model::{Fault, Field, Header, Location, Runtime, Visitor};
+
+const TAG_MASK: u64 = 7;
+
+#[inline(always)]
+fn untag(word: u64) -> Address {
+    Address::new(word & !TAG_MASK)
+}
+
+type Locator = dyn Fn(Address) -> Option<Location> + Send + Sync;
+
+/// The [`Runtime`] for GHC. Clones are cheap. Roots must have their tag bits cleared.
+#[derive(Clone)]
+pub struct Ghc {
+    shared: Arc<Shared>,
+    locator: Option<Arc<Locator>>,
+    is_paused: bool,
+}
+
+#[derive(Debug)]
+struct Shared {
+    layout: Layout,
+    heap: HeapSpan,
+}
+
+impl Ghc {
+    /// A decoder for the runtime that `entries` describe.
+    pub fn new(entries: &[Entry<'_>]) -> Result<Self, LayoutError> {
+        let shared = Arc::new(Shared { layout: Layout::new(entries)?, heap: HeapSpan::new() });
+        Ok(Self { shared, locator: None, is_paused: false })
+    }
+
+    /// Says whether every Haskell thread is stopped during walks, with its stack
+    /// pointer saved. Only then are threads entered.
+    pub fn set_paused(&mut self, is_paused: bool) {
+        self.is_paused = is_paused;
+    }
+
+    /// Sets what gives the source location of an info pointer. It is called
+    /// only by [`Walker::finish`](crate::Walker::finish), so it may take locks.
+    pub fn set_locator(&mut self, locator: impl Fn(Address) -> Option<Location> + Send + Sync + 'static) {
+        self.locator = Some(Arc::new(locator));
+    }
+
+    fn decoder<'a>(&'a self, infos: &'a mut Infos, memory: &'a Memory) -> Decoder<'a> {
+        Decoder { layout: &self.shared.layout, infos, memory, is_paused: self.is_paused }
+    }
+
+    #[inline(never)]
+    fn any_header(&self, cache: &mut Cache, memory: &Memory, address: Address) -> Result<Header, Fault> {
+        cache.in_head = (0, 0);
+        cache.decoded = self.decoder(&mut cache.infos, memory).decode(address)?;
+        let is_on_heap =
+            self.shared.heap.contains(address, &mut cache.heap, &self.shared.layout.blocks, memory);
+        Ok(if is_on_heap { cache.decoded.header() } else { cache.decoded.header().into_static() })
+    }
+
+    #[inline(never)]
+    fn any_pointers(
+        &self,
+        cache: &mut Cache,
+        memory: &Memory,
+        address: Address,
+        visitor: &mut impl Visitor,
+    ) -> Result<(), Fault> {
+        self.decoder(&mut cache.infos, memory).pointers(address, &cache.decoded, visitor)
+    }
+}
+
+impl fmt::Debug for Ghc {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Ghc").field("is_paused", &self.is_paused).finish_non_exhaustive()
+    }
+}
+
+/// What [`Ghc`] keeps during one walk.
+#[derive(Debug, Default)]
+pub struct Cache {
+    heap: KnownSpan,
+    // The last closure, if it was ordinary: its first words, which of them are
+    // pointers, and its SRT.
+    head: Head,
+    in_head: (u8, u8),
+    srt: Address,
+    // The last closure, if it was not.
+    decoded: Decoded,
+    infos: Infos,
+}
+
+/// All that decoding any closure needs.
+struct Decoder<'a> {
+    layout: &'a Layout,
+    infos: &'a mut Infos,
+    memory: &'a Memory,
+    is_paused: bool,
+}
+
+impl Runtime for Ghc {
+    type Cache = Cache;
+
+    #[inline(always)]
+    fn alignment(&self) -> u64 {
+        8
+    }
+
+    #[inline(always)]
+    fn reference(&self, word: u64) -> Option<Address> {
+        Some(untag(word))
+    }
+
+    /// Nearly every closure is small, of a type seen before, and on the heap.
+    /// One guarded call then reads all that is needed of it.
+    #[inline(always)]
+    fn header(&self, cache: &mut Cache, memory: &Memory, address: Address) -> Result<Header, Fault> {
+        if cache.heap.contains(address) && memory.head(address, &mut cache.head) {
+            if let Some(info) = cache.infos.ordinary(cache.head[0]) {
+                (cache.in_head, cache.srt) = (info.in_head, info.srt);
+                return Ok(Header::new(info.kind, info.address.get(), info.bytes));
+            }
+        }
+        self.any_header(cache, memory, address)
+    }
+
+    #[inline(always)]
+    fn pointers(
+        &self,
+        cache: &mut Cache,
+        memory: &Memory,
+        address: Address,
+        visitor: &mut impl Visitor,
+    ) -> Result<(), Fault> {
+        let (first, end) = cache.in_head;
+        if end == 0 {
+            return self.any_pointers(cache, memory, address, visitor);
+        }
+        for (number, &word) in (0..).zip(&cache.head[first.into()..end.into()]) {
+            visitor.pointer(Field::numbered(number), untag(word));
+        }
+        pointers::visit_srt(cache.srt, visitor);
+        Ok(())
+    }
+
+    fn payload(&self, cache: &mut Cache, memory: &Memory, address: Address) -> Result<Range<Address>, Fault> {
+        Ok(self.decoder(&mut cache.infos, memory).decode(address)?.payload(address))
+    }
+
+    fn type_name(&self, memory: &Memory, type_key: u64) -> String {
+        let layout = &self.shared.layout;
+        info::read(type_key, layout, memory)
+            .map_or_else(|| "unloaded code".to_owned(), |info| names::of_type(&info, layout, memory))
+    }
+
+    fn field_name(&self, memory: &Memory, type_key: u64, number: u32) -> Option<String> {
+        let layout = &self.shared.layout;
+        names::of_field(&info::read(type_key, layout, memory)?, number, layout, memory).map(str::to_owned)
+    }
+
+    fn location(&self, _: &Memory, type_key: u64) -> Option<Location> {
+        self.locator.as_ref()?(Address::new(type_key))
+    }
+}

@@ -1,0 +1,94 @@
+//! Names of types and fields.
+
+use super::closure_type::ClosureType;
+use super::info::Info;
+use super::layout::Layout;
+use crate::memory::{Address, Memory};
+
+/// The number of the field that leads to what a closure's code refers to.
+pub(super) const CODE_FIELD: u32 = 1 << 24;
+
+const TSO_FIELDS: &[&str] =
+    &["stack", "blocked_on", "transaction", "blocked_exceptions", "blocking_queues", "label"];
+
+/// Info tables hold no field names. These constructors are in most long paths.
+const CONSTRUCTOR_FIELDS: &[(&str, &[&str])] = &[
+    ("GHC.Types.:", &["head", "tail"]),
+    ("GHC.Internal.Types.:", &["head", "tail"]),
+    ("Data.Map.Internal.Bin", &["key", "value", "left", "right"]),
+    ("Data.Set.Internal.Bin", &["element", "left", "right"]),
+    ("Data.IntMap.Internal.Bin", &["left", "right"]),
+    ("Data.IntMap.Internal.Tip", &["value"]),
+];
+
+pub(super) fn of_type(info: &Info, layout: &Layout, memory: &Memory) -> String {
+    let name = match info.closure_type {
+        ClosureType::Constr => constructor(info.address, layout, memory),
+        ClosureType::Prim => layout
+            .named_infos
+            .iter()
+            .find(|(address, _)| *address == info.address)
+            .map(|(_, name)| name.clone()),
+        _ => None,
+    };
+    name.unwrap_or_else(|| info.closure_type.name().to_owned())
+}
+
+pub(super) fn of_field(info: &Info, number: u32, layout: &Layout, memory: &Memory) -> Option<&'static str> {
+    use ClosureType::*;
+    let fields: &[&str] = match info.closure_type {
+        _ if number == CODE_FIELD => return Some("code"),
+        FunStatic => return Some("code"),
+        Constr => {
+            let name = constructor(info.address, layout, memory)?;
+            let is_match = |(known, fields): &&(&str, &[&str])| {
+                *known == name && fields.len() == info.pointer_count as usize
+            };
+            CONSTRUCTOR_FIELDS.iter().find(is_match)?.1
+        }
+        Selector => &["selectee"],
+        Ap | Pap | ApStack => &["function"],
+        Ind | IndStatic | Blackhole => &["indirectee"],
+        BlockingQueue => &["link", "blackhole", "owner", "queue"],
+        MVar => &["first_waiter", "last_waiter", "value"],
+        TVar => &["value", "watchers"],
+        MutVar => &["value"],
+        Weak => &["c_finalizers", "key", "value", "finalizer"],
+        Bco => &["instructions", "literals", "pointers"],
+        Tso => TSO_FIELDS,
+        TrecChunk => &["previous"],
+        _ => &[],
+    };
+    fields.get(number as usize).copied()
+}
+
+pub(super) fn is_foreign_pointer(info: Address, layout: &Layout, memory: &Memory) -> bool {
+    constructor(info, layout, memory).is_some_and(|name| {
+        matches!(name.as_str(), "GHC.ForeignPtr.PlainForeignPtr" | "GHC.Internal.ForeignPtr.PlainForeignPtr")
+    })
+}
+
+/// `Module.Constructor`. The unit is left off, because it changes with each
+/// version of a package.
+fn constructor(info: Address, layout: &Layout, memory: &Memory) -> Option<String> {
+    let text = c_string(layout.info.constructor_name.follow(memory, info).ok()??, memory)?;
+    let name = text.iter().position(|&byte| byte == b':').map_or(&text[..], |colon| &text[colon + 1..]);
+    Some(String::from_utf8_lossy(name).into_owned()).filter(|name| !name.is_empty())
+}
+
+fn c_string(start: Address, memory: &Memory) -> Option<Vec<u8>> {
+    const LONGEST: usize = 1024;
+    /// An aligned piece of this size lies in one page.
+    const PIECE: usize = 64;
+    let mut text = Vec::with_capacity(2 * PIECE);
+    while text.len() < LONGEST {
+        let (done, next) = (text.len(), start.plus(text.len() as u64));
+        text.resize(done + PIECE - next.get() as usize % PIECE, 0);
+        memory.read(next, &mut text[done..]).ok()?;
+        if let Some(length) = text[done..].iter().position(|&byte| byte == 0) {
+            text.truncate(done + length);
+            break;
+        }
+    }
+    Some(text)
+}
