@@ -140,3 +140,13 @@ impl fmt::Debug for Edge<'_> {
         write!(f, "{:?} {} -> {:?}", self.source(), self.label(), self.target())
     }
 }
+
+impl fmt::Display for Edge<'_> {
+    /// Says where the pointer is: `field value of Cell`, or `root globals`.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.source() {
+            Some(source) => write!(f, "field {} of {}", self.label(), source.type_name()),
+            None => write!(f, "root {}", self.label()),
+        }
+    }
+}

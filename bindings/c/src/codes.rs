@@ -1,0 +1,41 @@
+//! The numbers of the header's enums: each is its place in a list. New ones go
+//! at the end.
+
+use heapwalk::{GapReason, Kind, SkipReason, Statics};
+
+pub const GAP_REASONS: &[GapReason] = {
+    use GapReason::*;
+    &[
+        Null,
+        Misaligned,
+        Unreadable,
+        UnknownHeader,
+        BadLength,
+        Overlap,
+        Locked,
+        Unsupported,
+        ObjectBudget,
+        TimeBudget,
+        ScratchBudget,
+        OutOfMemory,
+    ]
+};
+
+pub const SKIP_REASONS: &[SkipReason] =
+    &[SkipReason::Static, SkipReason::Weak, SkipReason::Thread, SkipReason::Rule];
+
+pub const KINDS: &[Kind] = {
+    use Kind::*;
+    &[Record, Function, Thunk, Indirection, Bytes, Array, Variable, Weak, Thread, Stack, Internal]
+};
+
+pub const STATICS: &[Statics] = &[Statics::Stop, Statics::Enter, Statics::EnterAndFollowCode];
+
+pub fn code<T: PartialEq>(list: &[T], value: T) -> u32 {
+    list.iter().position(|listed| *listed == value).expect("every value has a code") as u32
+}
+
+pub fn decode<T: Copy>(list: &[T], code: u64, name: &str) -> crate::boundary::Result<T> {
+    let value = usize::try_from(code).ok().and_then(|code| list.get(code));
+    value.copied().ok_or_else(|| crate::boundary::bad_argument(format!("{code} is no {name}")))
+}

@@ -1,0 +1,16 @@
+//! The C library. `include/heapwalk.h` documents every function and struct.
+//!
+//! Pointers arrive as `Option<&T>` and `Option<Box<T>>`, which C passes alike.
+//! The header's promise that they are null or valid is then in the signature,
+//! and only strings, arrays and results need `unsafe`.
+#![allow(missing_docs, unreachable_pub, clippy::missing_safety_doc)]
+
+mod arguments;
+mod boundary;
+mod codes;
+mod ghc;
+mod graph;
+mod parcel;
+mod size;
+mod tree;
+mod walker;

@@ -1,0 +1,151 @@
+//! Sizes, with their gaps and skips.
+
+use std::ffi::{c_char, c_void};
+
+use heapwalk::{Gap, Referrer, Size, Skip};
+
+use crate::arguments::{self, CRoot};
+use crate::boundary::{Out, Status, call_for, required};
+use crate::codes::{GAP_REASONS, SKIP_REASONS, code};
+use crate::parcel::{Contents, Parcel, Rows};
+use crate::walker::Walker;
+
+#[derive(Debug)]
+#[repr(C)]
+pub struct CReferrer {
+    struct_size: usize,
+    address: u64,
+    type_name: *const c_char,
+    field: *const c_char,
+}
+
+impl CReferrer {
+    fn new(referrer: &Referrer, contents: &mut Contents) -> Self {
+        Self {
+            struct_size: size_of::<Self>(),
+            address: referrer.address().get(),
+            type_name: contents.text(referrer.type_name()),
+            field: contents.text(referrer.field()),
+        }
+    }
+}
+
+#[derive(Debug)]
+#[repr(C)]
+pub struct CGap {
+    struct_size: usize,
+    reason: u32,
+    address: u64,
+    referrer: *const CReferrer,
+    text: *const c_char,
+}
+
+impl CGap {
+    pub fn new(gap: &Gap, contents: &mut Contents) -> Self {
+        Self {
+            struct_size: size_of::<Self>(),
+            reason: code(GAP_REASONS, gap.reason()),
+            address: gap.address().get(),
+            referrer: contents.optional(gap.referrer(), CReferrer::new),
+            text: contents.text(&gap.to_string()),
+        }
+    }
+}
+
+#[derive(Debug)]
+#[repr(C)]
+pub struct CSkip {
+    struct_size: usize,
+    reason: u32,
+    address: u64,
+    type_name: *const c_char,
+    bytes: u64,
+    referrer: *const CReferrer,
+}
+
+impl CSkip {
+    fn new(skip: &Skip, contents: &mut Contents) -> Self {
+        Self {
+            struct_size: size_of::<Self>(),
+            reason: code(SKIP_REASONS, skip.reason()),
+            address: skip.address().get(),
+            type_name: contents.optional_text(skip.type_name()),
+            bytes: skip.bytes().unwrap_or(0),
+            referrer: contents.optional(skip.referrer(), CReferrer::new),
+        }
+    }
+}
+
+#[derive(Debug)]
+#[repr(C)]
+pub struct CSize {
+    struct_size: usize,
+    is_complete: bool,
+    bytes: u64,
+    objects: u64,
+    thunks: u64,
+    static_bytes: u64,
+    static_objects: u64,
+    external_bytes: u64,
+    unsized_externals: u64,
+    gaps: Rows<CGap>,
+    skips: Rows<CSkip>,
+    gap_reason_count: usize,
+    gaps_by_reason: *const u64,
+    skip_reason_count: usize,
+    skips_by_reason: *const u64,
+}
+
+pub type Packed = Box<Parcel<CSize>>;
+
+pub fn pack(size: &Size) -> Packed {
+    Parcel::pack(|contents| CSize {
+        struct_size: size_of::<CSize>(),
+        is_complete: size.is_complete(),
+        bytes: size.bytes(),
+        objects: size.objects(),
+        thunks: size.thunks(),
+        static_bytes: size.static_bytes(),
+        static_objects: size.static_objects(),
+        external_bytes: size.external_bytes(),
+        unsized_externals: size.unsized_externals(),
+        gaps: contents.rows(size.gaps(), CGap::new),
+        skips: contents.rows(size.skips(), CSkip::new),
+        gap_reason_count: GAP_REASONS.len(),
+        gaps_by_reason: contents.array(GAP_REASONS.iter().map(|&reason| size.gap_count(reason)).collect()),
+        skip_reason_count: SKIP_REASONS.len(),
+        skips_by_reason: contents.array(SKIP_REASONS.iter().map(|&reason| size.skip_count(reason)).collect()),
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapwalk_measure(
+    walker: Option<&Walker>,
+    roots: *const CRoot<'_>,
+    count: usize,
+    out: Out<'_, Packed>,
+) -> Status {
+    call_for(out, || {
+        // SAFETY: the header asks for an array of `count` roots.
+        let roots = unsafe { arguments::roots(roots, count) }?;
+        Ok(pack(&required(walker, "walker")?.measure(roots)))
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapwalk_retained(
+    walker: Option<&Walker>,
+    value: *const c_void,
+    other_roots: *const CRoot<'_>,
+    count: usize,
+    out: Out<'_, Packed>,
+) -> Status {
+    call_for(out, || {
+        // SAFETY: the header asks for an array of `count` roots.
+        let other_roots = unsafe { arguments::roots(other_roots, count) }?;
+        Ok(pack(&required(walker, "walker")?.retained(value.into(), other_roots)))
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn heapwalk_size_free(_: Option<Packed>) {}

@@ -1,0 +1,104 @@
+//! The closure view.
+
+use std::ffi::{c_char, c_void};
+use std::ptr;
+
+use heapwalk::{Branch, Shown};
+
+use crate::boundary::{Out, Status, call_for, required};
+use crate::codes::{KINDS, SKIP_REASONS, code};
+use crate::parcel::{Contents, List, Parcel};
+use crate::size::CGap;
+use crate::walker::Walker;
+
+#[derive(Debug)]
+#[repr(u32)]
+enum CShown {
+    Closure,
+    Again,
+    Skipped,
+    Gap,
+    Cut,
+}
+
+#[derive(Debug)]
+#[repr(C)]
+pub struct CBranch {
+    struct_size: usize,
+    depth: usize,
+    label: *const c_char,
+    shown: CShown,
+    type_name: *const c_char,
+    kind: u32,
+    is_static: bool,
+    bytes: u64,
+    payload_length: u64,
+    excerpt_length: usize,
+    excerpt: *const u8,
+    again: usize,
+    skip_reason: u32,
+    gap: *const CGap,
+}
+
+impl CBranch {
+    fn new(branch: &Branch, contents: &mut Contents) -> Self {
+        let cut = Self {
+            struct_size: size_of::<Self>(),
+            depth: branch.depth(),
+            label: contents.text(branch.label()),
+            shown: CShown::Cut,
+            type_name: ptr::null(),
+            kind: 0,
+            is_static: false,
+            bytes: 0,
+            payload_length: 0,
+            excerpt_length: 0,
+            excerpt: ptr::null(),
+            again: 0,
+            skip_reason: 0,
+            gap: ptr::null(),
+        };
+        match *branch.shown() {
+            Shown::Closure { ref type_name, kind, bytes, is_static, payload_length, ref excerpt, .. } => {
+                Self {
+                    shown: CShown::Closure,
+                    type_name: contents.text(type_name),
+                    kind: code(KINDS, kind),
+                    is_static,
+                    bytes,
+                    payload_length,
+                    excerpt_length: excerpt.len(),
+                    excerpt: contents.array(excerpt.clone()),
+                    ..cut
+                }
+            }
+            Shown::Again(again) => Self { shown: CShown::Again, again, ..cut },
+            Shown::Skipped(reason) => {
+                Self { shown: CShown::Skipped, skip_reason: code(SKIP_REASONS, reason), ..cut }
+            }
+            Shown::Gap(ref gap) => {
+                Self { shown: CShown::Gap, gap: contents.optional(Some(gap), CGap::new), ..cut }
+            }
+            _ => cut,
+        }
+    }
+}
+
+type Tree = Box<Parcel<List<CBranch>>>;
+
+#[unsafe(no_mangle)]
+pub extern "C" fn heapwalk_view(
+    walker: Option<&Walker>,
+    address: *const c_void,
+    max_depth: usize,
+    max_branches: usize,
+    out: Out<'_, Tree>,
+) -> Status {
+    call_for(out, || {
+        let tree = required(walker, "walker")?.tree(address.into(), max_depth, max_branches);
+        Ok(List::pack(tree.branches(), CBranch::new))
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn heapwalk_tree_free(_: Option<Tree>) {}
