@@ -1,0 +1,51 @@
+/* Source locations, from the tables that -finfo-table-map makes. */
+#include "shim.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#if HAS_PAUSE_AND_IPE
+
+/* lookupIPE came to fill in its caller's entry, and did so in a minor release. */
+static bool look_up(const StgInfoTable *info, InfoProvEnt *out) {
+    typedef bool (*filling)(const StgInfoTable *, InfoProvEnt *);
+    typedef InfoProvEnt *(*returning)(const StgInfoTable *);
+    void (*volatile lookup)(void) = (void (*)(void))lookupIPE;
+    if (_Generic(&lookupIPE, filling: true, default: false))
+        return ((filling)lookup)(info, out);
+    const InfoProvEnt *found = ((returning)lookup)(info);
+    if (found)
+        *out = *found;
+    return found != NULL;
+}
+
+static bool locate(const void *info, const char **file, size_t *file_length, uint32_t *line) {
+    InfoProvEnt entry;
+    if (!look_up(info, &entry))
+        return false;
+#if __GLASGOW_HASKELL__ >= 906
+    const char *span = entry.prov.src_span;
+    *file = entry.prov.src_file;
+    *file_length = strlen(*file);
+#else
+    const char *span = *file = entry.prov.srcloc;
+    while (*span && !(span[0] == ':' && span[1] && strchr("(0123456789", span[1])))
+        span++;
+    *file_length = (size_t)(span - *file);
+#endif
+    /* A span is 12:5-20 or (12,5)-(13,8). */
+    *line = (uint32_t)strtoul(span + strspn(span, ":("), NULL, 10);
+    return *file_length > 0 && *line > 0;
+}
+
+char *heapwalk_hs_enable_locations(heapwalk_walker *walker) {
+    return heapwalk_hs_outcome(heapwalk_ghc_set_locator(walker, locate));
+}
+
+#else
+
+char *heapwalk_hs_enable_locations(heapwalk_walker *walker STG_UNUSED) {
+    return heapwalk_hs_message("reading source locations needs GHC 9.2 or later");
+}
+
+#endif

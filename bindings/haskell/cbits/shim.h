@@ -1,0 +1,32 @@
+/* What must be compiled against the user's own Rts.h, in the user's own way. */
+#ifndef HEAPWALK_SHIM_H
+#define HEAPWALK_SHIM_H
+
+#include "Rts.h"
+
+#include <heapwalk.h>
+
+#define HAS_PAUSE_AND_IPE (__GLASGOW_HASKELL__ >= 902)
+
+/* Functions that can fail return null, or a message for the caller to free. A
+ * Haskell thread may change OS threads before it could ask for the last error. */
+char *heapwalk_hs_message(const char *text);
+char *heapwalk_hs_outcome(heapwalk_status status);
+
+char *heapwalk_hs_walker_new(heapwalk_walker **out);
+char *heapwalk_hs_enable_locations(heapwalk_walker *walker);
+
+/* The values are the roots, and then the values to skip. For a retained size the
+ * first root is the value. `names` is null, or names the roots. */
+enum heapwalk_hs_job { HEAPWALK_HS_MEASURE, HEAPWALK_HS_RETAINED, HEAPWALK_HS_CAPTURE };
+char *heapwalk_hs_walk(heapwalk_walker *walker, enum heapwalk_hs_job job, const StgStablePtr *values,
+                       const char *const *names, size_t root_count, size_t skip_count, void *out);
+char *heapwalk_hs_walk_paused(heapwalk_walker *walker, enum heapwalk_hs_job job, const StgStablePtr *values,
+                              const char *const *names, size_t root_count, size_t skip_count, void *out);
+char *heapwalk_hs_capture_heap(heapwalk_walker *walker, const StgStablePtr *skipped, size_t skip_count,
+                               heapwalk_graph **out);
+char *heapwalk_hs_view(const heapwalk_walker *walker, StgStablePtr value, size_t max_depth,
+                       size_t max_branches, const heapwalk_tree **out);
+heapwalk_status heapwalk_hs_skip_values(heapwalk_walker *walker, const StgStablePtr *values, size_t count);
+
+#endif

@@ -1,0 +1,75 @@
+/* Turns stable pointers into addresses, and uses them before anything can move.
+ * No collection starts during an unsafe call, or while the RTS is paused. */
+#include "shim.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* If even this fails, the caller finds its result null and says so. */
+char *heapwalk_hs_message(const char *text) {
+    return strdup(text);
+}
+
+char *heapwalk_hs_outcome(heapwalk_status status) {
+    return status == HEAPWALK_OK ? NULL : heapwalk_hs_message(heapwalk_last_error());
+}
+
+static const void *address_of(StgStablePtr value) {
+    return UNTAG_CONST_CLOSURE((const StgClosure *)deRefStablePtr(value));
+}
+
+heapwalk_status heapwalk_hs_skip_values(heapwalk_walker *walker, const StgStablePtr *values, size_t count) {
+    heapwalk_status status = HEAPWALK_OK;
+    for (size_t index = 0; index < count && status == HEAPWALK_OK; index++)
+        status = heapwalk_walker_skip_range(walker, address_of(values[index]), 1);
+    return status;
+}
+
+static heapwalk_status run(const heapwalk_walker *walker, enum heapwalk_hs_job job, const heapwalk_root *roots,
+                           size_t count, void *out) {
+    switch (job) {
+    case HEAPWALK_HS_MEASURE:
+        return heapwalk_measure(walker, roots, count, out);
+    case HEAPWALK_HS_RETAINED:
+        return heapwalk_retained(walker, roots[0].address, roots + 1, count - 1, out);
+    default:
+        return heapwalk_capture(walker, roots, count, out);
+    }
+}
+
+/* For an unsafe call. */
+char *heapwalk_hs_walk(heapwalk_walker *walker, enum heapwalk_hs_job job, const StgStablePtr *values,
+                       const char *const *names, size_t root_count, size_t skip_count, void *out) {
+    heapwalk_root *roots = malloc((root_count + 1) * sizeof *roots);
+    if (!roots)
+        return heapwalk_hs_message("out of memory");
+    for (size_t index = 0; index < root_count; index++)
+        roots[index] = (heapwalk_root){sizeof *roots, address_of(values[index]), names ? names[index] : NULL};
+    heapwalk_status status = heapwalk_hs_skip_values(walker, values + root_count, skip_count);
+    if (status == HEAPWALK_OK)
+        status = run(walker, job, roots, root_count, out);
+    free(roots);
+    return heapwalk_hs_outcome(status);
+}
+
+/* For a safe call, which saves the caller's own stack pointer. Without
+ * -threaded, such a call is a pause by itself. */
+char *heapwalk_hs_walk_paused(heapwalk_walker *walker, enum heapwalk_hs_job job, const StgStablePtr *values,
+                              const char *const *names, size_t root_count, size_t skip_count, void *out) {
+    if (!rtsSupportsBoundThreads())
+        return heapwalk_hs_walk(walker, job, values, names, root_count, skip_count, out);
+#if HAS_PAUSE_AND_IPE
+    PauseToken *pause = rts_pause();
+    char *outcome = heapwalk_hs_walk(walker, job, values, names, root_count, skip_count, out);
+    rts_resume(pause);
+    return outcome;
+#else
+    return heapwalk_hs_message("entering threads under -threaded needs GHC 9.2 or later");
+#endif
+}
+
+/* For an unsafe call. */
+char *heapwalk_hs_view(const heapwalk_walker *walker, StgStablePtr value, size_t max_depth,
+                       size_t max_branches, const heapwalk_tree **out) {
+    return heapwalk_hs_outcome(heapwalk_view(walker, address_of(value), max_depth, max_branches, out));
+}

@@ -1,0 +1,88 @@
+/* Captures everything that the RTS keeps alive. */
+#include "shim.h"
+
+#include <stdlib.h>
+
+#if HAS_PAUSE_AND_IPE
+
+struct roots {
+    heapwalk_root *items;
+    size_t count, capacity;
+    bool is_out_of_memory;
+    /* What the last stable name names. The RTS lists it next, though it is weak. */
+    const StgClosure *named;
+};
+
+static void add(struct roots *roots, const void *closure, const char *name) {
+    if (roots->count == roots->capacity) {
+        size_t capacity = 2 * roots->capacity + 64;
+        heapwalk_root *items = realloc(roots->items, capacity * sizeof *items);
+        if (!items) {
+            roots->is_out_of_memory = true;
+            return;
+        }
+        roots->items = items;
+        roots->capacity = capacity;
+    }
+    roots->items[roots->count++] = (heapwalk_root){sizeof(heapwalk_root), UNTAG_CONST_CLOSURE(closure), name};
+}
+
+static void add_thread(void *roots, StgTSO *thread) {
+    add(roots, thread, "thread");
+}
+
+/* Hears of each stable name and what it names, and then of each stable pointer. */
+static void add_stable(void *context, StgClosure *closure) {
+    struct roots *roots = context;
+    const StgClosure *named = roots->named;
+    roots->named = NULL;
+    if (closure == named)
+        return;
+    if (UNTAG_CLOSURE(closure)->header.info == &stg_STABLE_NAME_info)
+        roots->named = (const StgClosure *)stable_name_table[((StgStableName *)closure)->sn].addr;
+    else
+        add(roots, closure, "stable pointer");
+}
+
+/* A weak pointer lives as long as its key, whether or not anything points at it.
+ * `generation` is larger under -threaded than we can see, so follow `to`. */
+static void add_weak_pointers(struct roots *roots) {
+    for (generation *gen = g0;; gen = gen->to) {
+        for (StgWeak *weak = gen->weak_ptr_list; weak; weak = weak->link)
+            add(roots, weak, "weak pointer");
+        if (gen == oldest_gen)
+            break;
+    }
+}
+
+/* For a safe call. */
+char *heapwalk_hs_capture_heap(heapwalk_walker *walker, const StgStablePtr *skipped, size_t skip_count,
+                               heapwalk_graph **out) {
+    /* Without it, rts_pause ends the process. */
+    if (!rtsSupportsBoundThreads())
+        return heapwalk_hs_message("capturing the whole heap needs a program linked with -threaded");
+
+    struct roots roots = {0};
+    PauseToken *pause = rts_pause();
+    rts_listThreads(add_thread, &roots);
+    /* A foreign thread can free a stable pointer while the RTS is paused. */
+    hs_lock_stable_ptr_table();
+    rts_listMiscRoots(add_stable, &roots);
+    hs_unlock_stable_ptr_table();
+    add_weak_pointers(&roots);
+    heapwalk_status status = heapwalk_hs_skip_values(walker, skipped, skip_count);
+    if (status == HEAPWALK_OK && !roots.is_out_of_memory)
+        status = heapwalk_capture(walker, roots.items, roots.count, out);
+    rts_resume(pause);
+    free(roots.items);
+    return roots.is_out_of_memory ? heapwalk_hs_message("out of memory") : heapwalk_hs_outcome(status);
+}
+
+#else
+
+char *heapwalk_hs_capture_heap(heapwalk_walker *walker STG_UNUSED, const StgStablePtr *skipped STG_UNUSED,
+                               size_t skip_count STG_UNUSED, heapwalk_graph **out STG_UNUSED) {
+    return heapwalk_hs_message("capturing the whole heap needs GHC 9.2 or later");
+}
+
+#endif

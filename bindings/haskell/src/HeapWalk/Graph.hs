@@ -1,0 +1,153 @@
+-- | What a value is made of, and what keeps each part alive.
+--
+-- > graph <- capture cache
+-- > census graph >>= mapM_ print . take 5
+-- > [biggest] <- largest 1 graph
+-- > pathTo graph biggest >>= print
+--
+-- Only capturing holds up the collector. The questions do not.
+module HeapWalk.Graph
+  ( -- * Capturing
+    Graph
+  , capture
+  , captureWith
+  , captureHeap
+  , freeGraph
+
+    -- * Questions
+  , graphSize
+  , census
+  , largest
+  , topRetainers
+  , findThunks
+  , pathTo
+  , retainers
+
+    -- * Answers
+  , Node
+  , nodeId
+  , nodeType
+  , nodeKind
+  , nodeStatic
+  , nodeBytes
+  , nodeRetainedBytes
+  , nodeLocation
+  , Kind (..)
+  , Location
+  , locationFile
+  , locationLine
+  , CensusRow
+  , censusType
+  , censusLocation
+  , censusCount
+  , censusBytes
+  , censusRetainedBytes
+  , Path
+  , pathEdges
+  , Edge
+  , edgeSource
+  , edgeLabel
+  , edgeTarget
+  , edgeCount
+  , edgeWeak
+  ) where
+
+import Control.Concurrent.MVar (MVar, modifyMVar_, newMVar, withMVar)
+import Control.Exception (bracket, mask_, throwIO)
+import Control.Monad ((>=>))
+import Foreign
+import Foreign.C
+import HeapWalk.Internal.Options
+import HeapWalk.Internal.Peek
+import HeapWalk.Internal.Size
+import HeapWalk.Internal.Types
+import HeapWalk.Internal.Walk
+
+type Question a = Ptr (Ptr a) -> IO Int32
+
+foreign import ccall safe "heapwalk_graph_size" c_size :: Ptr CGraph -> Question Size
+foreign import ccall safe "heapwalk_graph_census" c_census :: Ptr CGraph -> Question [CensusRow]
+foreign import ccall safe "heapwalk_graph_largest" c_largest :: Ptr CGraph -> CSize -> Question [Node]
+foreign import ccall safe "heapwalk_graph_top_retainers" c_top_retainers :: Ptr CGraph -> CSize -> Question [Node]
+foreign import ccall safe "heapwalk_graph_find_kind" c_find_kind :: Ptr CGraph -> Word32 -> CSize -> Question [Node]
+foreign import ccall safe "heapwalk_graph_path" c_path :: Ptr CGraph -> Word64 -> Question Path
+foreign import ccall safe "heapwalk_graph_retainers" c_retainers :: Ptr CGraph -> Word64 -> CSize -> Question Path
+foreign import ccall unsafe "heapwalk_census_free" c_census_free :: Ptr [CensusRow] -> IO ()
+foreign import ccall unsafe "heapwalk_nodes_free" c_nodes_free :: Ptr [Node] -> IO ()
+foreign import ccall unsafe "heapwalk_edges_free" c_edges_free :: Ptr Path -> IO ()
+
+-- | A copy of a heap's structure. It keeps no Haskell value alive, and lies
+-- outside the Haskell heap.
+newtype Graph = Graph (MVar (Maybe (ForeignPtr CGraph)))
+
+-- | The graph of one value, after a major collection.
+capture :: a -> IO Graph
+capture value = captureWith defaultOptions [root value]
+
+-- | The graph of all that the roots reach.
+captureWith :: Options -> [Root] -> IO Graph
+captureWith options = walkGraph options >=> newGraph
+
+-- | The graph of everything alive, from the runtime's own roots: threads,
+-- stable pointers and weak pointers. It pauses all threads, and waits for each
+-- to allocate. Statics, code, threads and weak pointers are followed whatever
+-- the options say.
+--
+-- Throws t'HeapWalk.HeapWalkError' before GHC 9.2, and without @-threaded@.
+captureHeap :: Options -> IO Graph
+captureHeap = walkWholeHeap >=> newGraph
+
+newGraph :: ForeignPtr CGraph -> IO Graph
+newGraph = fmap Graph . newMVar . Just
+
+-- | Frees a graph now. The collector would do so in time, but does not know how
+-- large it is. Later questions throw t'HeapWalk.HeapWalkError'.
+freeGraph :: Graph -> IO ()
+freeGraph (Graph slot) = mask_ (modifyMVar_ slot (\graph -> Nothing <$ mapM_ finalizeForeignPtr graph))
+
+-- | The totals, gaps and skips of the walk that made it.
+graphSize :: Graph -> IO Size
+graphSize graph = mask_ (ask graph c_size >>= ownSize)
+
+-- | A row for each type on the heap, the one with the most bytes first.
+census :: Graph -> IO [CensusRow]
+census graph = bracket (ask graph c_census) c_census_free peekCensus
+
+-- | So many of the nodes with the most bytes of their own, largest first.
+largest :: Int -> Graph -> IO [Node]
+largest limit graph = askNodes graph (`c_largest` count limit)
+
+-- | So many of the nodes that retain the most, largest first.
+topRetainers :: Int -> Graph -> IO [Node]
+topRetainers limit graph = askNodes graph (`c_top_retainers` count limit)
+
+-- | So many of the unevaluated closures.
+findThunks :: Int -> Graph -> IO [Node]
+findThunks limit graph = askNodes graph (\found -> c_find_kind found (count (fromEnum KindThunk)) (count limit))
+
+-- | A shortest path from a root to one of this graph's nodes.
+pathTo :: Graph -> Node -> IO Path
+pathTo graph node = askEdges graph (`c_path` count (nodeId node))
+
+-- | The pointers to one of this graph's nodes.
+retainers :: Graph -> Node -> IO [Edge]
+retainers graph node = pathEdges <$> askEdges graph (\found -> c_retainers found (count (nodeId node)) maxBound)
+
+askNodes :: Graph -> (Ptr CGraph -> Question [Node]) -> IO [Node]
+askNodes graph question = bracket (ask graph question) c_nodes_free peekNodes
+
+askEdges :: Graph -> (Ptr CGraph -> Question Path) -> IO Path
+askEdges graph question = bracket (ask graph question) c_edges_free peekPath
+
+ask :: Graph -> (Ptr CGraph -> Question a) -> IO (Ptr a)
+ask (Graph slot) question = withMVar slot (maybe (refuse "the graph has been freed") (`withForeignPtr` answer))
+  where
+    answer graph = alloca $ \out -> do
+      status <- question graph out
+      case status of
+        0 -> peek out
+        1 -> refuse "the node is not of this graph"
+        _ -> refuse "out of memory for the analysis of a graph"
+
+    refuse :: String -> IO b
+    refuse = throwIO . HeapWalkError

@@ -1,0 +1,65 @@
+-- | The result of measuring.
+module HeapWalk.Internal.Size (Size (..), sizeGapCount, sizeSkipCount, counted) where
+
+import Data.List (intercalate)
+import Data.Maybe (fromMaybe)
+import HeapWalk.Internal.Types
+
+-- | How big a value is, and what was left out. The numbers are exact if
+-- 'sizeComplete'; otherwise they are what could be counted.
+data Size = Size
+  { sizeBytes :: !Int
+  -- ^ The bytes of all heap closures reached, headers included, each once.
+  , sizeObjects :: !Int
+  -- ^ How many heap closures those are.
+  , sizeStaticBytes :: !Int
+  -- ^ The bytes of the static closures reached, such as @[]@ and small @Int@s.
+  , sizeThunks :: !Int
+  -- ^ How many closures reached, static ones too, are unevaluated.
+  , sizeComplete :: !Bool
+  -- ^ Whether there was no gap.
+  , sizeUnsizedExternals :: !Int
+  -- ^ How many @ForeignPtr@s were reached whose memory is outside the heap,
+  -- and so of unknown size. They are no gaps.
+  , sizeGaps :: [Gap]
+  -- ^ The first 16 gaps, and the one that ended the walk, if any did.
+  , sizeSkips :: [Skip]
+  -- ^ The 8 largest skips.
+  , sizeGapCounts :: [(GapReason, Int)]
+  , sizeSkipCounts :: [(SkipReason, Int)]
+  }
+  deriving (Eq)
+
+-- | How many gaps had this reason, listed or not.
+sizeGapCount :: GapReason -> Size -> Int
+sizeGapCount reason = fromMaybe 0 . lookup reason . sizeGapCounts
+
+-- | How many skips had this reason, listed or not.
+sizeSkipCount :: SkipReason -> Size -> Int
+sizeSkipCount reason = fromMaybe 0 . lookup reason . sizeSkipCounts
+
+-- | One line of totals, then a line for each listed gap.
+instance Show Size where
+  show size = intercalate ", " (totals : extras) ++ gaps
+    where
+      totals = counted (sizeBytes size) "byte" ++ " in " ++ counted (sizeObjects size) "object"
+      extras =
+        [ counted (total size) name
+        | (total, name) <- [(sizeThunks, "thunk"), (sizeStaticBytes, "static byte"), (sizeUnsizedExternals, "unsized external block")]
+        , total size > 0
+        ]
+      gaps
+        | sizeComplete size = ""
+        | otherwise =
+            "; incomplete, with " ++ counted (sum (map snd (sizeGapCounts size))) "gap"
+              ++ concatMap (("\n  " ++) . gapText) (sizeGaps size)
+
+-- | A number of things: @1 gap@, @1,000 gaps@.
+counted :: Int -> String -> String
+counted 1 name = "1 " ++ name
+counted number name = grouped number ++ " " ++ name ++ "s"
+  where
+    grouped :: Int -> String
+    grouped n
+      | n < 1000 = show n
+      | otherwise = grouped (n `div` 1000) ++ "," ++ drop 1 (show (1000 + n `mod` 1000))

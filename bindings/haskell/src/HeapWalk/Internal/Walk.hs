@@ -1,0 +1,170 @@
+-- | Calls the C library while the collector is held still.
+module HeapWalk.Internal.Walk
+  ( CGraph
+  , walkSize
+  , walkRetained
+  , walkGraph
+  , walkWholeHeap
+  , walkTree
+  , ownSize
+  , count
+  ) where
+
+import Control.Exception (bracket, evaluate, finally, mask_, throwIO)
+import Control.Monad (forM_, unless, when, (>=>))
+import Data.Maybe (isNothing)
+import Foreign
+import Foreign.C
+import qualified GHC.Foreign
+import GHC.IO.Encoding (utf8)
+import HeapWalk.Internal.Options
+import HeapWalk.Internal.Peek
+import HeapWalk.Internal.Size
+import HeapWalk.Internal.Types
+import System.IO.Unsafe (unsafePerformIO)
+import System.Mem (performMajorGC)
+
+data CWalker
+
+data CGraph
+
+-- | Null, or why a call failed.
+type Message = CString
+
+type Walk a = Ptr CWalker -> CInt -> Ptr (Ptr ()) -> Ptr CString -> CSize -> CSize -> Ptr (Ptr a) -> IO Message
+
+foreign import ccall unsafe "heapwalk_hs_walk" c_walk :: Walk a
+foreign import ccall safe "heapwalk_hs_walk_paused" c_walk_paused :: Walk a
+foreign import ccall safe "heapwalk_hs_capture_heap" c_capture_heap :: Ptr CWalker -> Ptr (Ptr ()) -> CSize -> Ptr (Ptr CGraph) -> IO Message
+foreign import ccall unsafe "heapwalk_hs_view" c_view :: Ptr CWalker -> StablePtr a -> CSize -> CSize -> Ptr (Ptr Target) -> IO Message
+foreign import ccall safe "heapwalk_hs_walker_new" c_walker_new :: Ptr (Ptr CWalker) -> IO Message
+foreign import ccall unsafe "heapwalk_hs_enable_locations" c_enable_locations :: Ptr CWalker -> IO Message
+foreign import ccall unsafe "heapwalk_walker_clone" c_clone :: Ptr CWalker -> Ptr (Ptr CWalker) -> IO Int32
+foreign import ccall unsafe "heapwalk_walker_free" c_walker_free :: Ptr CWalker -> IO ()
+foreign import ccall unsafe "heapwalk_walker_set" c_set :: Ptr CWalker -> Word32 -> Word64 -> IO Int32
+foreign import ccall unsafe "heapwalk_walker_skip_type" c_skip_type :: Ptr CWalker -> CString -> IO Int32
+foreign import ccall unsafe "heapwalk_walker_skip_field" c_skip_field :: Ptr CWalker -> CString -> CString -> IO Int32
+foreign import ccall unsafe "heapwalk_tree_free" c_tree_free :: Ptr Target -> IO ()
+foreign import ccall unsafe "&heapwalk_size_free" c_size_free :: FinalizerPtr Size
+foreign import ccall unsafe "&heapwalk_graph_free" c_graph_free :: FinalizerPtr CGraph
+
+-- | In the order of @enum heapwalk_hs_job@.
+data Job = Measure | Retained | Capture deriving (Enum)
+
+-- | In the order of @HEAPWALK_OPTION_@.
+data Option = Statics | FollowWeak | MaxObjects | MaxNanoseconds | MaxScratchBytes | SystemCalls | Paused deriving (Enum)
+
+walkSize :: Options -> [Root] -> IO Size
+walkSize options roots = walk Measure c_size_free options roots >>= peekSize
+
+walkRetained :: Options -> a -> [Root] -> IO Size
+walkRetained options value others = walk Retained c_size_free options (root value : others) >>= peekSize
+
+walkGraph :: Options -> [Root] -> IO (ForeignPtr CGraph)
+walkGraph = walk Capture c_graph_free
+
+walkWholeHeap :: Options -> IO (ForeignPtr CGraph)
+walkWholeHeap options =
+  withWalker options {optStatics = EnterStaticsAndCode, optFollowWeak = True, optEnterThreads = True} $ \walker -> do
+    when (optCollectFirst options) performMajorGC
+    withValues (optSkipValues options) $ \skipped ->
+      mask_ (result (c_capture_heap walker skipped (count (length (optSkipValues options)))) >>= newForeignPtr c_graph_free)
+
+walkTree :: Int -> Int -> a -> IO Target
+walkTree depth branches value = do
+  walker <- evaluate baseWalker
+  bracket (newStablePtr value) freeStablePtr $ \pointer ->
+    bracket (result (c_view walker pointer (count depth) (count branches))) c_tree_free peekTree
+
+ownSize :: Ptr Size -> IO Size
+ownSize = newForeignPtr c_size_free >=> peekSize
+
+-- | A negative count is none.
+count :: Num a => Int -> a
+count = fromIntegral . max 0
+
+walk :: Job -> FinalizerPtr a -> Options -> [Root] -> IO (ForeignPtr a)
+walk job finalizer options roots =
+  withWalker options $ \walker ->
+    withNames roots $ \names ->
+      withValues (roots ++ optSkipValues options) $ \values -> do
+        when (optCollectFirst options) performMajorGC
+        let call = if optEnterThreads options then c_walk_paused else c_walk
+            skipCount = count (length (optSkipValues options))
+        mask_ (result (call walker (code job) values names (count (length roots)) skipCount) >>= newForeignPtr finalizer)
+
+-- | The layout is read once. Walks with the default options share this walker.
+baseWalker :: Ptr CWalker
+baseWalker = unsafePerformIO (result c_walker_new)
+{-# NOINLINE baseWalker #-}
+
+withWalker :: Options -> (Ptr CWalker -> IO a) -> IO a
+withWalker options use = do
+  base <- evaluate baseWalker
+  if null changes && null (optSkipValues options)
+    then use base
+    else bracket (clone base) c_walker_free (\walker -> mapM_ ($ walker) changes >> use walker)
+  where
+    changes :: [Ptr CWalker -> IO ()]
+    changes = settings options
+
+    clone :: Ptr CWalker -> IO (Ptr CWalker)
+    clone base = alloca $ \out -> (c_clone base out >>= checkStatus) >> peek out
+
+-- | What makes the base walker follow these options.
+settings :: Options -> [Ptr CWalker -> IO ()]
+settings options =
+  [set Statics (code (optStatics options)) | optStatics options /= StopAtStatics]
+    ++ [set FollowWeak 1 | optFollowWeak options]
+    ++ [set Paused 1 | optEnterThreads options]
+    ++ [set SystemCalls 1 | optSystemCalls options]
+    ++ [set MaxObjects (count objects) | Just objects <- [optMaxObjects options]]
+    ++ [set MaxScratchBytes (count bytes) | Just bytes <- [optMaxScratchBytes options]]
+    ++ [set MaxNanoseconds (nanoseconds seconds) | Just seconds <- [optMaxSeconds options]]
+    ++ [c_enable_locations >=> checkMessage | optLocations options]
+    ++ [\walker -> withText name (c_skip_type walker) >>= checkStatus | name <- optSkipTypes options]
+    ++ [ \walker -> withText name (withText field . c_skip_field walker) >>= checkStatus
+       | (name, field) <- optSkipFields options
+       ]
+  where
+    set :: Option -> Word64 -> Ptr CWalker -> IO ()
+    set option value walker = c_set walker (code option) value >>= checkStatus
+
+    nanoseconds :: Double -> Word64
+    nanoseconds seconds = if seconds > 0 then round (min 1e19 (seconds * 1e9)) else 0
+
+withValues :: [Root] -> (Ptr (Ptr ()) -> IO a) -> IO a
+withValues roots use = do
+  -- Evaluating the list may throw, which must not strand a stable pointer.
+  forM_ roots evaluate
+  bracket (mapM pin roots) (mapM_ (freeStablePtr . castPtrToStablePtr)) (`withArray` use)
+  where
+    pin :: Root -> IO (Ptr ())
+    pin (Root _ value) = castStablePtrToPtr <$> newStablePtr value
+
+withNames :: [Root] -> (Ptr CString -> IO a) -> IO a
+withNames roots use
+  | all isNothing names = use nullPtr
+  | otherwise = withMany (maybeWith withText) names (`withArray` use)
+  where
+    names :: [Maybe String]
+    names = [name | Root name _ <- roots]
+
+withText :: String -> (CString -> IO a) -> IO a
+withText = GHC.Foreign.withCString utf8
+
+code :: (Enum a, Num b) => a -> b
+code = fromIntegral . fromEnum
+
+result :: (Ptr (Ptr a) -> IO Message) -> IO (Ptr a)
+result call = with nullPtr $ \out -> do
+  call out >>= checkMessage
+  found <- peek out
+  when (found == nullPtr) (throwIO (HeapWalkError "out of memory"))
+  pure found
+
+checkMessage :: Message -> IO ()
+checkMessage message = unless (message == nullPtr) ((peekText message `finally` free message) >>= throwIO . HeapWalkError)
+
+checkStatus :: Int32 -> IO ()
+checkStatus status = unless (status == 0) (throwIO (HeapWalkError ("the C library refused an option, with status " ++ show status)))
