@@ -13,9 +13,12 @@ LABEL(heapwalk_guard_begin)
 
 /* bool heapwalk_guard_head(uint64_t out[6], uintptr_t from) */
 FUNCTION(heapwalk_guard_head)
-    .irp offset, 0, 8, 16, 24, 32, 40
-    movq \offset(%rsi), %rax
-    movq %rax, \offset(%rdi)
+    /* A collector leaves related closures in a row, and a chain of them gives
+     * the walk no address to prefetch. */
+    prefetcht0 320(%rsi)
+    .irp offset, 0, 16, 32
+    movups \offset(%rsi), %xmm0
+    movups %xmm0, \offset(%rdi)
     .endr
     movl $1, %eax
     ret

@@ -40,11 +40,12 @@ impl Guard {
         // SAFETY: as in `head`; the routine writes at most `out.len()` bytes.
         unsafe { heapwalk_guard_copy(out.as_mut_ptr(), from.get(), out.len()) }
     }
+}
 
-    #[inline(always)]
-    pub(super) fn prefetch(&self, address: Address) {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        // SAFETY: every x86-64 has the instruction, and it faults on no address.
-        unsafe { _mm_prefetch(address.get() as *const i8, _MM_HINT_T0) }
-    }
+/// Starts loading `address` into the processor's cache.
+#[inline(always)]
+pub(crate) fn prefetch(address: Address) {
+    use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+    // SAFETY: every x86-64 has the instruction, and it faults on no address.
+    unsafe { _mm_prefetch(address.get() as *const i8, _MM_HINT_T0) }
 }

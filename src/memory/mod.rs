@@ -13,6 +13,7 @@ mod reader;
 mod statics;
 
 pub use address::Address;
+pub(crate) use guard::prefetch;
 pub(crate) use ranges::RangeSet;
 pub use reader::{Memory, ReadError, Source};
 pub(crate) use statics::{NamedRange, StaticTable};

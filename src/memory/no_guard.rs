@@ -19,6 +19,6 @@ impl Guard {
     pub(super) fn copy(&self, _: Address, _: &mut [u8]) -> bool {
         match *self {}
     }
-
-    pub(super) fn prefetch(&self, _: Address) {}
 }
+
+pub(crate) fn prefetch(_: Address) {}

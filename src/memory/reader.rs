@@ -5,9 +5,6 @@ use super::batched::Batched;
 use super::guard::Guard;
 use super::{Address, HEAD_BYTES, Head, WORD};
 
-/// No supported system has smaller pages.
-const PAGE: u64 = 4096;
-
 /// Why memory could not be read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -132,23 +129,25 @@ impl Memory {
         Ok(usize::from_ne_bytes(bytes) as u64)
     }
 
-    /// Reads the start of a closure whose size is not yet known, if all of it
-    /// is readable without touching another page.
+    /// Reads the start of a closure whose size is not yet known, and so perhaps
+    /// a little past it. Only for heaps where that memory is the heap's too.
     #[inline(always)]
     pub(crate) fn head(&self, address: Address, out: &mut Head) -> bool {
-        address.get() % PAGE <= PAGE - HEAD_BYTES as u64
-            && match &self.0 {
-                Backend::Guard(guard) => guard.head(address, out),
-                _ => self.head_without_guard(address, out),
-            }
+        match &self.0 {
+            Backend::Guard(guard) => guard.head(address, out),
+            _ => self.head_without_guard(address, out),
+        }
     }
 
-    /// A hint that `address` will be read soon.
-    #[inline(always)]
-    pub(crate) fn prefetch(&self, address: Address) {
-        match &self.0 {
-            Backend::Guard(guard) => guard.prefetch(address),
-            _ => self.prefetch_without_guard(address),
+    /// Whether reads are so dear that each address is worth a call to [`expect`](Self::expect).
+    pub(crate) fn is_batched(&self) -> bool {
+        matches!(self.0, Backend::Batched(_))
+    }
+
+    /// Lets `address` ride along with the next system call.
+    pub(crate) fn expect(&self, address: Address) {
+        if let Backend::Batched(batched) = &self.0 {
+            batched.borrow_mut().expect(address);
         }
     }
 
@@ -177,12 +176,5 @@ impl Memory {
             u64::from_ne_bytes(std::array::from_fn(|byte| bytes[word * 8 + byte]))
         });
         is_read
-    }
-
-    #[cold]
-    fn prefetch_without_guard(&self, address: Address) {
-        if let Backend::Batched(batched) = &self.0 {
-            batched.borrow_mut().expect(address);
-        }
     }
 }

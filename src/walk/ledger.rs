@@ -45,7 +45,9 @@ impl Ledger {
     pub(super) fn count_heap(&mut self, header: &Header) {
         self.totals.objects += 1;
         self.totals.bytes += header.bytes;
-        self.totals.thunks += u64::from(header.kind == Kind::Thunk);
+        if header.kind == Kind::Thunk {
+            self.totals.thunks += 1;
+        }
     }
 
     pub(super) fn count_static(&mut self, bytes: u64, kind: Kind) {

@@ -51,7 +51,7 @@ impl Place {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Chunk {
     index: u32,
-    /// Whether no static range, skip rule or null lies in its addresses.
+    /// Whether a pointer into it needs only to be marked and queued.
     pub(super) is_plain: bool,
 }
 

@@ -2,11 +2,13 @@
 //! of a stack.
 
 use super::scratch::Scratch;
-use crate::memory::{Address, Memory};
-use crate::model::{ClosureFlags, Field, GapReason};
+use crate::memory::{Address, prefetch};
+use crate::model::{Field, GapReason};
 
 /// How many closures are decoded between a prefetch and its use.
 const AHEAD: usize = 16;
+/// More than that, so that the last one taken is not yet overwritten.
+const RING: usize = 2 * AHEAD;
 
 /// A pointer that was found.
 #[derive(Clone, Copy, Debug, Default)]
@@ -15,11 +17,13 @@ pub(super) struct Reference {
     /// Null for a root.
     pub(super) source: Address,
     pub(super) field: Field,
-    /// What the target's address alone says about it.
-    pub(super) flags: ClosureFlags,
 }
 
 impl Reference {
+    pub(super) fn root(target: Address) -> Self {
+        Self { target, ..Self::default() }
+    }
+
     pub(super) fn is_root(&self) -> bool {
         self.source == Address::default()
     }
@@ -27,7 +31,11 @@ impl Reference {
 
 #[derive(Debug, Default)]
 pub(super) struct Pending {
-    queue: [Reference; AHEAD],
+    // An array for each member: only the target is read on the short path, and
+    // a wide load of what was just stored in pieces would stall.
+    targets: [Address; RING],
+    sources: [Address; RING],
+    fields: [Field; RING],
     added: usize,
     taken: usize,
     stack: Vec<Reference>,
@@ -35,14 +43,9 @@ pub(super) struct Pending {
 
 impl Pending {
     #[inline(always)]
-    pub(super) fn add(
-        &mut self,
-        reference: Reference,
-        memory: &Memory,
-        scratch: &mut Scratch,
-    ) -> Result<(), GapReason> {
+    pub(super) fn add(&mut self, reference: Reference, scratch: &mut Scratch) -> Result<(), GapReason> {
         if self.has_room() {
-            self.enqueue(reference, memory);
+            self.enqueue(reference);
             Ok(())
         } else {
             scratch.push(&mut self.stack, reference)
@@ -50,17 +53,24 @@ impl Pending {
     }
 
     #[inline(always)]
-    pub(super) fn take(&mut self, memory: &Memory) -> Option<Reference> {
-        if self.has_room() {
-            match self.stack.pop() {
-                Some(reference) => self.enqueue(reference, memory),
-                None if self.added == self.taken => return None,
-                None => {}
+    pub(super) fn take(&mut self) -> Option<Address> {
+        match self.stack.last() {
+            None if self.added == self.taken => return None,
+            Some(&reference) if self.has_room() => {
+                self.stack.pop();
+                self.enqueue(reference);
             }
+            _ => {}
         }
-        let reference = self.queue[self.taken % AHEAD];
+        let target = self.targets[self.taken % RING];
         self.taken = self.taken.wrapping_add(1);
-        Some(reference)
+        Some(target)
+    }
+
+    /// The whole reference whose target was taken last.
+    pub(super) fn last_taken(&self) -> Reference {
+        let slot = self.taken.wrapping_sub(1) % RING;
+        Reference { target: self.targets[slot], source: self.sources[slot], field: self.fields[slot] }
     }
 
     #[inline(always)]
@@ -69,9 +79,11 @@ impl Pending {
     }
 
     #[inline(always)]
-    fn enqueue(&mut self, reference: Reference, memory: &Memory) {
-        self.queue[self.added % AHEAD] = reference;
+    fn enqueue(&mut self, reference: Reference) {
+        let slot = self.added % RING;
+        (self.targets[slot], self.sources[slot], self.fields[slot]) =
+            (reference.target, reference.source, reference.field);
         self.added = self.added.wrapping_add(1);
-        memory.prefetch(reference.target);
+        prefetch(reference.target);
     }
 }

@@ -54,6 +54,7 @@ pub(super) struct Decoded {
 }
 
 impl Decoded {
+    #[inline]
     pub(super) fn header(&self) -> Header {
         let kind = if matches!(self.body, Body::Evaluating(_)) { Kind::Thunk } else { self.info.kind };
         Header::new(kind, self.info.address.get(), self.bytes)

@@ -17,9 +17,6 @@ pub(super) struct Info {
     pub(super) kind: Kind,
     /// Whether it is the constructor of a `ForeignPtr` to memory outside the heap.
     pub(super) owns_foreign_memory: bool,
-    /// The words of a [`Head`] that are all the closure's pointers. 0..0 if a
-    /// head is not enough to decode it.
-    pub(super) in_head: (u8, u8),
     pub(super) first_pointer: u8,
     pub(super) pointer_count: u32,
 }
@@ -47,11 +44,6 @@ impl Info {
         let owns_foreign_memory = closure_type == Constr
             && (pointers, words) == (1, 1)
             && names::is_foreign_pointer(address, layout, memory);
-
-        let (first, end) = (first_pointer / 8, first_pointer / 8 + pointer_count);
-        let is_ordinary = matches!(closure_type, Constr | Fun | Thunk | Selector | MVar | TVar | MutVar)
-            && !owns_foreign_memory;
-        let fits_head = is_ordinary && end <= Head::default().len() as u64;
         Ok(Self {
             address,
             bytes,
@@ -59,10 +51,47 @@ impl Info {
             closure_type,
             kind: closure_type.kind(),
             owns_foreign_memory,
-            in_head: if fits_head { (first as u8, end as u8) } else { (0, 0) },
             first_pointer: first_pointer as u8,
             pointer_count: pointer_count as u32,
         })
+    }
+}
+
+/// All that is needed of a type whose closures a [`Head`] is enough to decode.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Ordinary {
+    info_pointer: u64,
+    pub(super) bytes: u8,
+    pub(super) kind: Kind,
+    pub(super) plan: Plan,
+}
+
+/// Where the pointers of the last closure are.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Plan {
+    /// A bit for each word of the head that is a pointer, and the flags below.
+    pub(super) bits: u8,
+    pub(super) first_word: u8,
+}
+
+impl Plan {
+    pub(super) const HAS_SRT: u8 = 1 << 7;
+    /// Word 0 is the info pointer, so its bit is free.
+    pub(super) const NOT_ORDINARY: Self = Self { bits: 1, first_word: 0 };
+}
+
+impl Ordinary {
+    fn of(info: &Info) -> Option<Self> {
+        use ClosureType::*;
+        let first_word = info.first_pointer / 8;
+        let end = u64::from(first_word) + u64::from(info.pointer_count);
+        let is_ordinary = matches!(info.closure_type, Constr | Fun | Thunk | Selector | MVar | TVar | MutVar)
+            && !info.owns_foreign_memory
+            && end <= Head::default().len() as u64;
+        let bytes = u8::try_from(info.bytes).ok().filter(|_| is_ordinary)?;
+        let srt = if info.srt == Address::default() { 0 } else { Plan::HAS_SRT };
+        let plan = Plan { bits: ((1 << end) - (1 << first_word)) | srt, first_word };
+        Some(Self { info_pointer: info.address.get(), bytes, kind: info.kind, plan })
     }
 }
 
@@ -70,34 +99,43 @@ const SLOTS: usize = 128;
 
 /// Direct-mapped: a collision only costs reading a table again.
 #[derive(Debug)]
-pub(super) struct Infos([Info; SLOTS]);
+pub(super) struct Infos {
+    ordinary: [Ordinary; SLOTS],
+    all: [Info; SLOTS],
+}
 
 impl Default for Infos {
     fn default() -> Self {
-        Self([Info::default(); SLOTS])
+        // An empty slot holds a pointer that belongs in another, so nothing matches it.
+        let mut ordinary = [Ordinary::default(); SLOTS];
+        ordinary[Self::slot(0)].info_pointer = 1;
+        const { assert!(Self::slot(0) != Self::slot(1)) };
+        Self { ordinary, all: [Info::default(); SLOTS] }
     }
 }
 
 impl Infos {
     #[inline(always)]
-    fn slot(info_pointer: u64) -> usize {
+    const fn slot(info_pointer: u64) -> usize {
         // Tables lie at regular distances, which a multiplication scatters.
         ((info_pointer as u32).wrapping_mul(0x9E37_79B1) >> (32 - SLOTS.ilog2())) as usize
     }
 
-    /// The table, if it is known and a [`Head`] is enough to decode its closures.
     #[inline(always)]
-    pub(super) fn ordinary(&self, info_pointer: u64) -> Option<&Info> {
-        Some(&self.0[Self::slot(info_pointer)])
-            .filter(|info| info.address.get() == info_pointer && info.in_head.1 != 0)
+    pub(super) fn ordinary(&self, info_pointer: u64) -> Option<&Ordinary> {
+        Some(&self.ordinary[Self::slot(info_pointer)]).filter(|found| found.info_pointer == info_pointer)
     }
 
     pub(super) fn get(&mut self, info_pointer: u64, layout: &Layout, memory: &Memory) -> Result<Info, Fault> {
-        let slot = &mut self.0[Self::slot(info_pointer)];
-        if slot.address.get() != info_pointer || slot.closure_type == ClosureType::Unknown {
-            *slot = Info::read(Address::new(info_pointer), layout, memory)?;
+        let slot = Self::slot(info_pointer);
+        let info = &mut self.all[slot];
+        if info.address.get() != info_pointer || info.closure_type == ClosureType::Unknown {
+            *info = Info::read(Address::new(info_pointer), layout, memory)?;
+            if let Some(ordinary) = Ordinary::of(info) {
+                self.ordinary[slot] = ordinary;
+            }
         }
-        Ok(*slot)
+        Ok(*info)
     }
 }
 

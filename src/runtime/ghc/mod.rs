@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 use body::Decoded;
 use heap_span::{HeapSpan, KnownSpan};
-use info::Infos;
+use info::{Infos, Plan};
 use layout::Layout;
 pub use layout::{Entry, LayoutError};
 
@@ -71,16 +71,14 @@ impl Ghc {
         Decoder { layout: &self.shared.layout, infos, memory, is_paused: self.is_paused }
     }
 
-    #[inline(never)]
-    fn any_header(&self, cache: &mut Cache, memory: &Memory, address: Address) -> Result<Header, Fault> {
-        cache.in_head = (0, 0);
+    /// Decodes any closure into the cache. Returns whether it is on the heap.
+    #[cold]
+    fn decode(&self, cache: &mut Cache, memory: &Memory, address: Address) -> Result<bool, Fault> {
         cache.decoded = self.decoder(&mut cache.infos, memory).decode(address)?;
-        let is_on_heap =
-            self.shared.heap.contains(address, &mut cache.heap, &self.shared.layout.blocks, memory);
-        Ok(if is_on_heap { cache.decoded.header() } else { cache.decoded.header().into_static() })
+        Ok(self.shared.heap.contains(address, &mut cache.heap, &self.shared.layout.blocks, memory))
     }
 
-    #[inline(never)]
+    #[cold]
     fn any_pointers(
         &self,
         cache: &mut Cache,
@@ -102,12 +100,10 @@ impl fmt::Debug for Ghc {
 #[derive(Debug, Default)]
 pub struct Cache {
     heap: KnownSpan,
-    // The last closure, if it was ordinary: its first words, which of them are
-    // pointers, and its SRT.
+    plan: Plan,
+    /// The last closure, if it was ordinary.
     head: Head,
-    in_head: (u8, u8),
-    srt: Address,
-    // The last closure, if it was not.
+    /// The last closure, if it was not.
     decoded: Decoded,
     infos: Infos,
 }
@@ -138,12 +134,14 @@ impl Runtime for Ghc {
     #[inline(always)]
     fn header(&self, cache: &mut Cache, memory: &Memory, address: Address) -> Result<Header, Fault> {
         if cache.heap.contains(address) && memory.head(address, &mut cache.head) {
-            if let Some(info) = cache.infos.ordinary(cache.head[0]) {
-                (cache.in_head, cache.srt) = (info.in_head, info.srt);
-                return Ok(Header::new(info.kind, info.address.get(), info.bytes));
+            if let Some(ordinary) = cache.infos.ordinary(cache.head[0]) {
+                cache.plan = ordinary.plan;
+                return Ok(Header::new(ordinary.kind, cache.head[0], ordinary.bytes.into()));
             }
         }
-        self.any_header(cache, memory, address)
+        let is_on_heap = self.decode(cache, memory, address)?;
+        cache.plan = Plan::NOT_ORDINARY;
+        Ok(if is_on_heap { cache.decoded.header() } else { cache.decoded.header().into_static() })
     }
 
     #[inline(always)]
@@ -154,14 +152,26 @@ impl Runtime for Ghc {
         address: Address,
         visitor: &mut impl Visitor,
     ) -> Result<(), Fault> {
-        let (first, end) = cache.in_head;
-        if end == 0 {
+        let Plan { bits, first_word } = cache.plan;
+        if bits == 0 {
+            return Ok(());
+        }
+        if bits == Plan::NOT_ORDINARY.bits {
             return self.any_pointers(cache, memory, address, visitor);
         }
-        for (number, &word) in (0..).zip(&cache.head[first.into()..end.into()]) {
-            visitor.pointer(Field::numbered(number), untag(word));
+        // A test for each word, not an index from the table: the processor then
+        // loads the next closure without waiting for this one's type.
+        macro_rules! visit_words {
+            ($($word:literal)*) => {$(
+                if bits & (1 << $word) != 0 {
+                    visitor.pointer(Field::numbered(u8::wrapping_sub($word, first_word).into()), untag(cache.head[$word]));
+                }
+            )*};
         }
-        pointers::visit_srt(cache.srt, visitor);
+        visit_words!(1 2 3 4 5);
+        if bits & Plan::HAS_SRT != 0 && visitor.follows_code() {
+            pointers::visit_srt(cache.infos.get(cache.head[0], &self.shared.layout, memory)?.srt, visitor);
+        }
         Ok(())
     }
 

@@ -9,7 +9,6 @@ use crate::memory::Address;
 use crate::model::{Fault, Field, Visitor};
 
 /// Gives what code refers to, if there is any and it is wanted.
-#[inline(always)]
 pub(super) fn visit_srt(srt: Address, visitor: &mut impl Visitor) {
     if srt != Address::default() && visitor.follows_code() {
         visitor.pointer(Field::numbered(CODE_FIELD), untag(srt.get()));

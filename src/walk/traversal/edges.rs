@@ -3,7 +3,7 @@
 use super::Traversal;
 use crate::graph::Label;
 use crate::memory::{Address, WORD};
-use crate::model::{ClosureFlags, Field, GapReason, Runtime, Sealed, SkipReason, Visitor};
+use crate::model::{Field, GapReason, Runtime, Sealed, SkipReason, Visitor};
 use crate::walk::ledger::Skipped;
 use crate::walk::marks::{Chunk, Place};
 use crate::walk::options::Statics;
@@ -25,7 +25,7 @@ pub(super) struct Run {
 
 impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
     pub(super) fn add_root(&mut self, root: Root<'_>) {
-        let at = Reference { target: root.address, ..Reference::default() };
+        let at = Reference::root(root.address);
         if !self.is_stopped {
             let outcome =
                 self.recorder.root(root.name, at.target, &mut self.scratch).and_then(|()| self.admit(at));
@@ -38,7 +38,7 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
     pub(in crate::walk) fn block(&mut self, address: Address) -> bool {
         let Some(place) = Place::of(address, self.runtime.alignment()) else { return false };
         let chunk = self.marks.chunk(place).map_or_else(|| self.add_chunk(place), Ok);
-        self.stop_on_error(chunk.map(drop), Reference { target: address, ..Reference::default() });
+        self.stop_on_error(chunk.map(drop), Reference::root(address));
         chunk.is_ok_and(|chunk| {
             let is_new = !self.marks.is_marked(chunk, place);
             if is_new {
@@ -58,7 +58,7 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
 
     #[inline(always)]
     fn reference(&self, field: Field, target: Address) -> Reference {
-        Reference { target, source: self.source, field, flags: ClosureFlags::empty() }
+        Reference { target, source: self.source, field }
     }
 
     #[inline(always)]
@@ -78,7 +78,7 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
             return self.follow_slowly(field, target);
         }
         self.marks.flip(chunk, place);
-        if let Err(reason) = self.pending.add(self.reference(field, target), self.memory, &mut self.scratch) {
+        if let Err(reason) = self.pending.add(self.reference(field, target), &mut self.scratch) {
             self.stop(reason, self.reference(field, target));
         }
     }
@@ -94,7 +94,7 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
     }
 
     /// Decides what becomes of a pointer from its address alone.
-    fn admit(&mut self, mut at: Reference) -> Result<(), GapReason> {
+    fn admit(&mut self, at: Reference) -> Result<(), GapReason> {
         if self.applies_rules && !at.is_root() && self.options.rules.ranges.contains(at.target) {
             self.ledger.skip(SkipReason::Rule, at, Skipped::Unread);
             return Ok(());
@@ -122,13 +122,18 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
             return Ok(());
         }
         self.marks.flip(chunk, place);
-        at.flags.set(ClosureFlags::STATIC, self.statics.images.contains(at.target));
-        self.pending.add(at, self.memory, &mut self.scratch)
+        self.memory.expect(at.target);
+        if self.statics.images.contains(at.target) {
+            self.scratch.push(&mut self.pending_in_images, at)
+        } else {
+            self.pending.add(at, &mut self.scratch)
+        }
     }
 
     fn add_chunk(&mut self, place: Place) -> Result<Chunk, GapReason> {
         let range = place.chunk_range(self.runtime.alignment());
         let is_plain = range.start != Address::default()
+            && !self.memory.is_batched()
             && !self.statics.images.overlaps(&range)
             && !self.options.rules.ranges.overlaps(&range)
             && self.statics.registered_within(&range).is_none();
@@ -207,7 +212,7 @@ impl<R: Runtime, T: Recorder> Visitor for Traversal<'_, R, T> {
 
     fn external(&mut self, identity: Address, bytes: Option<u64>) {
         let outcome = self.ledger.count_external(identity, bytes, &mut self.scratch);
-        self.stop_on_error(outcome, Reference { target: self.source, ..Reference::default() });
+        self.stop_on_error(outcome, Reference::root(self.source));
     }
 
     #[inline(always)]

@@ -34,6 +34,8 @@ pub(super) struct Traversal<'w, R, T> {
     pub(super) ledger: Ledger,
     pub(super) recorder: T,
     pending: Pending,
+    /// Kept apart, so that the short path need not ask where a closure lies.
+    pending_in_images: Vec<Reference>,
     /// The unscanned rests of long arrays.
     runs: Vec<Run>,
     extents: Extents,
@@ -41,9 +43,9 @@ pub(super) struct Traversal<'w, R, T> {
     scratch: Scratch,
     /// The closure whose pointers are being visited.
     source: Address,
-    /// Closures below this size may take the short path. 0 closes it.
-    short_path_limit: u64,
-    /// The count of objects at which the short path must yield to the budgets.
+    /// The count of objects at which the short path closes: the checkpoint, or 0.
+    short_path_end: u64,
+    /// The count of objects at which the budgets are checked next.
     checkpoint: u64,
     objects_allowed: u64,
     deadline: Option<Instant>,
@@ -70,12 +72,13 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
             ledger: Ledger::default(),
             recorder,
             pending: Pending::default(),
+            pending_in_images: Vec::new(),
             runs: Vec::new(),
             extents: Extents::default(),
             verdicts: Verdicts::default(),
             scratch: Scratch::new(options.max_scratch_bytes),
             source: Address::default(),
-            short_path_limit: 0,
+            short_path_end: 0,
             checkpoint: 0,
             objects_allowed: options.max_objects.unwrap_or(u64::MAX),
             deadline: options.max_time.and_then(|time| Instant::now().checked_add(time)),
@@ -93,9 +96,8 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
         if !self.enters_statics() {
             self.enter_static_roots(cache);
         }
-        self.checkpoint = 0;
-        self.short_path_limit = if self.is_stopped || self.needs_names() { 0 } else { LARGE };
-        while self.drain(cache) && self.resume_run() {}
+        (self.checkpoint, self.short_path_end) = (0, 0);
+        while self.drain(cache) && (self.visit_in_image(cache, self.enters_statics()) || self.resume_run()) {}
     }
 
     /// Marks all that `roots` keep alive, by any route, and counts none of it.
@@ -111,25 +113,25 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
     #[inline(never)]
     fn drain(&mut self, cache: &mut R::Cache) -> bool {
         let (runtime, memory) = (self.runtime, self.memory);
-        while let Some(at) = self.pending.take(memory) {
-            match runtime.header(cache, memory, at.target) {
+        while let Some(address) = self.pending.take() {
+            match runtime.header(cache, memory, address) {
                 Ok(header)
-                    if header.bytes < self.short_path_limit
-                        && (header.flags | at.flags).is_empty()
-                        && self.ledger.totals.objects < self.checkpoint =>
+                    if header.bytes < LARGE
+                        && !header.is_static()
+                        && self.ledger.totals.objects < self.short_path_end =>
                 {
-                    if let Err(reason) = self.recorder.node(at.target, &header, &mut self.scratch) {
-                        self.stop(reason, at);
+                    if let Err(reason) = self.recorder.node(address, &header, &mut self.scratch) {
+                        self.stop(reason, self.pending.last_taken());
                         return false;
                     }
                     self.ledger.count_heap(&header);
-                    self.source = at.target;
-                    if let Err(fault) = runtime.pointers(cache, memory, at.target, self) {
-                        self.ledger.gap(fault, at);
+                    self.source = address;
+                    if let Err(fault) = runtime.pointers(cache, memory, address, self) {
+                        self.ledger.gap(fault, self.pending.last_taken());
                     }
                 }
                 header => {
-                    self.visit_slowly(cache, at, header, self.enters_statics());
+                    self.visit_slowly(cache, self.pending.last_taken(), header, self.enters_statics());
                     if self.is_stopped {
                         return false;
                     }
@@ -139,16 +141,25 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
         !self.is_stopped
     }
 
+    /// Visits one closure that lies in a loaded image, if any is pending.
+    fn visit_in_image(&mut self, cache: &mut R::Cache, enters: bool) -> bool {
+        let Some(at) = self.pending_in_images.pop() else { return false };
+        let header = self.runtime.header(cache, self.memory, at.target);
+        self.visit_slowly(cache, at, header.map(Header::into_static), enters);
+        true
+    }
+
     /// Visits the statics that the roots reach through statics alone. They go
     /// first, or a route through the heap could mark one without entering it.
     fn enter_static_roots(&mut self, cache: &mut R::Cache) {
         let mut on_heap = Vec::new();
         while !self.is_stopped {
-            let Some(at) = self.pending.take(self.memory) else {
-                if self.resume_run() { continue } else { break }
+            let Some(address) = self.pending.take() else {
+                if self.visit_in_image(cache, true) || self.resume_run() { continue } else { break }
             };
-            match self.runtime.header(cache, self.memory, at.target) {
-                Ok(header) if (header.flags | at.flags).is_empty() => {
+            let at = self.pending.last_taken();
+            match self.runtime.header(cache, self.memory, address) {
+                Ok(header) if !header.is_static() => {
                     let outcome = self.scratch.push(&mut on_heap, at);
                     self.stop_on_error(outcome, at);
                 }
@@ -156,12 +167,12 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
             }
         }
         for at in on_heap {
-            let outcome = self.pending.add(at, self.memory, &mut self.scratch);
+            let outcome = self.pending.add(at, &mut self.scratch);
             self.stop_on_error(outcome, at);
         }
     }
 
-    #[inline(never)]
+    #[cold]
     fn visit_slowly(
         &mut self,
         cache: &mut R::Cache,
@@ -175,8 +186,7 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
         }
         match header {
             Ok(header) => {
-                let outcome =
-                    self.visit(cache, at, Header { flags: header.flags | at.flags, ..header }, enters_static);
+                let outcome = self.visit(cache, at, header, enters_static);
                 self.stop_on_error(outcome, at);
             }
             Err(fault) => self.ledger.gap(fault, at),
@@ -251,6 +261,7 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
             }
             self.check_clock()?;
             self.checkpoint = self.objects_allowed.min(objects + CLOCK_INTERVAL);
+            self.short_path_end = if self.needs_names() { 0 } else { self.checkpoint };
         }
         Ok(())
     }
@@ -307,7 +318,7 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
     fn stop(&mut self, reason: GapReason, at: Reference) {
         if !self.is_stopped {
             self.is_stopped = true;
-            self.short_path_limit = 0;
+            self.short_path_end = 0;
             self.ledger.last_gap(reason, at);
         }
     }
