@@ -1,0 +1,14 @@
+//! The walk and the graph, on heaps that the tests lay out themselves.
+
+mod allocator;
+mod bad_input;
+mod budgets;
+mod garbage;
+mod ghc_heap;
+mod graphs;
+mod oracle;
+mod rules;
+mod sizes;
+mod statics;
+mod toy;
+mod view;
