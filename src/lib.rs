@@ -1,4 +1,50 @@
-//! Tells a running program how big a value is, what keeps it alive, and what grew.
+//! Tells a running program how big a value is, and what keeps it alive.
+//!
+//! A [`Runtime`] says how closures (heap objects) are laid out. A [`Walker`]
+//! then gives a [`Size`], a [`Graph`] or a view of one [`Closure`], from any
+//! address at all: what cannot be read is a [`Gap`], never a crash.
+//!
+//! ```
+//! use heapwalk::{Address, Fault, Field, Header, Kind, Memory, Runtime, Visitor, Walker};
+//!
+//! /// Every closure is a cell of two words: a number, and the next cell or 0.
+//! struct Cells;
+//!
+//! impl Runtime for Cells {
+//!     type Cache = ();
+//!
+//!     fn header(&self, _: &mut (), _: &Memory, _: Address) -> Result<Header, Fault> {
+//!         Ok(Header::new(Kind::Record, 0, 16))
+//!     }
+//!
+//!     fn pointers(&self, _: &mut (), memory: &Memory, cell: Address, visitor: &mut impl Visitor) -> Result<(), Fault> {
+//!         match memory.word(cell.plus(8))? {
+//!             0 => {}
+//!             next => visitor.pointer(Field::numbered(0), Address::new(next)),
+//!         }
+//!         Ok(())
+//!     }
+//!
+//!     fn type_name(&self, _: &Memory, _: u64) -> String {
+//!         "Cell".to_owned()
+//!     }
+//! }
+//!
+//! # if cfg!(not(all(target_os = "linux", target_pointer_width = "64"))) { return }
+//! let last = vec![2, 0u64];
+//! let first = vec![1, Address::from(last.as_ptr()).get()];
+//! let (first, last) = (Address::from(first.as_ptr()), Address::from(last.as_ptr()));
+//!
+//! let walker = Walker::new(Cells);
+//! assert_eq!(walker.measure([first]).bytes(), 32);
+//! assert_eq!(walker.retained(first, [last]).bytes(), 16);
+//!
+//! let graph = walker.capture([first]);
+//! assert_eq!(graph.node_at(last).unwrap().path().to_string(), "root -> Cell\n0 -> Cell");
+//!
+//! let wild = walker.measure([Address::new(0x1000)]);
+//! assert_eq!(wild.gaps()[0].to_string(), "unreadable memory at 0x1000");
+//! ```
 #![deny(unsafe_code)]
 
 mod graph;
