@@ -1,0 +1,78 @@
+{-# LANGUAGE CPP #-}
+#if __GLASGOW_HASKELL__ >= 902
+{-# OPTIONS_GHC -finfo-table-map -fobject-code #-}
+#endif
+
+-- | What needs GHC 9.2: the whole heap, and source locations.
+module WholeHeap (tests) where
+
+import Compiled
+import Control.Concurrent
+import Control.Exception
+import Control.Monad
+import Data.List (isSuffixOf)
+import Harness
+import HeapWalk
+import HeapWalk.Graph
+import LiveBytes
+import Sizes (numberMap)
+import System.Mem.StableName (makeStableName)
+import System.Mem.Weak (mkWeak)
+
+tests :: [Test]
+tests
+  | not (ghcAtLeast [9, 2]) =
+      [ "no whole heap before 9.2" =: throws libraryError ["needs GHC 9.2"] (captureHeap defaultOptions)
+      , "no locations before 9.2" =: throws libraryError ["needs GHC 9.2"] (captureWith defaultOptions {optLocations = True} [])
+      ]
+  | not rtsSupportsBoundThreads = [locations, "no whole heap without -threaded" =: throws libraryError ["-threaded"] (captureHeap defaultOptions)]
+  | otherwise = [locations, owners, besideOthers] ++ [total | hasOracle]
+
+located :: Int -> (Int, Value)
+located x = (__LINE__, Value (use3 x x (x + 1)))
+{-# NOINLINE located #-}
+
+locations :: Test
+locations = "source locations" =: do
+  (line, Value thunk) <- located <$> int 1000
+  let placesWith options = map nodeLocation <$> (captureWith options [root thunk] >>= findThunks 1)
+  placesWith defaultOptions `shouldReturn` [Nothing]
+  [Just place] <- placesWith defaultOptions {optLocations = True}
+  ("WholeHeap.hs" `isSuffixOf` locationFile place, locationLine place) `shouldBe` (True, line)
+
+-- | A few megabytes behind each sort of root.
+total :: Test
+total = "the whole heap is what the collector finds alive" =: do
+  gate <- newEmptyMVar
+  _ <- numbersFrom 1000 100000 >>= blockedThread . waitDeep gate
+  held <- hold (Value <$> numberMap 50000)
+  _ <- numbersFrom 1000 50000 >>= \value -> withHeld held (\(Value key) -> mkWeak key value Nothing)
+  _ <- evaluate largeTable
+  live <- liveBytes
+  (bytes, _) <- exact <$> (captureHeap defaultOptions >>= graphSize)
+  putStrLn ("whole heap: " ++ show bytes ++ " of " ++ show live ++ " live bytes")
+  (bytes, live) `shouldSatisfy` const (live > 10000000 && abs (bytes - live) * 100 <= live)
+  putMVar gate () >> freedBy held >> void (evaluate (length largeTable))
+
+largeTable :: [Int]
+largeTable = let xs = countUp 1000 50000 in length xs `seq` xs
+{-# NOINLINE largeTable #-}
+
+owners :: Test
+owners = "paths name the true owner, not a stable name or a weak pointer" =: do
+  gate <- newEmptyMVar
+  name <- do
+    array <- newBytes 50000000
+    _ <- mkWeak array array Nothing
+    _ <- blockedThread (takeMVar gate >> opaque array)
+    makeStableName array
+  graph <- captureHeap defaultOptions
+  [array] <- largest 1 graph
+  edges <- pathEdges <$> pathTo graph array
+  (nodeBytes array, map edgeLabel (take 2 edges), any edgeWeak edges) `shouldBe` (fst (heap 50000016 1), ["thread", "stack"], False)
+  putMVar gate () >> void (opaque name)
+
+besideOthers :: Test
+besideOthers = "whole heaps beside busy threads" =:
+  alongside (numberMap 500) . alongside (captureHeap now >>= freeGraph) . replicateM_ (if interpreted then 1 else 100) $
+    bracket (captureHeap now) freeGraph graphSize >>= (`shouldSatisfy` sizeComplete)
