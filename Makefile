@@ -22,6 +22,7 @@ install: $(if $(shell command -v $(CARGO)),all)
 	ln -sf libheapwalk.so.0 "$(TO)/lib/libheapwalk.so"
 	sed -e 's|@PREFIX@|$(abspath $(PREFIX))|' -e 's|@VERSION@|$(VERSION)|' \
 	    bindings/c/heapwalk.pc.in > "$(TO)/lib/pkgconfig/heapwalk.pc"
+	$(if $(filter /usr /usr/local,$(TO)),-ldconfig)
 
 test:
 	@scripts/test

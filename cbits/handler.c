@@ -46,10 +46,12 @@ static uintptr_t installed_handler(int signal) {
 static void on_signal(int signal, siginfo_t *info, void *context);
 
 static void install_handler(int signal) {
-    /* SA_ONSTACK: Rust, Go and OCaml report a stack overflow from their
-     * alternate stack, and we run before they do. */
-    int restart = displaced_for(signal)->action.sa_flags & SA_RESTART;
-    struct sigaction ours = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK | restart};
+    /* Run on the stack that the host's handler asked for. Rust, Go and OCaml
+     * need the alternate one for overflows, and others may not fit on it. */
+    const struct sigaction *host = &displaced_for(signal)->action;
+    bool is_function = host->sa_handler != SIG_DFL && host->sa_handler != SIG_IGN;
+    int inherited = is_function ? host->sa_flags & (SA_ONSTACK | SA_RESTART) : SA_ONSTACK | SA_RESTART;
+    struct sigaction ours = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | inherited};
     sigemptyset(&ours.sa_mask);
     sigaction(signal, &ours, NULL);
 }

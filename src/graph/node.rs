@@ -119,10 +119,11 @@ impl<'g> Edge<'g> {
 
     /// The field's name or number, an index such as `[3]`, or the root's name.
     pub fn label(self) -> Cow<'g, str> {
-        let field = self.raw_label().field();
-        field
-            .number()
-            .map_or_else(|| field.to_string().into(), |name| self.graph.storage.names.text(name).into())
+        let label = self.raw_label();
+        label.name().map_or_else(
+            || label.field().to_string().into(),
+            |name| self.graph.storage.names.text(name).into(),
+        )
     }
 
     /// Whether it leaves its target free to be collected.

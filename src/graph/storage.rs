@@ -53,17 +53,30 @@ pub(crate) struct Type {
     pub(crate) location: Option<Location>,
 }
 
-/// A field and whether its edge is weak. In a finished graph, the number of a
-/// numbered field is the id of its name.
+/// A field or the id of a name, and whether its edge is weak.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Label(u32);
 
 impl Label {
+    const IS_WEAK: u32 = 1 << 31;
+    const IS_NAME: u32 = 1 << 30;
+
+    /// The same edge, shown by a name.
     #[inline]
-    pub(crate) fn new(field: Field, is_weak: bool) -> Self {
-        Self(field.to_bits() | u32::from(is_weak) << 31)
+    pub(crate) fn named(self, name: u32) -> Self {
+        Self(self.0 & Self::IS_WEAK | Self::IS_NAME | name)
     }
 
+    pub(super) fn name(self) -> Option<u32> {
+        (self.0 & Self::IS_NAME != 0).then_some(self.0 & (Self::IS_NAME - 1))
+    }
+
+    #[inline]
+    pub(crate) fn new(field: Field, is_weak: bool) -> Self {
+        Self(field.to_bits() | if is_weak { Self::IS_WEAK } else { 0 })
+    }
+
+    /// Meaningless once it is named.
     #[inline]
     pub(crate) fn field(self) -> Field {
         Field::from_bits(self.0)
@@ -71,7 +84,7 @@ impl Label {
 
     #[inline]
     pub(crate) fn is_weak(self) -> bool {
-        self.0 >> 31 != 0
+        self.0 & Self::IS_WEAK != 0
     }
 }
 

@@ -1,10 +1,11 @@
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::{Address, os};
 
-/// A set of addresses, as sorted ranges that neither overlap nor touch.
+/// A set of addresses: the start and end of ranges that neither overlap nor touch.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct RangeSet(Vec<Range<Address>>);
+pub(crate) struct RangeSet(BTreeMap<Address, Address>);
 
 impl RangeSet {
     /// The program and its shared libraries. Takes the loader's lock.
@@ -18,12 +19,13 @@ impl RangeSet {
         if range.is_empty() {
             return;
         }
-        let first = self.0.partition_point(|other| other.end < range.start);
-        let last = self.0.partition_point(|other| other.start <= range.end);
-        if first < last {
-            range = range.start.min(self.0[first].start)..range.end.max(self.0[last - 1].end);
+        while let Some((&start, &end)) =
+            self.0.range(..=range.end).next_back().filter(|(_, end)| **end >= range.start)
+        {
+            self.0.remove(&start);
+            range = range.start.min(start)..range.end.max(end);
         }
-        self.0.splice(first..last, [range]);
+        self.0.insert(range.start, range.end);
     }
 
     pub(crate) fn contains(&self, address: Address) -> bool {
@@ -31,8 +33,7 @@ impl RangeSet {
     }
 
     pub(crate) fn overlaps(&self, range: &Range<Address>) -> bool {
-        let first = self.0.partition_point(|other| other.end <= range.start);
-        self.0.get(first).is_some_and(|other| other.start < range.end)
+        self.0.range(..range.end).next_back().is_some_and(|(_, &end)| end > range.start)
     }
 }
 

@@ -95,6 +95,10 @@ pub trait Visitor: sealed::Sealed {
 
     /// Whether to give also, as pointers, what the closure's code refers to.
     fn follows_code(&self) -> bool;
+
+    /// Whether to give no more pointers, because a budget has run out. A loop
+    /// whose length the heap decides should ask every few dozen words.
+    fn has_enough(&mut self) -> bool;
 }
 
 /// A place in source code.

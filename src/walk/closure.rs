@@ -4,11 +4,10 @@ use std::fmt;
 use std::ops::Range;
 
 use super::ledger::field_label;
+use super::listing::{Listing, Part};
 use super::{Walker, extents};
 use crate::memory::{Address, Memory, WORD};
-use crate::model::{
-    ClosureFlags, Fault, Field, Gap, GapReason, Header, Kind, Runtime, Sealed, SkipReason, Visitor,
-};
+use crate::model::{ClosureFlags, Fault, Field, Gap, GapReason, Header, Kind, Runtime, SkipReason};
 
 /// One closure, as it was when [`Walker::closure`] looked. Its payload and its
 /// arrays are read on demand, so it is true only while the heap is held still.
@@ -18,7 +17,7 @@ pub struct Closure<'w, R> {
     header: Header,
     type_name: String,
     payload: Range<Address>,
-    parts: Vec<Part>,
+    listing: Listing,
 }
 
 /// One pointer field of a [`Closure`].
@@ -50,19 +49,22 @@ impl<R: Runtime> Walker<R> {
     /// Decodes the closure at `address`. A registered range shows as one static
     /// closure that is all payload.
     pub fn closure(&self, address: Address) -> Result<Closure<'_, R>, Gap> {
-        self.decode(&mut R::Cache::default(), &self.source.open(), address)
+        self.decode(&mut R::Cache::default(), &self.source.open(), address, usize::MAX)
             .map_err(|fault| gap_at(address, fault))
     }
 
+    /// Lists no more than `most_fields`, and an array as one.
     pub(super) fn decode(
         &self,
         cache: &mut R::Cache,
         memory: &Memory,
         address: Address,
+        most_fields: usize,
     ) -> Result<Closure<'_, R>, Fault> {
         let statics = self.statics.table();
         if let Some(range) = statics.registered_at(address) {
-            let header = Header::new(Kind::Bytes, 0, range.length).into_static();
+            let flags = ClosureFlags::STATIC | ClosureFlags::REGISTERED;
+            let header = Header { flags, ..Header::new(Kind::Bytes, 0, range.length) };
             let (type_name, payload) = (range.name.to_string(), range.start..range.start.plus(range.length));
             return Ok(Closure {
                 walker: self,
@@ -70,7 +72,7 @@ impl<R: Runtime> Walker<R> {
                 header,
                 type_name,
                 payload,
-                parts: Vec::new(),
+                listing: Listing::new(0),
             });
         }
         if address == Address::default() {
@@ -85,10 +87,13 @@ impl<R: Runtime> Walker<R> {
         }
         extents::check_length(&header, address, memory, &statics.images)?;
         let payload = self.runtime.payload(cache, memory, address)?;
-        let mut listing = Listing::default();
+        let mut listing = Listing::new(most_fields);
         self.runtime.pointers(cache, memory, address, &mut listing)?;
+        if listing.is_out_of_memory {
+            return Err(GapReason::OutOfMemory.into());
+        }
         let type_name = self.runtime.type_name(memory, header.type_key);
-        Ok(Closure { walker: self, address, header, type_name, payload, parts: listing.into_parts()? })
+        Ok(Closure { walker: self, address, header, type_name, payload, listing })
     }
 }
 
@@ -168,7 +173,7 @@ impl<R: Runtime> Closure<'_, R> {
     ) -> Option<Result<Pointer, Gap>> {
         let runtime = &self.walker.runtime;
         loop {
-            match *self.parts.get(cursor.part)? {
+            match *self.listing.parts.get(cursor.part)? {
                 Part::One(field, target, skip_reason) => {
                     cursor.part += 1;
                     let label = field_label(runtime, memory, self.header.type_key, field);
@@ -188,7 +193,7 @@ impl<R: Runtime> Closure<'_, R> {
                             return Some(Ok(Pointer { label: label.to_string(), target, skip_reason: None }));
                         }
                         Err(error) => {
-                            cursor.part = self.parts.len();
+                            cursor.part = self.listing.parts.len();
                             return Some(Err(gap_at(self.address, error.into())));
                         }
                     }
@@ -197,11 +202,17 @@ impl<R: Runtime> Closure<'_, R> {
         }
     }
 
+    pub(super) fn is_registered_range(&self) -> bool {
+        self.header.flags.contains(ClosureFlags::REGISTERED)
+    }
+
     /// Whether there is a field or element at or after `cursor`.
     pub(super) fn has_more(&self, cursor: &Cursor) -> bool {
-        match self.parts.get(cursor.part) {
-            Some(&Part::Array(_, count)) => cursor.element < count || cursor.part + 1 < self.parts.len(),
-            part => part.is_some(),
+        match self.listing.parts.get(cursor.part) {
+            Some(&Part::Array(_, count)) if cursor.element >= count => {
+                cursor.part + 1 < self.listing.parts.len() || self.listing.is_cut
+            }
+            part => part.is_some() || self.listing.is_cut,
         }
     }
 }
@@ -216,65 +227,4 @@ impl<R> fmt::Debug for Closure<'_, R> {
 pub(super) struct Cursor {
     part: usize,
     element: u64,
-}
-
-#[derive(Clone, Copy, Debug)]
-enum Part {
-    One(Field, Address, Option<SkipReason>),
-    Array(Address, u64),
-}
-
-/// A visitor that follows nothing.
-#[derive(Debug, Default)]
-pub(super) struct Listing {
-    parts: Vec<Part>,
-    is_out_of_memory: bool,
-}
-
-impl Listing {
-    pub(super) fn first_strong(&self) -> Option<Address> {
-        self.parts.iter().find_map(|part| match *part {
-            Part::One(_, target, None) => Some(target),
-            _ => None,
-        })
-    }
-
-    fn add(&mut self, part: Part) {
-        match self.parts.try_reserve(1) {
-            Ok(()) => self.parts.push(part),
-            Err(_) => self.is_out_of_memory = true,
-        }
-    }
-
-    fn into_parts(self) -> Result<Vec<Part>, GapReason> {
-        if self.is_out_of_memory { Err(GapReason::OutOfMemory) } else { Ok(self.parts) }
-    }
-}
-
-impl Sealed for Listing {}
-
-impl Visitor for Listing {
-    fn pointer(&mut self, field: Field, target: Address) {
-        self.add(Part::One(field, target, None));
-    }
-
-    fn array(&mut self, start: Address, count: u64) {
-        if count > 0 {
-            self.add(Part::Array(start, count));
-        }
-    }
-
-    fn weak(&mut self, field: Field, target: Address) {
-        self.add(Part::One(field, target, Some(SkipReason::Weak)));
-    }
-
-    fn thread(&mut self, field: Field, target: Address) {
-        self.add(Part::One(field, target, Some(SkipReason::Thread)));
-    }
-
-    fn external(&mut self, _: Address, _: Option<u64>) {}
-
-    fn follows_code(&self) -> bool {
-        false
-    }
 }

@@ -1,7 +1,5 @@
 //! Checks the lengths that large closures claim.
 
-use std::collections::BTreeMap;
-
 use super::scratch::Scratch;
 use crate::memory::{Address, Memory, RangeSet};
 use crate::model::{Fault, GapReason, Header};
@@ -37,7 +35,7 @@ pub(super) fn check_length(
 /// could begin an array that spans all the others, and scanning them all would
 /// take quadratic time.
 #[derive(Debug, Default)]
-pub(super) struct Extents(BTreeMap<Address, Address>);
+pub(super) struct Extents(RangeSet);
 
 impl Extents {
     /// Whether the memory was unclaimed.
@@ -48,12 +46,12 @@ impl Extents {
         scratch: &mut Scratch,
     ) -> Result<bool, GapReason> {
         const BYTES_IN_A_HALF_FULL_NODE: usize = 40;
-        let end = start.plus(bytes);
-        if self.0.range(..end).next_back().is_some_and(|(_, &other_end)| other_end > start) {
+        let range = start..start.plus(bytes);
+        if self.0.overlaps(&range) {
             return Ok(false);
         }
         scratch.charge(BYTES_IN_A_HALF_FULL_NODE)?;
-        self.0.insert(start, end);
+        self.0.insert(range);
         Ok(true)
     }
 }

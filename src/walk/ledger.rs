@@ -107,10 +107,13 @@ impl Ledger {
         }
     }
 
-    /// Starts counting again. The gaps stay, and so does all that was seen.
+    /// Starts counting again. All that was seen stays seen. Gaps stay too, and
+    /// so do skipped threads, which may own more than was marked.
     pub(super) fn restart(&mut self) {
+        let threads = self.totals.skip_count(SkipReason::Thread);
         self.totals = Size { gap_counts: self.totals.gap_counts, ..Size::default() };
-        self.skips.clear();
+        self.totals.skip_counts[SkipReason::Thread as usize] = threads;
+        self.skips.retain(|(reason, ..)| *reason == SkipReason::Thread);
     }
 
     /// The registered ranges that were counted, in the order of their addresses.

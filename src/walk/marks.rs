@@ -143,6 +143,8 @@ pub(super) struct Ranks {
 }
 
 impl Ranks {
+    pub(super) const BYTES_PER_CHUNK: usize = CHUNK_WORDS * size_of::<u32>();
+
     /// A number below `count` that is this place's own, if it is marked.
     #[inline]
     pub(super) fn rank(&mut self, place: Place) -> Option<usize> {

@@ -3,6 +3,7 @@
 mod closure;
 mod extents;
 mod ledger;
+mod listing;
 mod marks;
 mod options;
 mod pending;

@@ -2,6 +2,7 @@
 
 use hashbrown::HashMap;
 
+use super::marks::Ranks;
 use super::scratch::Scratch;
 use crate::graph::{Label, NONE, Names};
 use crate::memory::Address;
@@ -11,6 +12,8 @@ use crate::model::{Field, GapReason, Header};
 pub(super) trait Recorder {
     /// Whether a long array may be put off, so that its edges come later.
     const ALLOWS_DELAY: bool;
+    /// What making a graph will need for each chunk of marks.
+    const LATER_BYTES_PER_CHUNK: usize;
 
     fn root(&mut self, name: &str, target: Address, scratch: &mut Scratch) -> Result<(), GapReason>;
     fn node(&mut self, address: Address, header: &Header, scratch: &mut Scratch) -> Result<(), GapReason>;
@@ -21,6 +24,7 @@ pub(super) struct TotalsOnly;
 
 impl Recorder for TotalsOnly {
     const ALLOWS_DELAY: bool = true;
+    const LATER_BYTES_PER_CHUNK: usize = 0;
 
     #[inline(always)]
     fn root(&mut self, _: &str, _: Address, _: &mut Scratch) -> Result<(), GapReason> {
@@ -88,10 +92,11 @@ impl Log {
 
 impl Recorder for Log {
     const ALLOWS_DELAY: bool = false;
+    const LATER_BYTES_PER_CHUNK: usize = Ranks::BYTES_PER_CHUNK;
 
     fn root(&mut self, name: &str, target: Address, scratch: &mut Scratch) -> Result<(), GapReason> {
-        let field = Field::numbered(self.names.intern(name));
-        self.edge(Label::new(field, false), target, scratch)
+        let label = Label::new(Field::default(), false).named(self.names.intern(name));
+        self.edge(label, target, scratch)
     }
 
     #[inline(always)]

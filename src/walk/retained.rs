@@ -1,7 +1,7 @@
 //! The retained size of a value, with no graph: mark from the other roots with
 //! the value blocked, then count what is left.
 
-use super::closure::Listing;
+use super::listing::{Listing, Part};
 use super::recorder::TotalsOnly;
 use super::traversal::Traversal;
 use super::{Root, Walker};
@@ -17,6 +17,7 @@ impl<R: Runtime> Walker<R> {
     ///
     /// The other roots keep alive whatever they reach, so skip rules and the
     /// statics policy do not apply to them. Their gaps are gaps of the result.
+    /// A registered range or a skipped thread among them acts as a missing root.
     pub fn retained<'r>(
         &self,
         value: Address,
@@ -46,8 +47,11 @@ impl<R: Runtime> Walker<R> {
 
     fn indirectee(&self, cache: &mut R::Cache, memory: &Memory, address: Address) -> Option<Address> {
         self.runtime.header(cache, memory, address).ok().filter(|header| header.kind == Kind::Indirection)?;
-        let mut listing = Listing::default();
+        let mut listing = Listing::new(1);
         self.runtime.pointers(cache, memory, address, &mut listing).ok()?;
-        listing.first_strong()
+        match listing.parts[..] {
+            [Part::One(_, target, None)] => Some(target),
+            _ => None,
+        }
     }
 }

@@ -2,12 +2,11 @@
 
 use hashbrown::HashMap;
 
-use super::ledger::field_label;
 use super::marks::{Marks, Place, Ranks};
 use super::recorder::Log;
-use crate::graph::{Graph, Label, NONE, Shape, Storage, Type};
+use crate::graph::{Graph, NONE, Shape, Storage, Type};
 use crate::memory::{Address, Memory, NamedRange};
-use crate::model::{ClosureFlags, Field, Gap, GapReason, Header, Kind, Runtime, Size};
+use crate::model::{ClosureFlags, Gap, GapReason, Kind, Runtime, Size};
 
 /// A finished traversal that is not yet a [`Graph`]. See [`Walker::trace`](crate::Walker::trace).
 #[derive(Debug)]
@@ -123,33 +122,58 @@ fn resolve_edges(
     let addresses = std::mem::take(&mut log.targets);
     let mut targets = Vec::new();
     reserve(&mut targets, addresses.len())?;
-    let mut field_names = HashMap::new();
+    let mut field_names = FieldNames::new(log.headers.len())?;
     let mut start = 0;
     // Before the first closure come the roots, which have their names.
-    let mut source: Option<&Header> = None;
+    let mut source = None;
     for next_node in 0..=log.addresses.len() {
         let end = log.first_edges.get(next_node).map_or(addresses.len(), |&end| end as usize);
-        for (edge, &address) in addresses.iter().enumerate().take(end).skip(start) {
+        for (edge, &address) in (start..).zip(&addresses[start..end]) {
             let Some(target) = index.node(address) else { continue };
             let mut label = log.labels[edge];
-            if let (Some(&Header { type_key, .. }), Some(number)) = (source, label.field().number()) {
-                let name = field_names.entry((type_key, number));
-                let name = name.or_insert_with(|| {
-                    log.names.intern(&field_label(runtime, memory, type_key, label.field()))
-                });
-                label = Label::new(Field::numbered(*name), label.is_weak());
+            if let (Some(header), Some(number)) = (source, label.field().number()) {
+                let ask = || {
+                    Some(log.names.intern(&runtime.field_name(
+                        memory,
+                        log.headers[header as usize].type_key,
+                        number,
+                    )?))
+                };
+                label = field_names.get(header, number, ask).map_or(label, |name| label.named(name));
             }
             log.labels[targets.len()] = label;
             targets.push(target);
         }
         if let Some(first_edge) = log.first_edges.get_mut(next_node) {
             *first_edge = targets.len() as u32;
-            source = Some(&log.headers[log.header_ids[next_node] as usize]);
+            source = Some(log.header_ids[next_node]);
         }
         start = end;
     }
     log.labels.truncate(targets.len());
     Ok(targets)
+}
+
+/// A direct-mapped cache from a header's id and a field's number to a name's id.
+struct FieldNames(Vec<((u32, u32), Option<u32>)>);
+
+impl FieldNames {
+    fn new(headers: usize) -> Result<Self, GapReason> {
+        let (mut slots, count) = (Vec::new(), (32 * headers).next_power_of_two().min(1 << 14));
+        reserve(&mut slots, count)?;
+        slots.resize(count, ((NONE, 0), None));
+        Ok(Self(slots))
+    }
+
+    #[inline]
+    fn get(&mut self, header: u32, number: u32, ask: impl FnOnce() -> Option<u32>) -> Option<u32> {
+        let slot = header.wrapping_mul(31).wrapping_add(number ^ number >> 20) as usize & (self.0.len() - 1);
+        let (key, name) = &mut self.0[slot];
+        if *key != (header, number) {
+            (*key, *name) = ((header, number), ask());
+        }
+        *name
+    }
 }
 
 /// Keys with one name and one location are one type.

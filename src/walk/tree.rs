@@ -91,12 +91,14 @@ impl<R: Runtime> Walker<R> {
             branches: Vec::new(),
             open: Vec::new(),
             seen: HashMap::new(),
+            max_depth,
+            max_branches,
         };
-        grower.add(Pointer { label: String::new(), target: address, skip_reason: None }, max_depth);
+        grower.add(Pointer { label: String::new(), target: address, skip_reason: None });
         while let Some((closure, cursor)) = grower.open.last_mut() {
             let is_full = grower.branches.len() >= max_branches;
             match if is_full { None } else { closure.next_pointer(&memory, cursor, max_branches as u64) } {
-                Some(Ok(pointer)) => grower.add(pointer, max_depth),
+                Some(Ok(pointer)) => grower.add(pointer),
                 Some(Err(gap)) => grower.push(String::new(), Shown::Gap(gap)),
                 None => {
                     if closure.has_more(cursor) {
@@ -118,6 +120,8 @@ struct Grower<'w, R: Runtime> {
     /// The closures from the top to the current one.
     open: Vec<(Closure<'w, R>, Cursor)>,
     seen: HashMap<Address, usize>,
+    max_depth: usize,
+    max_branches: usize,
 }
 
 impl<'w, R: Runtime> Grower<'w, R> {
@@ -125,12 +129,12 @@ impl<'w, R: Runtime> Grower<'w, R> {
         self.branches.push(Branch { depth: self.open.len(), label, shown });
     }
 
-    fn add(&mut self, Pointer { label, target, skip_reason }: Pointer, max_depth: usize) {
+    fn add(&mut self, Pointer { label, target, skip_reason }: Pointer) {
         if let Some(reason) = skip_reason {
             self.push(label, Shown::Skipped(reason));
         } else if let Some(&index) = self.seen.get(&target) {
             self.push(label, Shown::Again(index));
-        } else if self.open.len() > max_depth {
+        } else if self.open.len() > self.max_depth {
             self.push(label, Shown::Cut);
         } else {
             match self.copy(target) {
@@ -145,12 +149,12 @@ impl<'w, R: Runtime> Grower<'w, R> {
     }
 
     fn copy(&mut self, address: Address) -> Result<(Closure<'w, R>, Shown), Gap> {
+        let room_left = self.max_branches.saturating_sub(self.branches.len());
         let closure = self
             .walker
-            .decode(&mut self.cache, self.memory, address)
+            .decode(&mut self.cache, self.memory, address, room_left)
             .map_err(|fault| gap_at(address, fault))?;
-        let is_registered = self.walker.statics.table().registered_at(address).is_some();
-        let room = &mut [0; EXCERPT_BYTES][..if is_registered { 0 } else { EXCERPT_BYTES }];
+        let room = &mut [0; EXCERPT_BYTES][..if closure.is_registered_range() { 0 } else { EXCERPT_BYTES }];
         let shown = Shown::Closure {
             type_name: closure.type_name().to_owned(),
             kind: closure.kind(),

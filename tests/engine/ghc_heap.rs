@@ -1,8 +1,12 @@
 //! GHC heaps forged in a byte vector, for input that a real GHC never makes.
 //! The Haskell package's suite tests the decoder on real ones.
 
+use std::time::Duration;
+
 use heapwalk::ghc::{Entry, Ghc, LayoutError};
 use heapwalk::{Address, GapReason, Source, Walker};
+
+use crate::allocator::peak_of;
 
 const TYPES: &str = "CONSTR CONSTR_1_0 CONSTR_0_1 CONSTR_2_0 CONSTR_1_1 CONSTR_0_2 CONSTR_NOCAF FUN FUN_1_0 FUN_0_1 \
     FUN_2_0 FUN_1_1 FUN_0_2 FUN_STATIC THUNK THUNK_1_0 THUNK_0_1 THUNK_2_0 THUNK_1_1 THUNK_0_2 THUNK_STATIC \
@@ -29,7 +33,7 @@ const NUMBERS: &str = "__GLASGOW_HASKELL__=906 StgWord=8 TABLES_NEXT_TO_CODE=1 U
     StgTSO.trec=80:8 StgTSO.label=88:8 StgTSO.blocked_exceptions=96:8 StgTSO.bq=104:8 BlockedOnMVar=1 \
     BlockedOnMVarRead=14 BlockedOnBlackHole=2 BlockedOnMsgThrowTo=12 StgTRecChunk.prev_chunk=8:8 \
     StgTRecChunk.next_entry_idx=16:8 StgTRecChunk.entries=24:384 TREC_CHUNK_NUM_ENTRIES=16 TRecEntry=24 \
-    BLOCK_SIZE=4096 MBLOCK_SIZE=16384 bdescr=64 bdescr.start=0:8";
+    BLOCK_SIZE=4096 MBLOCK_SIZE=16384 bdescr=64 bdescr.start=0:8 stg_TREC_HEADER_info=1048616";
 
 const TABLES: Address = Address::new(0x10_0000);
 const MEGABLOCK: Address = TABLES.plus(16384);
@@ -133,6 +137,57 @@ fn headers_that_are_none() {
 #[test]
 fn a_closure_that_stays_locked() {
     assert_gap(|heap| vec![heap.named_table("WHITEHOLE", 0)], GapReason::Locked);
+}
+
+#[test]
+fn a_tvar_in_the_middle_of_a_commit() {
+    let mut heap = GhcHeap::new();
+    let (transaction, variable) = (heap.named_table("MUT_PRIM", 0), heap.named_table("TVAR", 1 << 32 | 2));
+    let transaction = heap.closure(&[transaction]).get();
+    let variable = heap.closure(&[variable, transaction, transaction, 0]);
+    let size = heap.walker().measure([variable]);
+    assert_eq!((size.bytes(), size.gap_count(GapReason::Locked)), (32, 1));
+}
+
+/// Two closures of 100,000 pointers to nothing but themselves.
+fn wide_closures() -> (GhcHeap, [Address; 2]) {
+    const WIDTH: u64 = 100_000;
+    let mut heap = GhcHeap::new();
+    let [constructor, continuation, frame] = [("CONSTR", WIDTH), ("CONTINUATION", 0), ("RET_SMALL", 1)]
+        .map(|(name, layout)| heap.named_table(name, layout));
+    let mut add = |start: &[u64], each: &[u64]| {
+        let address = heap.closure(start);
+        (0..WIDTH).for_each(|_| _ = heap.closure(&[each, &[address.get()]].concat()));
+        address
+    };
+    let roots = [add(&[constructor], &[]), add(&[continuation, 0, 0, 2 * WIDTH], &[frame])];
+    (heap, roots)
+}
+
+#[test]
+fn wide_closures_keep_within_every_limit() {
+    let (heap, roots) = wide_closures();
+    let mut walker = heap.walker();
+    for root in roots {
+        let (tree, peak) = peak_of(|| walker.tree(root, 5, 5));
+        assert!(peak < 10_000 && tree.to_string().ends_with("#0\n  ..."), "{peak} bytes for {tree}");
+    }
+    let (graph, peak) = peak_of(|| walker.set_max_scratch_bytes(Some(3_000_000)).capture([roots[0]]));
+    assert!(graph.size().is_complete() && peak < 3_000_000, "{peak}");
+    assert_eq!(graph.node_at(roots[0]).unwrap().edges().last().unwrap().label(), "99999");
+}
+
+#[test]
+fn a_budget_ends_the_scan_of_a_wide_closure() {
+    // Static, so that the budget is not already checked on counting the closure.
+    let mut heap = GhcHeap::new();
+    let constructor = heap.named_table("CONSTR", 1900);
+    let root = TABLES.plus(40);
+    heap.tables.push(constructor);
+    heap.tables.extend([root.get(); 1900]);
+    let graph = heap.walker().set_max_time(Some(Duration::ZERO)).capture([root]);
+    assert_eq!(graph.size().gap_count(GapReason::TimeBudget), 1);
+    assert!(graph.node_at(root).unwrap().edges().len() <= 1024);
 }
 
 #[test]

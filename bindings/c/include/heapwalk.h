@@ -250,11 +250,14 @@ typedef struct heapwalk_edges {
     size_t struct_size;
     size_t count;
     const heapwalk_edge *const *items;
+    /* How many more there are: past the limit, or in the middle of a path. */
+    size_t omitted;
     /* For people, an edge to a line. */
     const char *text;
 } heapwalk_edges;
 
-/* A shortest path from a root to a node; the pointers to a node. */
+/* A shortest path from a root to a node, with at most 1,000 edges from each end;
+ * the pointers to a node. */
 heapwalk_status heapwalk_graph_path(const heapwalk_graph *graph, uint64_t id, const heapwalk_edges **out);
 heapwalk_status heapwalk_graph_retainers(const heapwalk_graph *graph, uint64_t id, size_t limit,
                                          const heapwalk_edges **out);

@@ -84,14 +84,16 @@ impl CEdge {
 pub struct CEdges {
     struct_size: usize,
     rows: Rows<CEdge>,
+    omitted: usize,
     text: *const c_char,
 }
 
 impl CEdges {
-    fn pack<'g>(edges: impl Iterator<Item = (Edge<'g>, u64)>, text: &str) -> Edges {
+    fn pack<'g>(edges: impl Iterator<Item = (Edge<'g>, u64)>, omitted: usize, text: &str) -> Edges {
         Parcel::pack(|contents| Self {
             struct_size: size_of::<Self>(),
             rows: contents.rows(edges, CEdge::new),
+            omitted,
             text: contents.text(text),
         })
     }
@@ -181,8 +183,12 @@ pub extern "C" fn heapwalk_graph_find_kind(
 #[unsafe(no_mangle)]
 pub extern "C" fn heapwalk_graph_path(graph: Option<&LazyGraph>, id: u64, out: Out<'_, Edges>) -> Status {
     call_for(out, || {
+        const AT_EACH_END: usize = 1000;
         let path = node_of(graph, id)?.path();
-        Ok(CEdges::pack(path.steps().iter().map(|step| (step.edge(), step.count())), &path.to_string()))
+        let (first, rest) = path.steps().split_at(path.steps().len().min(AT_EACH_END));
+        let (omitted, last) = rest.split_at(rest.len().saturating_sub(AT_EACH_END));
+        let edges = first.iter().chain(last).map(|step| (step.edge(), step.count()));
+        Ok(CEdges::pack(edges, omitted.len(), &path.to_string()))
     })
 }
 
@@ -194,9 +200,10 @@ pub extern "C" fn heapwalk_graph_retainers(
     out: Out<'_, Edges>,
 ) -> Status {
     call_for(out, || {
-        let edges: Vec<_> = node_of(graph, id)?.retainers().take(limit).collect();
+        let mut retainers = node_of(graph, id)?.retainers();
+        let edges: Vec<_> = retainers.by_ref().take(limit).collect();
         let lines: Vec<_> = edges.iter().map(Edge::to_string).collect();
-        Ok(CEdges::pack(edges.into_iter().map(|edge| (edge, 1)), &lines.join("\n")))
+        Ok(CEdges::pack(edges.into_iter().map(|edge| (edge, 1)), retainers.count(), &lines.join("\n")))
     })
 }
 

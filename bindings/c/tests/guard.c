@@ -98,6 +98,33 @@ static void an_earlier_handler_keeps_nodefer(void) {
     CHECK(host_calls == 1 && !sigismember(&mask_in_handler, SIGSEGV));
 }
 
+static bool was_on_alternate_stack;
+
+static void stack_noting_handler(int signal, siginfo_t *info, void *context) {
+    stack_t stack;
+    CHECK(sigaltstack(NULL, &stack) == 0);
+    was_on_alternate_stack = stack.ss_flags & SS_ONSTACK;
+    recovering_handler(signal, info, context);
+}
+
+static bool runs_on_alternate_stack(int flags) {
+    static char stack[1 << 16];
+    CHECK(sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL) == 0);
+    install(stack_noting_handler, flags);
+    reads_work();
+    fault_and_recover();
+    CHECK(host_calls == 1);
+    return was_on_alternate_stack;
+}
+
+static void an_earlier_handler_keeps_the_alternate_stack(void) {
+    CHECK(runs_on_alternate_stack(SA_ONSTACK));
+}
+
+static void an_earlier_handler_keeps_the_ordinary_stack(void) {
+    CHECK(!runs_on_alternate_stack(0));
+}
+
 static void an_earlier_handler_without_siginfo(void) {
     signal(SIGBUS, counting_handler);
     reads_work();
@@ -155,6 +182,8 @@ int main(void) {
     RUN_UNTIL(SIGSEGV, a_fault_cannot_be_ignored);
     RUN(an_earlier_handler_gets_its_faults_and_its_mask);
     RUN(an_earlier_handler_keeps_nodefer);
+    RUN(an_earlier_handler_keeps_the_alternate_stack);
+    RUN(an_earlier_handler_keeps_the_ordinary_stack);
     RUN(an_earlier_handler_without_siginfo);
     RUN_UNTIL(SIGSEGV, an_earlier_one_shot_handler_runs_once);
     RUN(a_later_handler_is_left_alone);

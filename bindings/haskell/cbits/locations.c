@@ -1,6 +1,7 @@
 /* Source locations, from the tables that -finfo-table-map makes. */
 #include "shim.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,7 +22,12 @@ static bool look_up(const StgInfoTable *info, InfoProvEnt *out) {
 
 static bool locate(const void *info, const char **file, size_t *file_length, uint32_t *line) {
     InfoProvEnt entry;
-    if (!look_up(info, &entry))
+    /* The first lookup fills a table that others would read without a lock. */
+    static pthread_mutex_t lookups = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lookups);
+    bool is_found = look_up(info, &entry);
+    pthread_mutex_unlock(&lookups);
+    if (!is_found)
         return false;
 #if __GLASGOW_HASKELL__ >= 906
     const char *span = entry.prov.src_span;

@@ -55,6 +55,28 @@ static void add_weak_pointers(struct roots *roots) {
     }
 }
 
+static int by_address(const void *left, const void *right) {
+    uintptr_t a = (uintptr_t)((const heapwalk_root *)left)->address, b = (uintptr_t)((const heapwalk_root *)right)->address;
+    return (a > b) - (a < b);
+}
+
+/* No rule applies to a root, and our own stable pointers make the skipped values roots. */
+static void remove_skipped(struct roots *roots, const StgStablePtr *values, size_t count) {
+    struct roots skipped = {0};
+    for (size_t index = 0; index < count; index++)
+        add(&skipped, deRefStablePtr(values[index]), NULL);
+    roots->is_out_of_memory |= skipped.is_out_of_memory;
+    if (skipped.count == 0)
+        return;
+    qsort(skipped.items, skipped.count, sizeof *skipped.items, by_address);
+    size_t kept = 0;
+    for (size_t index = 0; index < roots->count; index++)
+        if (!bsearch(&roots->items[index], skipped.items, skipped.count, sizeof *skipped.items, by_address))
+            roots->items[kept++] = roots->items[index];
+    roots->count = kept;
+    free(skipped.items);
+}
+
 /* For a safe call. */
 char *heapwalk_hs_capture_heap(heapwalk_walker *walker, const StgStablePtr *skipped, size_t skip_count,
                                heapwalk_graph **out) {
@@ -70,6 +92,7 @@ char *heapwalk_hs_capture_heap(heapwalk_walker *walker, const StgStablePtr *skip
     rts_listMiscRoots(add_stable, &roots);
     hs_unlock_stable_ptr_table();
     add_weak_pointers(&roots);
+    remove_skipped(&roots, skipped, skip_count);
     heapwalk_status status = heapwalk_hs_skip_values(walker, skipped, skip_count);
     if (status == HEAPWALK_OK && !roots.is_out_of_memory)
         status = heapwalk_capture(walker, roots.items, roots.count, out);

@@ -111,6 +111,7 @@ retainedSize :: a -> [Root] -> IO Size
 retainedSize = retainedSizeWith defaultOptions
 
 -- | 'retainedSize' with options. The other roots keep alive whatever they
--- reach, so skip rules and 'optStatics' do not apply to them.
+-- reach, so skip rules and 'optStatics' do not apply to them. The stack of a
+-- thread among them is a missing root, unless 'optEnterThreads' is on.
 retainedSizeWith :: Options -> a -> [Root] -> IO Size
 retainedSizeWith = walkRetained

@@ -69,9 +69,12 @@ layouts =
 statics :: [Test]
 statics =
   [ produces "CONSTR_NOCAF" "00" 48 2 (collected newEmptyMVar)
-  , produces "FUN_STATIC" "" 0 0 (collected (opaque useWord))
+  , produces "FUN_STATIC" "" 0 0 (pure (Value useWord))
   , produces "THUNK_STATIC" "" 0 0 (pure (Value neverEvaluated))
-  , produces "IND_STATIC" "" 40000 2000 (Value evaluatedTable <$ evaluate evaluatedTable <* performMajorGC)
+  , "IND_STATIC" =: do
+      _ <- evaluate evaluatedTable
+      confirm "IND_STATIC" "" (Value evaluatedTable)
+      exact <$> measure evaluatedTable `shouldReturn` behindCaf 40000 2000
   ]
 
 mutables :: [Test]

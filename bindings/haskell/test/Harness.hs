@@ -8,7 +8,7 @@ import Control.Exception
 import Control.Monad
 import Data.List (isInfixOf)
 import Data.Version (makeVersion)
-import Foreign.C (CInt (..))
+import Foreign.C (CBool (..), CInt (..))
 import GHC.Conc (ThreadStatus (..), threadStatus)
 import GHC.Stack (HasCallStack)
 import HeapWalk
@@ -19,6 +19,7 @@ import System.IO.Unsafe (unsafePerformIO)
 import System.Info (compilerVersion)
 
 foreign import ccall unsafe "rts_isProfiled" rtsIsProfiled :: CInt
+foreign import ccall unsafe "probe_set_parallel_gc" setParallelGc :: CBool -> IO ()
 
 type Test = (String, IO ())
 
@@ -29,6 +30,9 @@ infixr 0 =:
 
 runTests :: [Test] -> IO ()
 runTests tests = do
+  -- Two threads of the collector can each copy an immutable closure, so a value
+  -- with sharing has no fixed size under it. 'alongside' turns it on again.
+  setParallelGc 0
   outcomes <- forM tests $ \(name, test) ->
     (True <$ test) `catch` \problem ->
       False <$ (putStrLn ("FAILED: " ++ name ++ ": " ++ displayException (problem :: SomeException)) >> hFlush stdout)
@@ -70,6 +74,11 @@ exact size
 heap :: Int -> Int -> (Int, Int)
 heap bytes objects = (bytes + if profiled then 16 * objects else 0, objects)
 
+-- | The same, for data behind a CAF. The nonmoving collector keeps the
+-- indirection that evaluating the CAF left.
+behindCaf :: Int -> Int -> (Int, Int)
+behindCaf bytes objects = if nonmoving then heap (bytes + 16) (objects + 1) else heap bytes objects
+
 -- | Holds anything, and evaluates nothing.
 data Value = forall a. Value a
 
@@ -102,6 +111,8 @@ blockedThread action = do
   let wait = threadStatus thread >>= \status -> when (status == ThreadRunning) (yield >> wait)
   thread <$ wait
 
--- | Runs an action over and over in another thread, which may be on another core.
-alongside :: IO a -> IO b -> IO b
-alongside other action = bracket (forkIOWithUnmask (\unmask -> unmask (forever (other >> yield)))) killThread (const action)
+-- | Runs actions over and over in other threads, with the parallel collector.
+alongside :: [IO ()] -> IO a -> IO a
+alongside others action = bracket start (\threads -> mapM_ killThread threads >> setParallelGc 0) (const action)
+  where
+    start = setParallelGc 1 >> forM others (\other -> forkIOWithUnmask (\unmask -> unmask (forever (other >> yield))))

@@ -57,7 +57,7 @@ options =
       _ <- evaluate namedByCode
       value@(Value thunk) <- int 1000 >>= thunkWithCode
       exact <$> measureValue defaultOptions {optStatics = EnterStatics} value `shouldReturn` heap 40 2
-      exact <$> measureValue defaultOptions {optStatics = EnterStaticsAndCode} value `shouldReturn` heap 20040 1002
+      exact <$> measureValue defaultOptions {optStatics = EnterStaticsAndCode} value `shouldReturn` behindCaf 20040 1002
       rest <- evaluate (drop 100 namedByCode)
       holder <- evaluate (Just rest)
       exact <$> retainedSize holder [root thunk] `shouldReturn` heap 16 1
@@ -72,6 +72,14 @@ options =
       let bottom = error "evaluated" :: ()
       forM_ [measure, measureNow, (`retainedSize` [root bottom]), capture >=> graphSize] $ \size ->
         size bottom >>= (`shouldSatisfy` (> 0)) . sizeThunks
+  , "a thread among the other roots is a missing root, unless it is entered" =: do
+      (gate, xs) <- (,) <$> newEmptyMVar <*> numbers
+      owner <- blockedThread (takeMVar gate >> opaque xs) >>= evaluate
+      holder <- evaluate (Just xs)
+      size <- retainedSize holder [root owner]
+      (exact size, sizeSkipCount SkipThread size) `shouldBe` (heap 40016 2001, 1)
+      when canPause (exact <$> retainedSizeWith entering holder [root owner] `shouldReturn` heap 16 1)
+      putMVar gate ()
   , "entering threads" =:
       if canPause
         then do
@@ -97,14 +105,23 @@ graphs =
       path <- pathTo graph array
       map edgeLabel (pathEdges path) `shouldBe` ["séances", "right", "value", "0", "1", "0"]
       last (lines (show path)) `shouldBe` "0 -> ARR_WORDS"
-      map (fmap nodeType . edgeSource) <$> retainers graph array `shouldReturn` [Just "Compiled.Bytes"]
+      map (fmap nodeType . edgeSource) <$> retainers 9 graph array `shouldReturn` [Just "Compiled.Bytes"]
       map nodeRetainedBytes . filter ((== "Interface.Session") . nodeType) <$> topRetainers 9 graph `shouldReturn` [fst (heap 140056 2003)]
+  , "long answers are bounded" =: do
+      end <- newBytes 1000
+      Value chain <- foldM (\(Value rest) _ -> Value <$> (newIORef rest >>= evaluate)) (Value end) [1 .. 5000 :: Int]
+      graph <- capture chain
+      path <- largest 1 graph >>= pathTo graph . head
+      (length (pathEdges path), pathOmitted path, nodeType (edgeTarget (last (pathEdges path)))) `shouldBe` (2000, 8002, "ARR_WORDS")
+      shared <- newBoxes 1000 end >>= capture
+      [box] <- filter ((== "Compiled.Bytes") . nodeType) <$> largest 9 shared
+      length <$> retainers 7 shared box `shouldReturn` 7
   , "a graph outlives its value, until it is freed" =: do
       graph <- numbers >>= capture
       performMajorGC
       exact <$> graphSize graph `shouldReturn` heap 40000 2000
-      foreignNode <- last <$> largest 500 graph
-      capture () >>= \tiny -> throws libraryError ["not of this graph"] (pathTo tiny foreignNode)
+      [node] <- topRetainers 1 graph
+      numbers >>= capture >>= \other -> throws libraryError ["not of this graph"] (pathTo other node)
       freeGraph graph >> freeGraph graph
       throws libraryError ["freed"] (census graph)
   ]
@@ -123,7 +140,7 @@ assertions =
       let constant = Map.fromList [(key, key + 5000) | key <- [1000 .. 1999 :: Int]]
       _ <- evaluate (force constant)
       holder <- newIORef constant >>= evaluate
-      assertSize (fst (heap 80032 3002)) holder
+      assertSize (fst (behindCaf 80032 3002)) holder
       throws assertionFailure ["over the limit"] (assertSize (fst (heap 80032 3002) - 1) holder)
   , "assertSize fails on thunks unless they are allowed" =: do
       Value thunk <- int 1000 >>= thunkOf

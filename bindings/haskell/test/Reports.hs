@@ -10,8 +10,9 @@ import qualified Data.ByteString as Bytes
 import Data.IORef
 import Data.List (isInfixOf)
 import qualified Data.Map.Strict as Map
-import Foreign
+import Foreign hiding (void)
 import Foreign.C
+import GHC.Conc (atomically, newTVarIO, readTVar, writeTVar)
 import Harness
 import HeapWalk
 import HeapWalk.Closure
@@ -51,7 +52,7 @@ reports =
   , "haskell/haskell-language-server/pull/3168: other threads demand collections" =: do
       table <- numberMap 20000
       performMajorGC
-      totals <- alongside performMajorGC . alongside numbers . replicateM (if interpreted then 5 else 100) $ yield >> measureNow table
+      totals <- alongside [performMajorGC, void numbers] . replicateM (if interpreted then 5 else 100) $ yield >> measureNow table
       map exact totals `shouldSatisfy` all (== heap 1600000 60000)
   , "IntersectMBO/cardano-prelude/pull/150: mutable closures and a long array" =: do
       value <- int 1000 >>= newIORef >>= evaluate >>= newMVar >>= evaluate >>= newBoxes 20000
@@ -105,13 +106,19 @@ hazards =
       poke (castPtr forged) (0xDEAD :: Word) >> forged `gives` "unknown header 0xdead"
       probeForgeBytes forged (2 ^ (60 :: Int))
       forged `gives` ("impossible length " ++ show (fst (heap (2 ^ (60 :: Int) + 16) 1)))
+  , "a TVar that other threads keep committing" =: do
+      variables <- replicateM 2000 (int 1000 >>= newTVarIO)
+      variable <- evaluate (head variables)
+      let commit = atomically (forM_ variables (\each -> readTVar each >>= \n -> writeTVar each $! n + 1))
+      sizes <- alongside [commit, commit] . replicateM 20000 $ measureNow variable
+      filter (\size -> sizeObjects size > 4 || any ((/= GapLocked) . gapReason) (sizeGaps size)) sizes `shouldBe` []
   , "a value that other threads keep changing" =: do
       variable <- numberMap 1000 >>= newMVar >>= evaluate
       counter <- newIORef (0 :: Int)
       let change = do
             key <- atomicModifyIORef' counter (\n -> (n + 7, 1000 + n `mod` 1000))
             modifyMVar_ variable (evaluate . Map.adjust (+ 1) key)
-      sizes <- alongside change . alongside change . replicateM 2000 $ yield >> measureNow variable
+      sizes <- alongside [change, change] . replicateM 2000 $ yield >> measureNow variable
       concatMap (map gapReason . sizeGaps) sizes `shouldSatisfy` all (== GapLocked)
       readIORef counter >>= (`shouldSatisfy` (> 0))
       assertSize (fst (heap 80048 3002)) variable

@@ -22,7 +22,7 @@ import HeapWalk
 import LiveBytes
 import System.Mem (performMinorGC)
 import System.Mem.StableName (makeStableName)
-import System.Mem.Weak (mkWeak)
+import System.Mem.Weak (finalize, mkWeak)
 
 -- | The value has this size, and dropping it frees as much.
 row :: String -> Int -> Int -> IO a -> Test
@@ -127,11 +127,10 @@ variables =
   , "Weak" =: do
       (key, value) <- (,) <$> numbers <*> numbers
       weak <- mkWeak key value Nothing
-      held <- hold (pure (Value key))
       size <- measure weak
       (exact size, sizeSkipCount SkipWeak size) `shouldBe` (heap 64 2, 3)
       exact <$> measureWith defaultOptions {optFollowWeak = True} [root weak] `shouldReturn` heap 80064 4002
-      void (freedBy held)
+      opaque key >> finalize weak
       exact <$> measureWith defaultOptions {optFollowWeak = True} [root weak] `shouldReturn` heap 64 2
   ]
 
@@ -151,10 +150,10 @@ others :: [Test]
 others =
   [ "an evaluated top-level list" =: do
       _ <- evaluate evaluatedTable
-      exact <$> measure evaluatedTable `shouldReturn` heap 40000 2000
+      exact <$> measure evaluatedTable `shouldReturn` behindCaf 40000 2000
       holder <- newIORef evaluatedTable
       exact <$> measure holder `shouldReturn` heap 32 2
-      exact <$> measureWith defaultOptions {optStatics = EnterStatics} [root holder] `shouldReturn` heap 40032 2002
+      exact <$> measureWith defaultOptions {optStatics = EnterStatics} [root holder] `shouldReturn` behindCaf 40032 2002
   , "the ThreadId of a blocked thread" =: do
       gate <- newEmptyMVar
       size <- blockedThread (takeMVar gate) >>= evaluate >>= measure

@@ -17,7 +17,7 @@ import HeapWalk.Graph
 import LiveBytes
 import Sizes (numberMap)
 import System.Mem.StableName (makeStableName)
-import System.Mem.Weak (mkWeak)
+import System.Mem.Weak (deRefWeak, mkWeak)
 
 tests :: [Test]
 tests
@@ -26,7 +26,7 @@ tests
       , "no locations before 9.2" =: throws libraryError ["needs GHC 9.2"] (captureWith defaultOptions {optLocations = True} [])
       ]
   | not rtsSupportsBoundThreads = [locations, "no whole heap without -threaded" =: throws libraryError ["-threaded"] (captureHeap defaultOptions)]
-  | otherwise = [locations, owners, besideOthers] ++ [total | hasOracle]
+  | otherwise = [locations, owners, lateArrivals, besideOthers] ++ [total | hasOracle]
 
 located :: Int -> (Int, Value)
 located x = (__LINE__, Value (use3 x x (x + 1)))
@@ -72,7 +72,17 @@ owners = "paths name the true owner, not a stable name or a weak pointer" =: do
   (nodeBytes array, map edgeLabel (take 2 edges), any edgeWeak edges) `shouldBe` (fst (heap 50000016 1), ["thread", "stack"], False)
   putMVar gate () >> void (opaque name)
 
+lateArrivals :: Test
+lateArrivals = "the whole heap sees a new weak pointer, and obeys skipped values" =: do
+  key <- int 1000
+  weak <- newBytes 60000000 >>= \array -> mkWeak key array Nothing
+  let reachesArray options = (== [fst (heap 60000016 1)]) . map nodeBytes <$> (captureHeap options >>= largest 1)
+  reachesArray now `shouldReturn` True
+  Just array <- deRefWeak weak
+  reachesArray now {optSkipValues = [root array]} `shouldReturn` False
+  void (opaque key)
+
 besideOthers :: Test
 besideOthers = "whole heaps beside busy threads" =:
-  alongside (numberMap 500) . alongside (captureHeap now >>= freeGraph) . replicateM_ (if interpreted then 1 else 100) $
+  alongside [void (numberMap 500), captureHeap now >>= freeGraph] . replicateM_ (if interpreted then 1 else 100) $
     bracket (captureHeap now) freeGraph graphSize >>= (`shouldSatisfy` sizeComplete)

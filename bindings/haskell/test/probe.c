@@ -76,6 +76,10 @@ const char *probe_missing(void) {
     return text;
 }
 
+void probe_set_parallel_gc(bool is_enabled) {
+    RtsFlags.ParFlags.parGcEnabled = is_enabled && rtsSupportsBoundThreads();
+}
+
 char *heapwalk_hs_walker_new(heapwalk_walker **out);
 
 /* The collector would die of a bad pointer, so this forges an IND inside a

@@ -13,7 +13,7 @@ use crate::memory::Address;
 use crate::model::{Fault, GapReason, Header, Kind};
 
 /// Another capability locks a closure for a few instructions at a time.
-const LOOKS_AT_A_LOCK: usize = 256;
+pub(super) const LOOKS_AT_A_LOCK: usize = 256;
 
 #[derive(Clone, Debug, Default)]
 pub(super) enum Body {
@@ -40,6 +40,7 @@ pub(super) enum Body {
     },
     Bco,
     Weak,
+    TVar,
     Tso,
     Transaction {
         entries: u64,
@@ -80,7 +81,7 @@ impl Decoder<'_> {
         let info = self.unlocked_info(address)?;
         let (bytes, body) = match info.closure_type {
             Constr | Fun | FunStatic | Thunk | ThunkStatic | Selector | Ind | IndStatic | BlockingQueue
-            | MVar | TVar | MutVar | Prim | Compact => (info.bytes, Body::Fields),
+            | MVar | MutVar | Prim | Compact => (info.bytes, Body::Fields),
             Blackhole => (info.bytes, self.blackhole(address.plus(layout.header))?),
             ArrWords => {
                 let length = layout.bytes.length.read(self.memory, address)?;
@@ -117,6 +118,7 @@ impl Decoder<'_> {
                 let bytes = words.checked_mul(8).filter(|&bytes| bytes >= layout.bco_bitmap);
                 (bytes.ok_or(Fault::bad_length(words))?, Body::Bco)
             }
+            TVar => (info.bytes, Body::TVar),
             Weak => (layout.weak, Body::Weak),
             Tso => (layout.tso.size, Body::Tso),
             TrecChunk => {

@@ -31,7 +31,7 @@ impl Decoder<'_> {
     ) -> Result<(), Fault> {
         let (layout, memory, origin) = (self.layout, self.memory, frames.start);
         let mut frame = frames.start;
-        while frame < frames.end {
+        while frame < frames.end && !visitor.has_enough() {
             let info = self.info_of(frame)?;
             // A frame may hold a function or a BCO, which then describes the rest.
             let (describer, start, bitmap) = match info.closure_type {
@@ -88,6 +88,9 @@ impl Decoder<'_> {
         let mut bits = 0;
         for index in 0..bitmap.words {
             if index % 64 == 0 {
+                if index > 0 && visitor.has_enough() {
+                    break;
+                }
                 bits = match bitmap.bits {
                     Bits::Inline(bits) => bits,
                     Bits::At(address) => self.memory.word(address.plus(index / 8))?,

@@ -85,7 +85,7 @@ impl Ordinary {
         use ClosureType::*;
         let first_word = info.first_pointer / 8;
         let end = u64::from(first_word) + u64::from(info.pointer_count);
-        let is_ordinary = matches!(info.closure_type, Constr | Fun | Thunk | Selector | MVar | TVar | MutVar)
+        let is_ordinary = matches!(info.closure_type, Constr | Fun | Thunk | Selector | MVar | MutVar)
             && !info.owns_foreign_memory
             && end <= Head::default().len() as u64;
         let bytes = u8::try_from(info.bytes).ok().filter(|_| is_ordinary)?;

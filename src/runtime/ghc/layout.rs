@@ -107,6 +107,7 @@ pub(super) struct Layout {
     pub(super) weak: u64,
     pub(super) tso: Tso,
     pub(super) trec_chunk: TrecChunk,
+    pub(super) transaction_info: u64,
     pub(super) blocks: Blocks,
 }
 
@@ -353,6 +354,7 @@ impl Layout {
             weak: entries.small("StgWeak")?,
             tso: entries.tso()?,
             trec_chunk: entries.trec_chunk()?,
+            transaction_info: entries.find("stg_TREC_HEADER_info")?.value,
             blocks: entries.blocks()?,
         })
     }

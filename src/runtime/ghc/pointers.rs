@@ -1,12 +1,12 @@
 //! The pointers of any closure.
 
-use super::body::{Body, Decoded};
+use super::body::{Body, Decoded, LOOKS_AT_A_LOCK};
 use super::closure_type::ClosureType;
 use super::info::Info;
 use super::names::CODE_FIELD;
-use super::{Decoder, untag};
+use super::{Decoder, TAG_MASK, untag};
 use crate::memory::Address;
-use crate::model::{Fault, Field, Visitor};
+use crate::model::{Fault, Field, GapReason, Visitor};
 
 /// Gives what code refers to, if there is any and it is wanted.
 pub(super) fn visit_srt(srt: Address, visitor: &mut impl Visitor) {
@@ -38,29 +38,38 @@ impl Decoder<'_> {
                 function.into_iter().for_each(|function| visitor.pointer(Field::numbered(0), function));
                 self.visit_frames(frames.clone(), visitor)?;
             }
-            Body::Bco => self.numbered(first_field, 3, |field, target| visitor.pointer(field, target))?,
+            Body::Bco => self.numbered(first_field, 3, visitor, Visitor::pointer)?,
             // The fifth field, `link`, chains all the weak pointers of a generation.
-            Body::Weak => self.numbered(first_field, 4, |field, target| {
+            Body::Weak => self.numbered(first_field, 4, visitor, |visitor, field, target| {
                 if field == Field::numbered(0) {
                     visitor.pointer(field, target)
                 } else {
                     visitor.weak(field, target)
                 }
             })?,
+            Body::TVar => self.transactional_variable(first_field, visitor)?,
             Body::Tso => self.thread(address, visitor)?,
             Body::Transaction { entries } => self.transaction(address, entries, visitor)?,
         }
         Ok(())
     }
 
-    fn numbered(
+    fn numbered<V: Visitor>(
         &self,
         start: Address,
         count: u32,
-        mut visit: impl FnMut(Field, Address),
+        visitor: &mut V,
+        visit: impl Fn(&mut V, Field, Address),
     ) -> Result<(), Fault> {
         for number in 0..count {
-            visit(Field::numbered(number), untag(self.memory.word(start.plus(8 * u64::from(number)))?));
+            if number % 64 == 63 && visitor.has_enough() {
+                break;
+            }
+            visit(
+                visitor,
+                Field::numbered(number),
+                untag(self.memory.word(start.plus(8 * u64::from(number)))?),
+            );
         }
         Ok(())
     }
@@ -68,16 +77,35 @@ impl Decoder<'_> {
     fn fields(&self, address: Address, info: &Info, visitor: &mut impl Visitor) -> Result<(), Fault> {
         // A static function captures nothing. Its fields are its SRT.
         if info.closure_type != ClosureType::FunStatic || visitor.follows_code() {
-            self.numbered(address.plus(info.first_pointer.into()), info.pointer_count, |field, target| {
-                visitor.pointer(field, target);
-                if info.owns_foreign_memory {
-                    // Copies of the constructor share this, its list of finalizers.
-                    visitor.external(target, None);
-                }
-            })?;
+            self.numbered(
+                address.plus(info.first_pointer.into()),
+                info.pointer_count,
+                visitor,
+                |visitor, field, target| {
+                    visitor.pointer(field, target);
+                    if info.owns_foreign_memory {
+                        // Copies of the constructor share this, its list of finalizers.
+                        visitor.external(target, None);
+                    }
+                },
+            )?;
         }
         visit_srt(info.srt, visitor);
         Ok(())
+    }
+
+    /// A commit locks a TVar by putting the transaction in place of its value.
+    fn transactional_variable(&self, fields: Address, visitor: &mut impl Visitor) -> Result<(), Fault> {
+        for _ in 0..LOOKS_AT_A_LOCK {
+            let value = self.memory.word(fields)?;
+            if value & TAG_MASK != 0 || self.memory.word(untag(value)) != Ok(self.layout.transaction_info) {
+                visitor.pointer(Field::numbered(0), untag(value));
+                visitor.pointer(Field::numbered(1), untag(self.memory.word(fields.plus(8))?));
+                return Ok(());
+            }
+            std::hint::spin_loop();
+        }
+        Err(GapReason::Locked.into())
     }
 
     /// The links of the scheduler's queues are left out: they chain unrelated threads.
@@ -107,7 +135,9 @@ impl Decoder<'_> {
         visitor.pointer(Field::numbered(0), untag(chunk.previous.read(self.memory, address)?));
         for entry in 0..entries {
             let start = address.plus(chunk.entries.fixed + entry * chunk.entry_size);
-            self.numbered(start, 3, |_, target| visitor.pointer(Field::element(entry), target))?;
+            self.numbered(start, 3, visitor, |visitor, _, target| {
+                visitor.pointer(Field::element(entry), target)
+            })?;
         }
         Ok(())
     }

@@ -137,6 +137,7 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
             && !self.statics.images.overlaps(&range)
             && !self.options.rules.ranges.overlaps(&range)
             && self.statics.registered_within(&range).is_none();
+        self.scratch.charge(T::LATER_BYTES_PER_CHUNK)?;
         self.marks.add_chunk(place, is_plain, &mut self.scratch)
     }
 
@@ -219,6 +220,11 @@ impl<R: Runtime, T: Recorder> Visitor for Traversal<'_, R, T> {
     fn follows_code(&self) -> bool {
         self.policy() == Statics::EnterAndFollowCode
     }
+
+    fn has_enough(&mut self) -> bool {
+        self.spend_time(SLICE as u64, Reference::root(self.source));
+        self.is_stopped
+    }
 }
 
 /// The visitor for a closure that a rule on fields names.
@@ -269,5 +275,9 @@ impl<R: Runtime, T: Recorder> Visitor for FieldFilter<'_, '_, R, T> {
 
     fn follows_code(&self) -> bool {
         self.traversal.follows_code()
+    }
+
+    fn has_enough(&mut self) -> bool {
+        self.traversal.has_enough()
     }
 }

@@ -248,7 +248,6 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
         if let Err(fault) = outcome {
             self.ledger.gap(fault, at);
         }
-        self.spend_time(header.bytes / LARGE * CLOCK_INTERVAL, at);
         Ok(())
     }
 

@@ -44,6 +44,7 @@ module HeapWalk.Graph
   , censusRetainedBytes
   , Path
   , pathEdges
+  , pathOmitted
   , Edge
   , edgeSource
   , edgeLabel
@@ -54,7 +55,8 @@ module HeapWalk.Graph
 
 import Control.Concurrent.MVar (MVar, modifyMVar_, newMVar, withMVar)
 import Control.Exception (bracket, mask_, throwIO)
-import Control.Monad ((>=>))
+import Control.Monad (when, (>=>))
+import Data.Unique (hashUnique, newUnique)
 import Foreign
 import Foreign.C
 import HeapWalk.Internal.Options
@@ -78,7 +80,7 @@ foreign import ccall unsafe "heapwalk_edges_free" c_edges_free :: Ptr Path -> IO
 
 -- | A copy of a heap's structure. It keeps no Haskell value alive, and lies
 -- outside the Haskell heap.
-newtype Graph = Graph (MVar (Maybe (ForeignPtr CGraph)))
+data Graph = Graph !Int !(MVar (Maybe (ForeignPtr CGraph)))
 
 -- | The graph of one value, after a major collection.
 capture :: a -> IO Graph
@@ -91,19 +93,22 @@ captureWith options = walkGraph options >=> newGraph
 -- | The graph of everything alive, from the runtime's own roots: threads,
 -- stable pointers and weak pointers. It pauses all threads, and waits for each
 -- to allocate. Statics, code, threads and weak pointers are followed whatever
--- the options say.
+-- the options say, and it runs at least a minor collection first.
+--
+-- Let the call end before @main@ returns: GHC's runtime can hang if it is asked
+-- to pause while it shuts down.
 --
 -- Throws t'HeapWalk.HeapWalkError' before GHC 9.2, and without @-threaded@.
 captureHeap :: Options -> IO Graph
 captureHeap = walkWholeHeap >=> newGraph
 
 newGraph :: ForeignPtr CGraph -> IO Graph
-newGraph = fmap Graph . newMVar . Just
+newGraph graph = Graph . hashUnique <$> newUnique <*> newMVar (Just graph)
 
 -- | Frees a graph now. The collector would do so in time, but does not know how
 -- large it is. Later questions throw t'HeapWalk.HeapWalkError'.
 freeGraph :: Graph -> IO ()
-freeGraph (Graph slot) = mask_ (modifyMVar_ slot (\graph -> Nothing <$ mapM_ finalizeForeignPtr graph))
+freeGraph (Graph _ slot) = mask_ (modifyMVar_ slot (\graph -> Nothing <$ mapM_ finalizeForeignPtr graph))
 
 -- | The totals, gaps and skips of the walk that made it.
 graphSize :: Graph -> IO Size
@@ -127,27 +132,29 @@ findThunks limit graph = askNodes graph (\found -> c_find_kind found (count (fro
 
 -- | A shortest path from a root to one of this graph's nodes.
 pathTo :: Graph -> Node -> IO Path
-pathTo graph node = askEdges graph (`c_path` count (nodeId node))
+pathTo graph node = askEdges graph node c_path
 
--- | The pointers to one of this graph's nodes.
-retainers :: Graph -> Node -> IO [Edge]
-retainers graph node = pathEdges <$> askEdges graph (\found -> c_retainers found (count (nodeId node)) maxBound)
+-- | So many of the pointers to one of this graph's nodes.
+retainers :: Int -> Graph -> Node -> IO [Edge]
+retainers limit graph node = pathEdges <$> askEdges graph node (\found number -> c_retainers found number (count limit))
 
 askNodes :: Graph -> (Ptr CGraph -> Question [Node]) -> IO [Node]
-askNodes graph question = bracket (ask graph question) c_nodes_free peekNodes
+askNodes graph@(Graph identity _) question = bracket (ask graph question) c_nodes_free (peekNodes identity)
 
-askEdges :: Graph -> (Ptr CGraph -> Question Path) -> IO Path
-askEdges graph question = bracket (ask graph question) c_edges_free peekPath
+askEdges :: Graph -> Node -> (Ptr CGraph -> Word64 -> Question Path) -> IO Path
+askEdges graph@(Graph identity _) node question = do
+  when (nodeGraph node /= identity) (refuse "the node is not of this graph")
+  bracket (ask graph (`question` count (nodeId node))) c_edges_free (peekPath identity)
 
 ask :: Graph -> (Ptr CGraph -> Question a) -> IO (Ptr a)
-ask (Graph slot) question = withMVar slot (maybe (refuse "the graph has been freed") (`withForeignPtr` answer))
+ask (Graph _ slot) question = withMVar slot (maybe (refuse "the graph has been freed") (`withForeignPtr` answer))
   where
     answer graph = alloca $ \out -> do
       status <- question graph out
       case status of
         0 -> peek out
-        1 -> refuse "the node is not of this graph"
+        1 -> refuse "the graph has no such node"
         _ -> refuse "out of memory for the analysis of a graph"
 
-    refuse :: String -> IO b
-    refuse = throwIO . HeapWalkError
+refuse :: String -> IO a
+refuse = throwIO . HeapWalkError

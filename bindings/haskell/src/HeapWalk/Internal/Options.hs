@@ -39,7 +39,8 @@ data Options = Options
   -- ^ Follow the key, value and finalizer of weak pointers.
   , optEnterThreads :: Bool
   -- ^ Pause all threads, and enter the stacks of those that are reached. It
-  -- waits for every other thread to allocate. With @-threaded@ it needs GHC 9.2.
+  -- waits for every other thread to allocate. With @-threaded@ it needs GHC 9.2,
+  -- and the walk must end before @main@ returns.
   , optSkipValues :: [Root]
   -- ^ Closures to leave out, with all that is reached only through them.
   -- Without 'optCollectFirst', a thunk and its result are two closures.

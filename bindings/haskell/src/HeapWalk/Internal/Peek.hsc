@@ -3,7 +3,6 @@ module HeapWalk.Internal.Peek (peekText, peekSize, peekNodes, peekPath, peekCens
 
 #include <heapwalk.h>
 
-import Control.Monad ((>=>))
 import Foreign
 import Foreign.C
 import qualified GHC.Foreign
@@ -17,6 +16,9 @@ peekText = GHC.Foreign.peekCString utf8
 
 int :: Word64 -> Int
 int = fromIntegral . min (fromIntegral (maxBound :: Int))
+
+fromSize :: CSize -> Int
+fromSize = fromIntegral
 
 bool :: CBool -> Bool
 bool = toBool
@@ -80,9 +82,10 @@ peekSkip skip = do
 location :: IO CString -> IO Word32 -> IO (Maybe Location)
 location peekFile peekLine = peekFile >>= maybePeek (\file -> Location <$> peekText file <*> (fromIntegral <$> peekLine))
 
-peekNode :: Ptr Node -> IO Node
-peekNode node =
-  Node
+-- | This and the next three take the number of the nodes' graph.
+peekNode :: Int -> Ptr Node -> IO Node
+peekNode graph node =
+  Node graph
     <$> (int <$> (#peek heapwalk_node, id) node)
     <*> ((#peek heapwalk_node, type_name) node >>= peekText)
     <*> (enum <$> (#peek heapwalk_node, kind) node)
@@ -91,22 +94,23 @@ peekNode node =
     <*> (int <$> (#peek heapwalk_node, retained_bytes) node)
     <*> location ((#peek heapwalk_node, file) node) ((#peek heapwalk_node, line) node)
 
-peekNodes :: Ptr [Node] -> IO [Node]
-peekNodes nodes = rows peekNode ((#peek heapwalk_nodes, count) nodes) ((#peek heapwalk_nodes, items) nodes)
+peekNodes :: Int -> Ptr [Node] -> IO [Node]
+peekNodes graph nodes = rows (peekNode graph) ((#peek heapwalk_nodes, count) nodes) ((#peek heapwalk_nodes, items) nodes)
 
-peekEdge :: Ptr Edge -> IO Edge
-peekEdge edge =
+peekEdge :: Int -> Ptr Edge -> IO Edge
+peekEdge graph edge =
   Edge
-    <$> ((#peek heapwalk_edge, source) edge >>= maybePeek peekNode)
+    <$> ((#peek heapwalk_edge, source) edge >>= maybePeek (peekNode graph))
     <*> ((#peek heapwalk_edge, label) edge >>= peekText)
-    <*> ((#peek heapwalk_edge, target) edge >>= peekNode)
+    <*> ((#peek heapwalk_edge, target) edge >>= peekNode graph)
     <*> (int <$> (#peek heapwalk_edge, count) edge)
     <*> (bool <$> (#peek heapwalk_edge, is_weak) edge)
 
-peekPath :: Ptr Path -> IO Path
-peekPath edges =
+peekPath :: Int -> Ptr Path -> IO Path
+peekPath graph edges =
   Path
-    <$> rows peekEdge ((#peek heapwalk_edges, count) edges) ((#peek heapwalk_edges, items) edges)
+    <$> rows (peekEdge graph) ((#peek heapwalk_edges, count) edges) ((#peek heapwalk_edges, items) edges)
+    <*> (fromSize <$> (#peek heapwalk_edges, omitted) edges)
     <*> ((#peek heapwalk_edges, text) edges >>= peekText)
 
 peekCensus :: Ptr [CensusRow] -> IO [CensusRow]
@@ -140,19 +144,16 @@ nest _ rest = ([], rest)
 
 peekBranch :: Ptr Branch -> IO Branch
 peekBranch branch = do
-  depth <- size <$> (#peek heapwalk_branch, depth) branch
-  label <- ((#peek heapwalk_branch, label) >=> peekText) branch
+  depth <- fromSize <$> (#peek heapwalk_branch, depth) branch
+  label <- (#peek heapwalk_branch, label) branch >>= peekText
   shown <- (#peek heapwalk_branch, shown) branch :: IO Word32
   (,,) depth label <$> case shown of
     (#const HEAPWALK_SHOWN_CLOSURE) -> closure
-    (#const HEAPWALK_SHOWN_AGAIN) -> leaf . SeenBefore . size <$> (#peek heapwalk_branch, again) branch
+    (#const HEAPWALK_SHOWN_AGAIN) -> leaf . SeenBefore . fromSize <$> (#peek heapwalk_branch, again) branch
     (#const HEAPWALK_SHOWN_SKIPPED) -> leaf . NotFollowed . enum <$> (#peek heapwalk_branch, skip_reason) branch
     (#const HEAPWALK_SHOWN_GAP) -> leaf . Unreadable <$> ((#peek heapwalk_branch, gap) branch >>= peekGap)
     _ -> pure (leaf Cut)
   where
-    size :: CSize -> Int
-    size = fromIntegral
-
     leaf :: Target -> Int -> [(String, Target)] -> Target
     leaf target _ _ = target
 
@@ -163,6 +164,6 @@ peekBranch branch = do
       isStatic <- bool <$> (#peek heapwalk_branch, is_static) branch
       bytes <- int <$> (#peek heapwalk_branch, bytes) branch
       payloadBytes <- int <$> (#peek heapwalk_branch, payload_length) branch
-      excerptLength <- size <$> (#peek heapwalk_branch, excerpt_length) branch
+      excerptLength <- fromSize <$> (#peek heapwalk_branch, excerpt_length) branch
       excerpt <- (#peek heapwalk_branch, excerpt) branch >>= peekArray excerptLength
       pure (\index -> Nested . Closure index name kind isStatic bytes payloadBytes excerpt)

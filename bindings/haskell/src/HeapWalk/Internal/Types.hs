@@ -115,7 +115,8 @@ data Location = Location
 
 -- | One closure of a graph.
 data Node = Node
-  { nodeId :: !Int
+  { nodeGraph :: !Int
+  , nodeId :: !Int
   -- ^ Its number in its graph.
   , nodeType :: String
   -- ^ Its constructor, such as @Data.Map.Internal.Bin@, or else its type of
@@ -151,7 +152,9 @@ data Edge = Edge
 -- | The way from a root to a node. 'show' gives a step to a line.
 data Path = Path
   { pathEdges :: [Edge]
-  -- ^ Its steps, the one to the root first.
+  -- ^ Its steps, the one to the root first. At most 1,000 from each end.
+  , pathOmitted :: !Int
+  -- ^ How many steps are missing in the middle.
   , pathText :: String
   }
   deriving (Eq)

@@ -10,11 +10,13 @@ module HeapWalk.Internal.Walk
   , count
   ) where
 
+import Control.Concurrent.MVar (MVar, newMVar, withMVarMasked)
 import Control.Exception (bracket, evaluate, finally, mask_, throwIO)
 import Control.Monad (forM_, unless, when, (>=>))
 import Data.Maybe (isNothing)
 import Foreign
 import Foreign.C
+import qualified Foreign.Concurrent
 import qualified GHC.Foreign
 import GHC.IO.Encoding (utf8)
 import HeapWalk.Internal.Options
@@ -22,7 +24,7 @@ import HeapWalk.Internal.Peek
 import HeapWalk.Internal.Size
 import HeapWalk.Internal.Types
 import System.IO.Unsafe (unsafePerformIO)
-import System.Mem (performMajorGC)
+import System.Mem (performMajorGC, performMinorGC)
 
 data CWalker
 
@@ -46,7 +48,7 @@ foreign import ccall unsafe "heapwalk_walker_skip_type" c_skip_type :: Ptr CWalk
 foreign import ccall unsafe "heapwalk_walker_skip_field" c_skip_field :: Ptr CWalker -> CString -> CString -> IO Int32
 foreign import ccall unsafe "heapwalk_tree_free" c_tree_free :: Ptr Target -> IO ()
 foreign import ccall unsafe "&heapwalk_size_free" c_size_free :: FinalizerPtr Size
-foreign import ccall unsafe "&heapwalk_graph_free" c_graph_free :: FinalizerPtr CGraph
+foreign import ccall safe "heapwalk_graph_free" c_graph_free :: Ptr CGraph -> IO ()
 
 -- | In the order of @enum heapwalk_hs_job@.
 data Job = Measure | Retained | Capture deriving (Enum)
@@ -55,20 +57,21 @@ data Job = Measure | Retained | Capture deriving (Enum)
 data Option = Statics | FollowWeak | MaxObjects | MaxNanoseconds | MaxScratchBytes | SystemCalls | Paused deriving (Enum)
 
 walkSize :: Options -> [Root] -> IO Size
-walkSize options roots = walk Measure c_size_free options roots >>= peekSize
+walkSize = walk Measure ownSize
 
 walkRetained :: Options -> a -> [Root] -> IO Size
-walkRetained options value others = walk Retained c_size_free options (root value : others) >>= peekSize
+walkRetained options value others = walk Retained ownSize options (root value : others)
 
 walkGraph :: Options -> [Root] -> IO (ForeignPtr CGraph)
-walkGraph = walk Capture c_graph_free
+walkGraph = walk Capture ownGraph
 
 walkWholeHeap :: Options -> IO (ForeignPtr CGraph)
 walkWholeHeap options =
-  withWalker options {optStatics = EnterStaticsAndCode, optFollowWeak = True, optEnterThreads = True} $ \walker -> do
-    when (optCollectFirst options) performMajorGC
-    withValues (optSkipValues options) $ \skipped ->
-      mask_ (result (c_capture_heap walker skipped (count (length (optSkipValues options)))) >>= newForeignPtr c_graph_free)
+  withWalker options {optStatics = EnterStaticsAndCode, optFollowWeak = True, optEnterThreads = True} $ \walker ->
+    withValues (optSkipValues options) $ \skipped -> do
+      -- New weak pointers join the lists that we can see only at a collection.
+      if optCollectFirst options then performMajorGC else performMinorGC
+      pausing (result (c_capture_heap walker skipped (count (length (optSkipValues options)))) >>= ownGraph)
 
 walkTree :: Int -> Int -> a -> IO Target
 walkTree depth branches value = do
@@ -79,19 +82,32 @@ walkTree depth branches value = do
 ownSize :: Ptr Size -> IO Size
 ownSize = newForeignPtr c_size_free >=> peekSize
 
+-- | A C finalizer would run at exit, even during another thread's safe call.
+ownGraph :: Ptr CGraph -> IO (ForeignPtr CGraph)
+ownGraph graph = Foreign.Concurrent.newForeignPtr graph (c_graph_free graph)
+
+-- | Makes other pauses wait where they can be interrupted, and where they
+-- cannot hold up the runtime's shutdown.
+pausing :: IO a -> IO a
+pausing = withMVarMasked pauseLock . const
+
+pauseLock :: MVar ()
+pauseLock = unsafePerformIO (newMVar ())
+{-# NOINLINE pauseLock #-}
+
 -- | A negative count is none.
 count :: Num a => Int -> a
 count = fromIntegral . max 0
 
-walk :: Job -> FinalizerPtr a -> Options -> [Root] -> IO (ForeignPtr a)
-walk job finalizer options roots =
+walk :: Job -> (Ptr a -> IO b) -> Options -> [Root] -> IO b
+walk job own options roots =
   withWalker options $ \walker ->
     withNames roots $ \names ->
       withValues (roots ++ optSkipValues options) $ \values -> do
         when (optCollectFirst options) performMajorGC
-        let call = if optEnterThreads options then c_walk_paused else c_walk
-            skipCount = count (length (optSkipValues options))
-        mask_ (result (call walker (code job) values names (count (length roots)) skipCount) >>= newForeignPtr finalizer)
+        let skipCount = count (length (optSkipValues options))
+            run call = result (call walker (code job) values names (count (length roots)) skipCount) >>= own
+        if optEnterThreads options then pausing (run c_walk_paused) else mask_ (run c_walk)
 
 -- | The layout is read once. Walks with the default options share this walker.
 baseWalker :: Ptr CWalker
