@@ -97,7 +97,9 @@ mutables =
        , "COMPACT_NFDATA" =: do
            region <- numbers >>= compact >>= evaluate
            confirm "COMPACT_NFDATA" "0" (Value region)
-           exact <$> measure region `shouldReturn` heap (32 + 80 + 40000 + 48) (2 + 2000 + 2)
+           rows <- capture region >>= census
+           [(censusBytes row, censusCount row) | row <- rows, censusType row == "COMPACT_NFDATA"] `shouldBe` [heap 80 1]
+           countOf defaultOptions "GHC.Types.:" (Value region) `shouldReturn` 1000
            exact <$> (evaluate (getCompact region) >>= measure) `shouldReturn` heap 40000 2000
        , "MUT_PRIM" =: do
            variable <- newTVarIO False >>= evaluate
@@ -164,20 +166,15 @@ suspended =
       unless profiled (sizeBytes size `shouldBe` 40096)
   , "RET_SMALL" =: void (holdsList "RET_SMALL" (interrupt (\gate -> pure . waitHolding gate)))
   , "RET_BIG" =: void (holdsList "RET_BIG" (interrupt wideHolding))
-  , "RET_FUN" =: void (holdsList "RET_FUN" (preempted 200))
+  , "RET_FUN" =: void (holdsList "RET_FUN" preempted)
   ]
-    ++ ["CONTINUATION" =: void (holdsList "CONTINUATION" (numbers >>= build >>= inner)) | Just build <- [continuationHolding]]
+    ++ ["CONTINUATION" =: void (holdsList "CONTINUATION" ((numbers >>= build) <* performMajorGC)) | Just build <- [continuationHolding]]
   where
-    inner value = value <$ performMajorGC
-
-    -- The timer decides where the thread stops, so this may take a few tries.
-    preempted :: Int -> IO Value
-    preempted tries = do
+    preempted = do
       value@(Value thunk) <- numbers >>= spinHolding
-      thread <- forkIO (void (evaluate thunk))
-      threadDelay 1000 >> killThread thread >> performMajorGC
-      isFound <- hasType "RET_FUN" "" value
-      if isFound || tries == 0 then pure value else preempted (tries - 1)
+      thread <- forkOn 0 (void (evaluate thunk))
+      let waitForStart = yield >> hasType "BLACKHOLE" "" value >>= (`unless` waitForStart)
+      value <$ (waitForStart >> killThread thread >> performMajorGC)
 
 -- | A blocked thread has these parts, and killing it frees what it measures.
 blocked :: String -> [String] -> Int -> (MVar () -> [Int] -> IO a) -> Test
@@ -189,10 +186,7 @@ blocked name parts count body = name =: do
   forM_ parts (withHeld held . (`confirm` "0"))
   withHeld held (countOf entering "GHC.Types.I#") >>= (`shouldSatisfy` (`elem` [count, count + 1]))
   bytes <- withHeld held (measureValue entering) >>= evaluate . fst . exact
-  -- Bytecode is shared with the test, so it is reached but not freed.
-  if hasOracle && not interpreted
-    then freedWith kill held `shouldReturn` bytes
-    else withHeld held kill
+  if hasOracle then freedWith kill held `shouldReturn` bytes else withHeld held kill
   where
     kill (Value found) = killThread (unsafeCoerce found) >> waitForEnd (unsafeCoerce found)
     waitForEnd thread = threadStatus thread >>= \status -> when (status == ThreadRunning) (yield >> waitForEnd thread)
@@ -203,6 +197,13 @@ threads =
       takeMVar gate `catch` \(ErrorCall _) -> void (evaluate (use xs))
   , blocked "UPDATE_FRAME" ["UPDATE_FRAME"] 1000 $ \gate xs -> case waitHolding gate xs of Value thunk -> void (evaluate thunk)
   , blocked "100,000 frames" ["UNDERFLOW_FRAME"] 100000 waitDeep
+  , "a transaction's log is wider under -threaded" =: do
+      (gate, variable) <- (,) <$> newEmptyMVar <*> newTVarIO ()
+      thread <- blockedThread (atomically (readTVar variable >> unsafeIOToSTM (takeMVar gate))) >>= evaluate
+      rows <- captureWith entering [root thread] >>= census
+      [(censusBytes row, censusCount row) | row <- rows, censusType row == "TREC_CHUNK"]
+        `shouldBe` [heap (24 + 16 * if rtsSupportsBoundThreads then 32 else 24) 1]
+      putMVar gate ()
   , blocked "a transaction" ["ATOMICALLY_FRAME", "CATCH_RETRY_FRAME", "CATCH_STM_FRAME", "TREC_CHUNK"] 1000 $ \gate xs -> do
       variables <- replicateM 40 (newTVarIO [])
       -- Only the transaction's log holds the list, in the last of three chunks.
@@ -214,17 +215,19 @@ threads =
   ]
 
 bytecode :: [Test]
-bytecode = if interpreted then [withBytecode "BCO" (const (collected (pure twice))) 0, withBytecode "AP" (pure . Value . twice) 1000, frame] else []
+bytecode = if interpreted then [withBytecode "BCO" (const (collected (pure twice))) 0, withBytecode "AP" suspend 1000, frame] else []
   where
     twice :: [Int] -> Int
     twice xs = use xs + use xs
+
+    suspend xs = pure (Value (twice xs))
 
     frame = withBytecode "RET_BCO" (const (interrupt (\gate xs -> pure (Value (case waitHolding gate [] of Value first -> first `seq` use xs))))) 1000
 
     withBytecode wanted build count = wanted =: do
       value <- numbers >>= build >>= evaluate
       confirm wanted "" value
-      countOf defaultOptions "GHC.Types.:" value `shouldReturn` count
+      countOf defaultOptions {optSkipFields = [("BCO", "pointers")]} "GHC.Types.:" value `shouldReturn` count
       countOf defaultOptions "BCO" value >>= (`shouldSatisfy` (> 0))
 
 -- | A WHITEHOLE lasts a few instructions, so no test can hold one to show it.

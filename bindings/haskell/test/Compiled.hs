@@ -184,17 +184,16 @@ waitDeep gate [] = 0 <$ takeMVar gate
 waitDeep gate (x : rest) = waitDeep gate rest >>= \total -> evaluate (use3 x total total)
 {-# NOINLINE waitDeep #-}
 
--- | Allocates for ever, so that the scheduler stops it on entry to a function.
-spin :: Int# -> [Int] -> Maybe Int -> Int
-spin word xs previous = spinAgain word xs (Just (useWord word xs (use previous `seq` ())))
+-- | Allocates for ever, and only on entry, so that the scheduler stops it there.
+spin :: Int# -> [Int] -> Maybe [Int] -> Int
+spin word xs _ = spin word xs (Just xs)
 {-# NOINLINE spin #-}
 
-spinAgain :: Int# -> [Int] -> Maybe Int -> Int
-spinAgain word xs !_ = lazy spin word xs Nothing
-{-# NOINLINE spinAgain #-}
-
 spinHolding :: [Int] -> IO Value
-spinHolding xs = wildWord >>= \(I# word) -> pure (Value (spin word xs Nothing))
+spinHolding xs = do
+  I# word <- wildWord
+  f <- opaque spin
+  pure (Value (f word xs Nothing))
 
 type Twelve r = Int# -> Int -> Int -> Int# -> Int# -> Int -> Int# -> Int# -> Int# -> Int -> Int -> Int# -> r
 type Wide r = Twelve (Twelve (Twelve (Twelve (Twelve (Twelve ([Int] -> r))))))

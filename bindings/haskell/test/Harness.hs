@@ -33,12 +33,17 @@ runTests tests = do
   -- Two threads of the collector can each copy an immutable closure, so a value
   -- with sharing has no fixed size under it. 'alongside' turns it on again.
   setParallelGc 0
-  outcomes <- forM tests $ \(name, test) ->
-    (True <$ test) `catch` \problem ->
-      False <$ (putStrLn ("FAILED: " ++ name ++ ": " ++ displayException (problem :: SomeException)) >> hFlush stdout)
+  done <- newEmptyMVar
+  _ <- forkOn 0 (mapM passes tests >>= putMVar done)
+  outcomes <- takeMVar done
   let failed = length (filter not outcomes)
   putStrLn (show (length tests - failed) ++ " passed, " ++ show failed ++ " failed")
   when (failed > 0) exitFailure
+
+passes :: Test -> IO Bool
+passes (name, test) =
+  (True <$ test) `catch` \problem ->
+    False <$ (putStrLn ("FAILED: " ++ name ++ ": " ++ displayException (problem :: SomeException)) >> hFlush stdout)
 
 shouldBe :: (HasCallStack, Eq a, Show a) => a -> a -> IO ()
 found `shouldBe` expected = unless (found == expected) (error ("expected " ++ show expected ++ ", found " ++ show found))
@@ -103,16 +108,15 @@ way = unsafePerformIO (lookupEnv "HEAPWALK_WAY")
 ghcAtLeast :: [Int] -> Bool
 ghcAtLeast version = compilerVersion >= makeVersion version
 
--- | Starts a thread on our capability, and returns once it is blocked.
+-- | Starts a thread on the tests' own capability, and returns once it is blocked.
 blockedThread :: IO a -> IO ThreadId
 blockedThread action = do
-  (capability, _) <- myThreadId >>= threadCapability
-  thread <- forkOn capability (void action)
+  thread <- forkOn 0 (void action)
   let wait = threadStatus thread >>= \status -> when (status == ThreadRunning) (yield >> wait)
   thread <$ wait
 
--- | Runs actions over and over in other threads, with the parallel collector.
+-- | Runs actions over and over on the other capability, with the parallel collector.
 alongside :: [IO ()] -> IO a -> IO a
 alongside others action = bracket start (\threads -> mapM_ killThread threads >> setParallelGc 0) (const action)
   where
-    start = setParallelGc 1 >> forM others (\other -> forkIOWithUnmask (\unmask -> unmask (forever (other >> yield))))
+    start = setParallelGc 1 >> forM others (\other -> forkOnWithUnmask 1 (\unmask -> unmask (forever (other >> yield))))

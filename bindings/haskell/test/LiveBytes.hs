@@ -5,11 +5,14 @@
 module LiveBytes (Held, hold, withHeld, liveBytes, freedBy, freedWith, hasOracle) where
 
 import Compiled (opaque)
+import Control.Concurrent (rtsSupportsBoundThreads, yield)
 import Control.Exception (evaluate)
 import Foreign.StablePtr
-import GHC.Stats
 import Harness
 import System.Mem (performMajorGC)
+
+-- Not @getRTSStats@, whose pinned buffer can change the count by a block.
+foreign import ccall unsafe "probe_live_bytes" probeLiveBytes :: IO Int
 
 -- | The only reference to a value.
 newtype Held = Held (StablePtr ())
@@ -22,16 +25,13 @@ withHeld :: Held -> (Value -> IO a) -> IO a
 withHeld (Held pointer) use = deRefStablePtr pointer >>= use . Value
 {-# NOINLINE withHeld #-}
 
--- | The nonmoving collector only estimates its live bytes.
+-- | Whether the count is right to the byte. The threaded runtime has threads of
+-- its own, and stale links of its scheduler keep finished ones alive.
 hasOracle :: Bool
-hasOracle = not nonmoving
+hasOracle = not rtsSupportsBoundThreads
 
 liveBytes :: IO Int
-liveBytes = do
-  performMajorGC
-  performMajorGC
-  stats <- getRTSStats
-  pure $! fromIntegral (gcdetails_live_bytes (gc stats))
+liveBytes = performMajorGC >> performMajorGC >> probeLiveBytes
 {-# NOINLINE liveBytes #-}
 
 -- | Drops the reference, and gives the bytes that this frees.
@@ -45,8 +45,10 @@ idle _ = pure ()
 freedWith :: (Value -> IO ()) -> Held -> IO Int
 freedWith finish held = do
   let ofNothing = hold (pure (Value ())) >>= difference idle
-  -- The first round lets earlier results die, and evaluates our own CAFs.
-  nothing <- ofNothing >> ofNothing
+  -- Lets earlier results die and their finalizers end, and evaluates our own CAFs.
+  _ <- ofNothing
+  yield >> yield
+  nothing <- ofNothing
   subtract nothing <$> difference finish held
 
 difference :: (Value -> IO ()) -> Held -> IO Int

@@ -16,7 +16,7 @@ import HeapWalk.Graph
 import LiveBytes
 
 tests :: [Test]
-tests = ["random heap " ++ show seed =: agrees seed | hasOracle, seed <- [1 .. if interpreted then 3 else 25]]
+tests = ["random heap " ++ show seed =: agrees seed | hasOracle, seed <- [1 .. 25]]
 
 agrees :: Word64 -> IO ()
 agrees seed = do

@@ -60,7 +60,7 @@ reports =
   , "nomeata/ghc-heap-view/issues/15: profiled builds" =:
       (sizeBytes <$> (numbers >>= measure) `shouldReturn` if profiled then 72000 else 40000)
   , "nomeata/ghc-heap-view/issues/28: no spurious thunk" =: do
-      record <- (Strict . Just <$> int 1000 <*> numberMap 3) >>= evaluate
+      record <- (Strict . Just <$> int 1000 <*> numberMap 3) >>= opaque >>= evaluate
       map sizeThunks <$> mapM ($ record) [measureNow, measure] `shouldReturn` [0, 0]
   , "nomeata/ghc-heap-view/issues/10: a thunk that captures a gibibyte" =: do
       Value thunk <- newBytes (2 ^ (30 :: Int)) >>= thunkOf

@@ -17,7 +17,7 @@ import HeapWalk.Graph
 import LiveBytes
 import Sizes (numberMap)
 import System.Mem.StableName (makeStableName)
-import System.Mem.Weak (deRefWeak, mkWeak)
+import System.Mem.Weak (deRefWeak, mkWeak, mkWeakPtr)
 
 tests :: [Test]
 tests
@@ -26,7 +26,7 @@ tests
       , "no locations before 9.2" =: throws libraryError ["needs GHC 9.2"] (captureWith defaultOptions {optLocations = True} [])
       ]
   | not rtsSupportsBoundThreads = [locations, "no whole heap without -threaded" =: throws libraryError ["-threaded"] (captureHeap defaultOptions)]
-  | otherwise = [locations, owners, lateArrivals, besideOthers] ++ [total | hasOracle]
+  | otherwise = [locations, owners, lateArrivals, besideOthers] ++ [total | not nonmoving]
 
 located :: Int -> (Int, Value)
 located x = (__LINE__, Value (use3 x x (x + 1)))
@@ -40,7 +40,8 @@ locations = "source locations" =: do
   [Just place] <- placesWith defaultOptions {optLocations = True}
   ("WholeHeap.hs" `isSuffixOf` locationFile place, locationLine place) `shouldBe` (True, line)
 
--- | A few megabytes behind each sort of root.
+-- | A few megabytes behind each sort of root. The nonmoving collector only
+-- estimates its live bytes.
 total :: Test
 total = "the whole heap is what the collector finds alive" =: do
   gate <- newEmptyMVar
@@ -63,7 +64,7 @@ owners = "paths name the true owner, not a stable name or a weak pointer" =: do
   gate <- newEmptyMVar
   name <- do
     array <- newBytes 50000000
-    _ <- mkWeak array array Nothing
+    _ <- mkWeakPtr array Nothing
     _ <- blockedThread (takeMVar gate >> opaque array)
     makeStableName array
   graph <- captureHeap defaultOptions

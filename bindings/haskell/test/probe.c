@@ -53,6 +53,9 @@ bool probe_is(StgStablePtr value, const char *fields, const char *wanted) {
         closure = UNTAG_CLOSURE(closure->payload[*fields - '0']);
     if (is(closure, wanted))
         return true;
+    /* The nonmoving collector leaves it in front of a suspended computation. */
+    if (get_itbl(closure)->type == BLACKHOLE)
+        closure = UNTAG_CLOSURE(closure->payload[0]);
     if (get_itbl(closure)->type == AP_STACK) {
         StgAP_STACK *suspended = (StgAP_STACK *)closure;
         return has_frame((StgPtr)suspended->payload, (StgPtr)suspended->payload + suspended->size, wanted);
@@ -74,6 +77,12 @@ const char *probe_missing(void) {
         if (!was_produced[type])
             strcat(strcat(text, type_names[type] ? type_names[type] : "unnamed"), " ");
     return text;
+}
+
+HsInt probe_live_bytes(void) {
+    RTSStats stats;
+    getRTSStats(&stats);
+    return (HsInt)stats.gc.live_bytes;
 }
 
 void probe_set_parallel_gc(bool is_enabled) {

@@ -1,2 +1,0 @@
-# The hint rewrites `f <$> a` beside an assertion operator, where it reads worse.
-- ignore: {name: "Use <&>"}
