@@ -38,11 +38,6 @@ impl Place {
     }
 
     #[inline(always)]
-    fn word(self) -> usize {
-        (self.0 / 64) as usize % CHUNK_WORDS
-    }
-
-    #[inline(always)]
     fn bit(self) -> u64 {
         1 << (self.0 % 64)
     }
@@ -50,14 +45,22 @@ impl Place {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Chunk {
-    index: u32,
+    /// Added to the number of any word in the address space, gives its index in `bits`.
+    bias: usize,
     /// Whether a pointer into it needs only to be marked and queued.
     pub(super) is_plain: bool,
 }
 
+impl Chunk {
+    #[inline(always)]
+    fn word(self, place: Place) -> usize {
+        self.bias.wrapping_add((place.0 / 64) as usize)
+    }
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Marks {
-    bits: Vec<[u64; CHUNK_WORDS]>,
+    bits: Vec<u64>,
     chunks: HashMap<u64, Chunk>,
     /// `chunks` again, indexed by the low bits of the key. Its length is a power
     /// of two above their number, so a contiguous heap has no collision in it.
@@ -87,15 +90,18 @@ impl Marks {
         is_plain: bool,
         scratch: &mut Scratch,
     ) -> Result<Chunk, GapReason> {
-        let index = u32::try_from(self.bits.len()).map_err(|_| GapReason::OutOfMemory)?;
-        let chunk = Chunk { index, is_plain };
-        if self.bits.len() * 2 >= self.recent.len() {
+        let bias = self.bits.len().wrapping_sub((place.key() as usize).wrapping_mul(CHUNK_WORDS));
+        let chunk = Chunk { bias, is_plain };
+        if self.chunks.len() * 2 >= self.recent.len() {
             let more = self.recent.len().max(16);
             scratch.reserve(&mut self.recent, more)?;
             // Stale entries stay true, and no place has the key that fills the new ones.
             self.recent.resize(self.recent.len() + more, (u64::MAX, chunk));
         }
-        scratch.push(&mut self.bits, [0; CHUNK_WORDS])?;
+        if self.bits.len() == self.bits.capacity() {
+            scratch.reserve(&mut self.bits, (self.chunks.len() / 4).max(2) * CHUNK_WORDS)?;
+        }
+        self.bits.resize(self.bits.len() + CHUNK_WORDS, 0);
         scratch.insert(&mut self.chunks, place.key(), chunk)?;
         self.remember(place.key(), chunk);
         Ok(chunk)
@@ -103,12 +109,12 @@ impl Marks {
 
     #[inline(always)]
     pub(super) fn is_marked(&self, chunk: Chunk, place: Place) -> bool {
-        self.bits[chunk.index as usize][place.word()] & place.bit() != 0
+        self.bits[chunk.word(place)] & place.bit() != 0
     }
 
     #[inline(always)]
     pub(super) fn flip(&mut self, chunk: Chunk, place: Place) {
-        self.bits[chunk.index as usize][place.word()] ^= place.bit();
+        self.bits[chunk.word(place)] ^= place.bit();
     }
 
     #[inline(always)]
@@ -124,9 +130,9 @@ impl Marks {
     /// Numbers the marked places, which maps addresses to nodes with no hash table.
     pub(super) fn into_ranks(self) -> Result<Ranks, GapReason> {
         let mut before = Vec::new();
-        before.try_reserve_exact(self.bits.len() * CHUNK_WORDS).map_err(|_| GapReason::OutOfMemory)?;
+        before.try_reserve_exact(self.bits.len()).map_err(|_| GapReason::OutOfMemory)?;
         let mut count = 0u32;
-        for word in self.bits.as_flattened() {
+        for word in &self.bits {
             before.push(count);
             count = count.checked_add(word.count_ones()).ok_or(GapReason::OutOfMemory)?;
         }
@@ -148,8 +154,8 @@ impl Ranks {
     /// A number below `count` that is this place's own, if it is marked.
     #[inline]
     pub(super) fn rank(&mut self, place: Place) -> Option<usize> {
-        let word = self.marks.chunk(place)?.index as usize * CHUNK_WORDS + place.word();
-        let bits = self.marks.bits.as_flattened()[word];
+        let word = self.marks.chunk(place)?.word(place);
+        let bits = self.marks.bits[word];
         (bits & place.bit() != 0)
             .then(|| (self.before[word] + (bits & (place.bit() - 1)).count_ones()) as usize)
     }

@@ -130,8 +130,8 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
                         self.ledger.gap(fault, self.pending.last_taken());
                     }
                 }
-                header => {
-                    self.visit_slowly(cache, self.pending.last_taken(), header, self.enters_statics());
+                _ => {
+                    self.visit_last_taken(cache);
                     if self.is_stopped {
                         return false;
                     }
@@ -139,6 +139,15 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
             }
         }
         !self.is_stopped
+    }
+
+    /// Decodes the header again, so that the short path can keep it in registers.
+    #[cold]
+    #[inline(never)]
+    fn visit_last_taken(&mut self, cache: &mut R::Cache) {
+        let at = self.pending.last_taken();
+        let header = self.runtime.header(cache, self.memory, at.target);
+        self.visit_slowly(cache, at, header, self.enters_statics());
     }
 
     /// Visits one closure that lies in a loaded image, if any is pending.
