@@ -6,7 +6,7 @@ module Main (main) where
 
 import Control.DeepSeq (force)
 import Control.Exception (evaluate)
-import Control.Monad (forM, replicateM, replicateM_, unless, void)
+import Control.Monad (forM_, replicateM, replicateM_, unless, void)
 import Data.List (foldl', sort, transpose)
 import qualified Data.Map.Strict as Map
 import Foreign (freeStablePtr, newStablePtr)
@@ -26,14 +26,15 @@ main :: IO ()
 main = do
   arguments <- getArgs
   case arguments of
-    ["map", n] -> evaluate (sortedMap (read n)) >>= large (80 * read n)
-    ["shuffled", n] -> evaluate (shuffledMap (read n)) >>= large (80 * read n)
-    ["list", n] -> evaluate (numbers (read n)) >>= large (40 * read n)
-    ["small", n] -> small (read n)
+    ["map"] -> large 80 sortedMap
+    ["shuffled"] -> large 80 shuffledMap
+    ["list"] -> large 40 numbers
+    ["small"] -> small
     _ -> report
 
 numbers :: Int -> [Int]
 numbers n = force [1000 .. 999 + n]
+{-# NOINLINE numbers #-}
 
 sortedMap, shuffledMap :: Int -> Map.Map Int Int
 sortedMap n = Map.fromList [(k, k + 5000) | k <- [1000 .. 999 + n]]
@@ -42,45 +43,50 @@ shuffledMap n = foldl' (\m i -> let k = 1000 + i * 7919 `mod` n in Map.insert k 
 report :: IO ()
 report = do
   self <- getExecutablePath
-  let run name n = map read . words <$> readProcess self [name, show (n :: Int)] "" :: IO [Double]
-  printf "%-26s %9s %11s %6s %8s %13s %10s\n" "" "GC" "measureNow" "ratio" "scratch" "graph ratio" "per object"
-  times <- forM [(name, n) | name <- ["map", "shuffled", "list"], n <- [1000000, 10000000]] $ \(name, n) -> do
-    [gc, walk, scratch, graph, perObject] <- run name n
-    printf "%-8s of %-14s %6.1f ms %8.1f ms %6.2f %7.1f%% %13.1f %8.0f B\n" name (show n) (gc * 1e3) (walk * 1e3) (walk / gc) (scratch * 100) (graph / gc) perObject
-    pure (name, walk)
-  sequence_ [printf "%-8s ten times as large: %.1f times as long\n" name (b / a) | (True, (name, a), (_, b)) <- zip3 (cycle [True, False]) times (drop 1 times)]
-  figures <- run "small" 10
+  let run name = map read . words <$> readProcess self [name] "" :: IO [Double]
+  putStrLn "a million of        GC  measureNow  ratio  scratch  graph ratio  per object  ten million"
+  forM_ ["map", "shuffled", "list"] $ \name -> do
+    [gc, walk, scratch, graph, perObject, growth] <- run name
+    printf "%-12s %6.1f ms %8.1f ms %6.2f %7.1f%% %12.1f %9.0f B %10.1f x\n" name (gc * 1e3) (walk * 1e3) (walk / gc) (scratch * 100) (graph / gc) perObject growth
+  figures <- run "small"
   sequence_
     [ printf "ten-element list, %-22s measureNow %.2f us, getClosureData %.2f us, ratio %.2f\n" name (ours * 1e6) (theirs * 1e6) (ours / theirs)
     | (name, [ours, theirs]) <- zip ["alone:", "1 GB live:", "after a million calls:"] [take 2 (drop i figures) | i <- [0, 2, 4]]
     ]
 
 -- | Prints the times of a collection and a walk, the walk's scratch share, the
--- time of a capture with dominators, and its bytes per object.
-large :: Int -> a -> IO ()
-large expected value = alive value $ do
+-- time of a capture with dominators, its bytes per object, and how much longer
+-- a walk of ten times as much takes.
+large :: Int -> (Int -> a) -> IO ()
+large bytesEach build = do
+  value <- evaluate (build 1000000)
+  let expected = 1000000 * bytesEach
+      dominators = do
+        graph <- captureWith defaultOptions {optCollectFirst = False} [root value]
+        retained <- map nodeRetainedBytes <$> topRetainers 1 graph
+        unless (retained == [expected]) (fail ("wrong retained size: " ++ show retained))
+        freeGraph graph
+      walk bytes subject = do
+        size <- measureNow subject
+        unless (sizeBytes size == bytes && sizeComplete size) (fail ("wrong size: " ++ show size))
+        pure size
   replicateM_ 3 performMajorGC
-  (size, scratch) <- withPeakGrowth (measureNow value)
-  unless (sizeBytes size == expected && sizeComplete size) (fail ("wrong size: " ++ show size))
+  (size, scratch) <- withPeakGrowth (walk expected value)
   (_, graphBytes) <- withPeakGrowth dominators
-  [gc, walk] <- medians 11 [performMajorGC, void (measureNow value)]
-  [graph] <- medians 3 [dominators]
-  putStrLn (unwords (map show [gc, walk, scratch / fromIntegral expected, graph, graphBytes / fromIntegral (sizeObjects size)]))
-  where
-    dominators = do
-      graph <- captureWith defaultOptions {optCollectFirst = False} [root value]
-      retained <- map nodeRetainedBytes <$> topRetainers 1 graph
-      unless (retained == [expected]) (fail ("wrong retained size: " ++ show retained))
-      freeGraph graph
+  [gc, once, graph] <- medians 11 [performMajorGC, void (walk expected value), dominators]
+  larger <- evaluate (build 10000000)
+  performMajorGC
+  [tenTimes, tenfold] <- medians 5 [replicateM_ 10 (walk expected value), void (walk (10 * expected) larger)]
+  putStrLn (unwords (map show [gc, once, scratch / fromIntegral expected, graph, graphBytes / fromIntegral (sizeObjects size), 10 * tenfold / tenTimes]))
 
-small :: Int -> IO ()
-small n = do
-  list <- evaluate (numbers n)
+small :: IO ()
+small = do
+  list <- evaluate (numbers 10)
   performMajorGC
   let calls = 2000
       both = map (/ fromIntegral calls) <$> medians 11 (map (replicateM_ calls) [void (measureNow list), void (visitAll (asBox list))])
   alone <- both
-  ballast <- evaluate (numbers (25000000 + n))
+  ballast <- evaluate (numbers 25000000)
   alive ballast $ do
     performMajorGC
     crowded <- both

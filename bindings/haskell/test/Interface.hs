@@ -59,7 +59,7 @@ options =
       exact <$> measureValue defaultOptions {optStatics = EnterStatics} value `shouldReturn` heap 40 2
       exact <$> measureValue defaultOptions {optStatics = EnterStaticsAndCode} value `shouldReturn` behindCaf 20040 1002
       rest <- evaluate (drop 100 namedByCode)
-      holder <- opaque (Just rest)
+      holder <- opaque (Just rest) >>= evaluate
       exact <$> retainedSize holder [root thunk] `shouldReturn` heap 16 1
   , "system calls give the same totals" =:
       (exact <$> (numberMap 10000 >>= measureValue defaultOptions {optSystemCalls = True} . Value) `shouldReturn` heap 800000 30000)
@@ -75,7 +75,7 @@ options =
   , "a thread among the other roots is a missing root, unless it is entered" =: do
       (gate, xs) <- (,) <$> newEmptyMVar <*> numbers
       owner <- blockedThread (takeMVar gate >> opaque xs) >>= evaluate
-      holder <- opaque (Just xs)
+      holder <- opaque (Just xs) >>= evaluate
       size <- retainedSize holder [root owner]
       (exact size, sizeSkipCount SkipThread size) `shouldBe` (heap 40016 2001, 1)
       when canPause (exact <$> retainedSizeWith entering holder [root owner] `shouldReturn` heap 16 1)
