@@ -1,5 +1,27 @@
 //! Tells a running program how big a value is, and what keeps it alive.
 //!
+//! # Rust values
+//!
+//! Derive [`Walk`], then [`measure`], [`retained`], [`capture`] or [`assert_size!`].
+//!
+//! ```
+//! use std::sync::Arc;
+//!
+//! #[derive(heapwalk::Walk)]
+//! struct Cache {
+//!     names: Vec<Arc<str>>,
+//! }
+//!
+//! let name: Arc<str> = "heapwalk".into();
+//! let cache = Cache { names: vec![name.clone(), name.clone()] };
+//! # if cfg!(not(target_pointer_width = "64")) { return }
+//! assert_eq!(heapwalk::measure(&cache).bytes(), 32 + 24);
+//! assert_eq!(heapwalk::retained(&cache).bytes(), 32); // `name` keeps the text alive
+//! heapwalk::assert_size!(cache, <= 64);
+//! ```
+//!
+//! # The heap of another runtime
+//!
 //! A [`Runtime`] says how closures (heap objects) are laid out. A [`Walker`]
 //! then gives a [`Size`], a [`Graph`] or a view of one [`Closure`], from any
 //! address at all: what cannot be read is a [`Gap`], never a crash.
@@ -47,16 +69,24 @@
 //! ```
 #![deny(unsafe_code)]
 
+mod assert;
 mod graph;
 mod memory;
 mod model;
 mod runtime;
+mod value;
 mod walk;
 
+#[doc(hidden)]
+pub use assert::for_macros as __macros;
+pub use assert::{Subject, ValueAt};
 pub use graph::{CensusRow, Edge, Graph, Node, Path, Step};
+#[cfg(feature = "derive")]
+pub use heapwalk_derive::Walk;
 pub use memory::{Address, Memory, RangeError, ReadError, Source, StaticRanges};
 pub use model::{
     Fault, Field, Gap, GapReason, Header, Kind, Location, Referrer, Runtime, Size, Skip, SkipReason, Visitor,
 };
 pub use runtime::ghc;
+pub use value::{Block, Owners, Visit, Walk, capture, measure, retained};
 pub use walk::{Branch, Closure, Pointer, Root, Shown, Statics, Trace, Tree, Walker};

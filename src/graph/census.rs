@@ -11,6 +11,7 @@ pub struct CensusRow<'g> {
     location: Option<&'g Location>,
     count: u64,
     bytes: u64,
+    spare_bytes: u64,
     retained_bytes: u64,
 }
 
@@ -35,6 +36,11 @@ impl<'g> CensusRow<'g> {
         self.bytes
     }
 
+    /// The part of their bytes that is unused capacity.
+    pub fn spare_bytes(&self) -> u64 {
+        self.spare_bytes
+    }
+
     /// The bytes that one or another of them retains, each byte once.
     pub fn retained_bytes(&self) -> u64 {
         self.retained_bytes
@@ -48,6 +54,7 @@ pub(super) fn take<'g>(storage: &'g Storage, dominators: &Dominators) -> Vec<Cen
             location: found.location.as_ref(),
             count: 0,
             bytes: 0,
+            spare_bytes: 0,
             retained_bytes: 0,
         })
         .collect();
@@ -55,13 +62,14 @@ pub(super) fn take<'g>(storage: &'g Storage, dominators: &Dominators) -> Vec<Cen
     let mut outermost = vec![NONE; rows.len()];
     tour(storage, &dominators.immediate, |node, is_entering| {
         let shape = storage.shape(node);
-        if shape.is_static() {
+        if !shape.is_on_heap() {
             return;
         }
         let (row, outermost) = (&mut rows[shape.type_id as usize], &mut outermost[shape.type_id as usize]);
         if is_entering {
             row.count += 1;
             row.bytes = row.bytes.saturating_add(shape.bytes);
+            row.spare_bytes += shape.spare_bytes;
             if *outermost == NONE {
                 *outermost = node;
                 row.retained_bytes = row.retained_bytes.saturating_add(dominators.retained[node as usize]);

@@ -1,6 +1,7 @@
 //! The compact graph of a heap, and every question that is asked of one.
 
 mod census;
+mod cycles;
 mod dominators;
 mod names;
 mod node;
@@ -24,6 +25,8 @@ use crate::model::{ClosureFlags, Size};
 /// A copy of a heap's structure. It never reads the heap again.
 ///
 /// Its nodes are the closures that its [`Size`] counts, static ones included.
+/// For a Rust value they are the value itself and its blocks, where a tree or
+/// a list of many allocations is one block.
 ///
 /// Retained sizes and paths are worked out at first use and then kept. If the
 /// allocator cannot supply the memory for that, the call panics and does not abort.
@@ -85,6 +88,13 @@ impl Graph {
     /// A row for each type on the heap, the one with the most bytes first.
     pub fn census(&self) -> Vec<CensusRow<'_>> {
         census::take(&self.storage, self.dominators())
+    }
+
+    /// Each largest group of nodes that all keep each other alive. Where
+    /// references are counted, as with `Rc`, such a group leaks.
+    pub fn cycles(&self) -> Vec<Vec<Node<'_>>> {
+        let nodes = |ids: Vec<u32>| ids.into_iter().map(|id| Node { graph: self, id }).collect();
+        cycles::find(&self.storage).into_iter().map(nodes).collect()
     }
 
     fn top<'g>(&'g self, limit: usize, weight: impl Fn(Node<'g>) -> u64) -> Vec<Node<'g>> {

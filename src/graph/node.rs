@@ -48,6 +48,15 @@ impl<'g> Node<'g> {
         self.shape().bytes
     }
 
+    /// The part of its size that is unused capacity.
+    pub fn spare_bytes(self) -> u64 {
+        self.shape().spare_bytes
+    }
+
+    pub(crate) fn heap_bytes(self) -> u64 {
+        self.shape().heap_bytes()
+    }
+
     /// The heap bytes that the roots reach only through it, its own among them.
     pub fn retained_bytes(self) -> u64 {
         self.graph.dominators().retained[self.id as usize]

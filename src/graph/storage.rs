@@ -25,9 +25,10 @@ pub(crate) struct Storage {
 }
 
 /// All that many nodes have in common.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Shape {
     pub(crate) bytes: u64,
+    pub(crate) spare_bytes: u64,
     pub(crate) type_id: u32,
     pub(crate) kind: Kind,
     pub(crate) flags: ClosureFlags,
@@ -36,14 +37,18 @@ pub(crate) struct Shape {
 impl Shape {
     /// Static, so that it weighs nothing and its type is never looked up.
     pub(crate) const OF_NODE_ZERO: Self =
-        Self { bytes: 0, type_id: NONE, kind: Kind::Internal, flags: ClosureFlags::STATIC };
+        Self { bytes: 0, spare_bytes: 0, type_id: NONE, kind: Kind::Internal, flags: ClosureFlags::STATIC };
 
     pub(super) fn is_static(&self) -> bool {
         self.flags.contains(ClosureFlags::STATIC)
     }
 
+    pub(super) fn is_on_heap(&self) -> bool {
+        !self.flags.intersects(ClosureFlags::STATIC | ClosureFlags::INLINE)
+    }
+
     pub(super) fn heap_bytes(&self) -> u64 {
-        if self.is_static() { 0 } else { self.bytes }
+        if self.is_on_heap() { self.bytes } else { 0 }
     }
 }
 

@@ -28,6 +28,13 @@ impl RangeSet {
         self.0.insert(range.start, range.end);
     }
 
+    /// How many addresses of `range` it holds.
+    #[cfg(feature = "bytes")]
+    pub(crate) fn overlap(&self, range: &Range<Address>) -> u64 {
+        let overlapping = self.0.range(..range.end).rev().take_while(|(_, end)| **end > range.start);
+        overlapping.map(|(&start, &end)| end.min(range.end).get() - start.max(range.start).get()).sum()
+    }
+
     pub(crate) fn contains(&self, address: Address) -> bool {
         self.overlaps(&(address..address.plus(1)))
     }

@@ -21,6 +21,8 @@ pub enum GapReason {
     Overlap,
     /// Something that another thread has locked.
     Locked,
+    /// A value that does not tell how much memory it holds. What is certain was counted.
+    UnknownSize,
     /// This system or sandbox offers no way to read memory safely.
     Unsupported,
     /// The budget of objects ran out.
@@ -43,6 +45,7 @@ impl fmt::Display for GapReason {
             Self::BadLength => "impossible length",
             Self::Overlap => "overlapping closure",
             Self::Locked => "held lock",
+            Self::UnknownSize => "unknown size",
             Self::Unsupported => "raw reads unsupported or denied",
             Self::ObjectBudget => "object budget exhausted",
             Self::TimeBudget => "time budget exhausted",

@@ -54,6 +54,8 @@ bitflags::bitflags! {
         const STATIC = 1;
         /// Not a closure but a range that the host registered.
         const REGISTERED = 2;
+        /// Not a block but the Rust value that was measured.
+        const INLINE = 4;
     }
 }
 

@@ -8,7 +8,7 @@ use crate::memory::{Address, Memory};
 ///
 /// The heap may hold anything, so use checked arithmetic on what you read, and
 /// answer nonsense with a [`Fault`]. A mistake gives wrong numbers or gaps, and
-/// never undefined behaviour. The [crate's first example](crate) implements it.
+/// never undefined behaviour. The [crate's front page](crate) implements it.
 pub trait Runtime {
     /// Whatever is worth keeping during one walk, or `()`.
     type Cache: Default;

@@ -9,9 +9,13 @@ use super::{Counted, Gap, GapReason, Skip, SkipReason};
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[must_use]
 pub struct Size {
+    // The three sums of a Rust collection are no neighbours, or the optimiser
+    // packs them into a vector at twice the cost.
     pub(crate) bytes: u64,
+    pub(crate) inline_bytes: u64,
     pub(crate) objects: u64,
     pub(crate) thunks: u64,
+    pub(crate) spare_bytes: u64,
     pub(crate) static_bytes: u64,
     pub(crate) static_objects: u64,
     pub(crate) external_bytes: u64,
@@ -23,7 +27,12 @@ pub struct Size {
 }
 
 impl Size {
-    /// The bytes of all heap closures reached, headers included, each once.
+    pub(crate) const LISTED_GAPS: usize = 16;
+    pub(crate) const LISTED_SKIPS: usize = 8;
+    pub(crate) const RANK_OF_UNKNOWN_SIZE: u64 = 1024;
+
+    /// The bytes of all heap closures reached, headers included, each once. For
+    /// a Rust value, the bytes that were requested from the allocator.
     pub fn bytes(&self) -> u64 {
         self.bytes
     }
@@ -31,6 +40,16 @@ impl Size {
     /// How many heap closures those are.
     pub fn objects(&self) -> u64 {
         self.objects
+    }
+
+    /// A Rust value's own bytes, as `size_of_val` gives them. Not part of [`bytes`](Self::bytes).
+    pub fn inline_bytes(&self) -> u64 {
+        self.inline_bytes
+    }
+
+    /// The part of [`bytes`](Self::bytes) that is unused capacity of Rust collections.
+    pub fn spare_bytes(&self) -> u64 {
+        self.spare_bytes
     }
 
     /// How many closures reached, static ones too, are unevaluated.
@@ -75,7 +94,8 @@ impl Size {
     }
 
     /// The 8 largest skips, largest first. One of unknown size may hide
-    /// anything, so it ranks as one kibibyte.
+    /// anything, so it ranks as one kibibyte. Of a Rust value, only
+    /// [`capture`](crate::capture) lists them, so that measuring need not allocate.
     pub fn skips(&self) -> &[Skip] {
         &self.skips
     }
@@ -92,6 +112,7 @@ impl fmt::Display for Size {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} in {}", Counted(self.bytes, "byte"), Counted(self.objects, "object"))?;
         let extras = [
+            Counted(self.spare_bytes, "spare byte"),
             Counted(self.thunks, "thunk"),
             Counted(self.static_bytes, "static byte"),
             Counted(self.external_bytes, "external byte"),

@@ -13,7 +13,9 @@ pub enum SkipReason {
     Weak,
     /// What a thread that may be running holds.
     Thread,
-    /// One of the user's skip rules.
+    /// A Rust reference, which owns nothing.
+    Borrow,
+    /// One of the user's skip rules, or a field marked `#[walk(skip)]`.
     Rule,
 }
 
@@ -23,6 +25,7 @@ impl fmt::Display for SkipReason {
             Self::Static => "static",
             Self::Weak => "weak",
             Self::Thread => "thread",
+            Self::Borrow => "borrow",
             Self::Rule => "rule",
         })
     }

@@ -7,10 +7,6 @@ use super::scratch::Scratch;
 use crate::memory::{Address, Memory, NamedRange};
 use crate::model::{Fault, Field, Gap, GapReason, Header, Kind, Referrer, Runtime, Size, Skip, SkipReason};
 
-const LISTED_GAPS: usize = 16;
-const LISTED_SKIPS: usize = 8;
-const RANK_OF_UNKNOWN_SIZE: u64 = 1024;
-
 /// How much is known of what was skipped.
 #[derive(Clone, Debug)]
 pub(super) enum Skipped {
@@ -22,7 +18,7 @@ pub(super) enum Skipped {
 impl Skipped {
     fn rank(&self) -> u64 {
         match self {
-            Self::Unread => RANK_OF_UNKNOWN_SIZE,
+            Self::Unread => Size::RANK_OF_UNKNOWN_SIZE,
             Self::Closure(header) => header.bytes,
             Self::Range(range) => range.length,
         }
@@ -87,7 +83,7 @@ impl Ledger {
     #[cold]
     pub(super) fn gap(&mut self, fault: Fault, at: Reference) {
         self.totals.gap_counts[fault.reason() as usize] += 1;
-        if self.gaps.len() < LISTED_GAPS {
+        if self.gaps.len() < Size::LISTED_GAPS {
             self.gaps.push((fault, at));
         }
     }
@@ -101,8 +97,8 @@ impl Ledger {
     pub(super) fn skip(&mut self, reason: SkipReason, at: Reference, skipped: Skipped) {
         self.totals.skip_counts[reason as usize] += 1;
         let place = self.skips.partition_point(|(_, _, other)| other.rank() >= skipped.rank());
-        if place < LISTED_SKIPS && self.skips.iter().all(|(_, other, _)| other.target != at.target) {
-            self.skips.truncate(LISTED_SKIPS - 1);
+        if place < Size::LISTED_SKIPS && self.skips.iter().all(|(_, other, _)| other.target != at.target) {
+            self.skips.truncate(Size::LISTED_SKIPS - 1);
             self.skips.insert(place, (reason, at, skipped));
         }
     }

@@ -16,18 +16,18 @@ const CHUNK_BITS: u64 = CHUNK_WORDS as u64 * 64;
 
 /// An address divided by the runtime's alignment.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Place(u64);
+pub(crate) struct Place(u64);
 
 impl Place {
     /// `None` if `address` is misaligned.
     #[inline(always)]
-    pub(super) fn of(address: Address, alignment: u64) -> Option<Self> {
+    pub(crate) fn of(address: Address, alignment: u64) -> Option<Self> {
         let place = address.get() >> alignment.trailing_zeros();
         (place << alignment.trailing_zeros() == address.get()).then_some(Self(place))
     }
 
     /// The addresses that share this place's chunk.
-    pub(super) fn chunk_range(self, alignment: u64) -> Range<Address> {
+    pub(crate) fn chunk_range(self, alignment: u64) -> Range<Address> {
         let start = Address::new((self.key() * CHUNK_BITS) << alignment.trailing_zeros());
         start..start.plus(CHUNK_BITS.saturating_mul(alignment))
     }
@@ -44,11 +44,11 @@ impl Place {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Chunk {
+pub(crate) struct Chunk {
     /// Added to the number of any word in the address space, gives its index in `bits`.
     bias: usize,
     /// Whether a pointer into it needs only to be marked and queued.
-    pub(super) is_plain: bool,
+    pub(crate) is_plain: bool,
 }
 
 impl Chunk {
@@ -59,7 +59,7 @@ impl Chunk {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Marks {
+pub(crate) struct Marks {
     bits: Vec<u64>,
     chunks: HashMap<u64, Chunk>,
     /// `chunks` again, indexed by the low bits of the key. Its length is a power
@@ -70,13 +70,13 @@ pub(super) struct Marks {
 impl Marks {
     /// The place's chunk, if that can be told at once.
     #[inline(always)]
-    pub(super) fn recent_chunk(&self, place: Place) -> Option<Chunk> {
+    pub(crate) fn recent_chunk(&self, place: Place) -> Option<Chunk> {
         let &(key, chunk) = self.recent.get(self.recent_slot(place.key()))?;
         (key == place.key()).then_some(chunk)
     }
 
     #[inline]
-    pub(super) fn chunk(&mut self, place: Place) -> Option<Chunk> {
+    pub(crate) fn chunk(&mut self, place: Place) -> Option<Chunk> {
         self.recent_chunk(place).or_else(|| {
             let chunk = *self.chunks.get(&place.key())?;
             self.remember(place.key(), chunk);
@@ -84,7 +84,7 @@ impl Marks {
         })
     }
 
-    pub(super) fn add_chunk(
+    pub(crate) fn add_chunk(
         &mut self,
         place: Place,
         is_plain: bool,
@@ -108,12 +108,12 @@ impl Marks {
     }
 
     #[inline(always)]
-    pub(super) fn is_marked(&self, chunk: Chunk, place: Place) -> bool {
+    pub(crate) fn is_marked(&self, chunk: Chunk, place: Place) -> bool {
         self.bits[chunk.word(place)] & place.bit() != 0
     }
 
     #[inline(always)]
-    pub(super) fn flip(&mut self, chunk: Chunk, place: Place) {
+    pub(crate) fn flip(&mut self, chunk: Chunk, place: Place) {
         self.bits[chunk.word(place)] ^= place.bit();
     }
 
@@ -128,7 +128,7 @@ impl Marks {
     }
 
     /// Numbers the marked places, which maps addresses to nodes with no hash table.
-    pub(super) fn into_ranks(self) -> Result<Ranks, GapReason> {
+    pub(crate) fn into_ranks(self) -> Result<Ranks, GapReason> {
         let mut before = Vec::new();
         before.try_reserve_exact(self.bits.len()).map_err(|_| GapReason::OutOfMemory)?;
         let mut count = 0u32;
@@ -141,19 +141,19 @@ impl Marks {
 }
 
 #[derive(Debug)]
-pub(super) struct Ranks {
+pub(crate) struct Ranks {
     marks: Marks,
     /// For each word of bits, how many are set in the words before it.
     before: Vec<u32>,
-    pub(super) count: usize,
+    pub(crate) count: usize,
 }
 
 impl Ranks {
-    pub(super) const BYTES_PER_CHUNK: usize = CHUNK_WORDS * size_of::<u32>();
+    pub(crate) const BYTES_PER_CHUNK: usize = CHUNK_WORDS * size_of::<u32>();
 
     /// A number below `count` that is this place's own, if it is marked.
     #[inline]
-    pub(super) fn rank(&mut self, place: Place) -> Option<usize> {
+    pub(crate) fn rank(&mut self, place: Place) -> Option<usize> {
         let word = self.marks.chunk(place)?.word(place);
         let bits = self.marks.bits[word];
         (bits & place.bit() != 0)

@@ -8,22 +8,22 @@ use hashbrown::HashMap;
 use crate::model::GapReason;
 
 #[derive(Debug)]
-pub(super) struct Scratch {
+pub(crate) struct Scratch {
     available: usize,
 }
 
 impl Scratch {
-    pub(super) fn new(limit: Option<usize>) -> Self {
+    pub(crate) fn new(limit: Option<usize>) -> Self {
         Self { available: limit.unwrap_or(usize::MAX) }
     }
 
-    pub(super) fn charge(&mut self, bytes: usize) -> Result<(), GapReason> {
+    pub(crate) fn charge(&mut self, bytes: usize) -> Result<(), GapReason> {
         self.available = self.available.checked_sub(bytes).ok_or(GapReason::ScratchBudget)?;
         Ok(())
     }
 
     #[inline(always)]
-    pub(super) fn push<T>(&mut self, values: &mut Vec<T>, value: T) -> Result<(), GapReason> {
+    pub(crate) fn push<T>(&mut self, values: &mut Vec<T>, value: T) -> Result<(), GapReason> {
         if values.len() == values.capacity() {
             self.grow(values)?;
         }
@@ -33,20 +33,20 @@ impl Scratch {
 
     /// Large vectors grow by a quarter, which keeps the peak close to the need.
     #[cold]
-    pub(super) fn grow<T>(&mut self, values: &mut Vec<T>) -> Result<usize, GapReason> {
+    pub(crate) fn grow<T>(&mut self, values: &mut Vec<T>) -> Result<usize, GapReason> {
         let is_small = size_of_val(values.as_slice()) < 1 << 16;
         let more = if is_small { values.len().max(4) } else { values.len() / 4 };
         self.reserve(values, more)?;
         Ok(more)
     }
 
-    pub(super) fn reserve<T>(&mut self, values: &mut Vec<T>, more: usize) -> Result<(), GapReason> {
+    pub(crate) fn reserve<T>(&mut self, values: &mut Vec<T>, more: usize) -> Result<(), GapReason> {
         self.charge(more.saturating_mul(size_of::<T>()))?;
         values.try_reserve_exact(more).map_err(|_| GapReason::OutOfMemory)
     }
 
     /// Adds a key that is not in `map`.
-    pub(super) fn insert<K: Hash + Eq, V>(
+    pub(crate) fn insert<K: Hash + Eq, V>(
         &mut self,
         map: &mut HashMap<K, V>,
         key: K,

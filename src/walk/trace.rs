@@ -92,7 +92,13 @@ fn build(
     let mut types = TypeIds::default();
     for header in &headers {
         let type_id = types.of_key(header.type_key, &mut storage, runtime, memory);
-        storage.shapes.push(Shape { bytes: header.bytes, type_id, kind: header.kind, flags: header.flags });
+        storage.shapes.push(Shape {
+            bytes: header.bytes,
+            spare_bytes: 0,
+            type_id,
+            kind: header.kind,
+            flags: header.flags,
+        });
     }
     for range in &index.ranges {
         let name = storage.names.intern(&range.name);
@@ -100,7 +106,7 @@ fn build(
         addresses.push(range.start);
         shape_ids.push(storage.shapes.len() as u32);
         let flags = ClosureFlags::STATIC | ClosureFlags::REGISTERED;
-        storage.shapes.push(Shape { bytes: range.length, type_id, kind: Kind::Bytes, flags });
+        storage.shapes.push(Shape { bytes: range.length, spare_bytes: 0, type_id, kind: Kind::Bytes, flags });
     }
 
     addresses.insert(0, Address::default());

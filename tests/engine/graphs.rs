@@ -86,3 +86,23 @@ fn capturing_a_tree_allocates_under_48_bytes_an_object() {
     let (graph, peak) = peak_of(|| walker.capture(level));
     assert!(peak < 48 * exact(graph.size()).1, "{peak}");
 }
+
+#[test]
+fn the_assertions_take_a_root_of_any_runtime() {
+    let mut heap = Heap::new();
+    let shared = heap.leaf(64);
+    let (list, other) = (heap.list(10, shared), heap.pair(shared, NIL));
+    let walker = heap.walker();
+    heapwalk::assert_size!(walker.value_at(list), == 464);
+    heapwalk::assert_retained!(walker.value_at(list).besides([other]), == 400);
+    let failure = std::panic::catch_unwind(std::panic::AssertUnwindSafe(
+        || heapwalk::assert_size!(walker.value_at(list), < 400),
+    ));
+    let message = failure.unwrap_err().downcast::<String>().unwrap();
+    assert!(
+        message.contains(
+            "360  .second: Toy.Pair\n            64  .second.second: Toy.Leaf\n            40  .: Toy.Pair"
+        ),
+        "{message}"
+    );
+}

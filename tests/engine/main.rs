@@ -1,5 +1,6 @@
 //! The walk and the graph, on heaps that the tests lay out themselves.
 
+#[path = "../common/allocator.rs"]
 mod allocator;
 mod bad_input;
 mod budgets;

@@ -18,6 +18,7 @@ pub const GAP_REASONS: &[GapReason] = {
         TimeBudget,
         ScratchBudget,
         OutOfMemory,
+        UnknownSize,
     ]
 };
 

@@ -1,4 +1,5 @@
 //! Watches, and can ration, what the current thread allocates.
+#![allow(dead_code)] // Each suite uses a part.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
@@ -44,6 +45,13 @@ unsafe impl GlobalAlloc for Watching {
         // SAFETY: our caller's promise.
         unsafe { System.realloc(block, layout, size) }
     }
+}
+
+/// The result of `work`, and by how much it changed the bytes that are allocated.
+pub(crate) fn growth_of<T>(work: impl FnOnce() -> T) -> (T, i64) {
+    let before = LIVE.get();
+    let result = work();
+    (result, (LIVE.get() - before) as i64)
 }
 
 /// The result of `work`, and the most memory that it held at once.

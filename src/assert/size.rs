@@ -1,0 +1,111 @@
+//! Assertions against a number in the test.
+
+use std::fmt::Arguments;
+
+use super::Subject;
+use super::breakdown::Breakdown;
+use super::limit::Limit;
+use crate::model::{Counted, Size};
+
+/// The start of every failure's message.
+pub(super) fn heading(name: &str, message: Option<Arguments<'_>>) -> String {
+    message.map_or_else(|| format!("`{name}`"), |message| format!("{message}: `{name}`"))
+}
+
+/// Returns the bytes, unless they are not exact.
+#[track_caller]
+pub(super) fn exact_bytes(
+    size: &Size,
+    subject: &(impl Subject + ?Sized),
+    heading: impl FnOnce() -> String,
+) -> u64 {
+    if !size.is_complete() {
+        // A capture knows which field each gap is in.
+        let graph = subject.heap_graph();
+        let size = if graph.size().is_complete() { size } else { graph.size() };
+        panic!(
+            "{} could not be measured whole: {size}\nto accept: release the lock, or skip that field",
+            heading()
+        );
+    }
+    size.bytes()
+}
+
+/// Behind [`assert_size!`](crate::assert_size).
+#[track_caller]
+pub fn check_size(
+    subject: &(impl Subject + ?Sized),
+    name: &str,
+    limit: Limit,
+    message: Option<Arguments<'_>>,
+) {
+    check(subject, &subject.heap_size(), "takes", limit, || heading(name, message));
+}
+
+/// Behind [`assert_retained!`](crate::assert_retained).
+#[track_caller]
+pub fn check_retained(
+    subject: &(impl Subject + ?Sized),
+    name: &str,
+    limit: Limit,
+    message: Option<Arguments<'_>>,
+) {
+    check(subject, &subject.retained_size(), "retains", limit, || heading(name, message));
+}
+
+#[track_caller]
+fn check(
+    subject: &(impl Subject + ?Sized),
+    size: &Size,
+    verb: &str,
+    limit: Limit,
+    heading: impl Fn() -> String,
+) {
+    let bytes = exact_bytes(size, subject, &heading);
+    if !limit.allows(bytes) {
+        let graph = subject.heap_graph();
+        let reached = graph.size().bytes();
+        let shared = if reached == bytes {
+            String::new()
+        } else {
+            format!("\nwith what it shares: {}", Counted(reached, "byte"))
+        };
+        panic!(
+            "{} {verb} {}, and the limit is {limit}{shared}{}\nto accept: change the limit to `{}`",
+            heading(),
+            Counted(bytes, "byte"),
+            Breakdown::of(&graph),
+            limit.allowing(bytes),
+        );
+    }
+}
+
+/// Behind [`assert_bytes_per_element!`](crate::assert_bytes_per_element).
+#[track_caller]
+pub fn check_per_element<S: Subject>(
+    mut build: impl FnMut(usize) -> S,
+    counts: impl IntoIterator<Item = usize>,
+    limit: Limit,
+) {
+    let heading = || "the value".to_owned();
+    let empty = build(0);
+    let fixed = exact_bytes(&empty.heap_size(), &empty, heading);
+    let (mut table, mut worst) = (String::new(), None);
+    for count in counts.into_iter().filter(|&count| count > 0) {
+        let subject = build(count);
+        let (bytes, count) =
+            (exact_bytes(&subject.heap_size(), &subject, heading).saturating_sub(fixed), count as u64);
+        table += &format!("\n{:>14.1}  with {}", bytes as f64 / count as f64, Counted(count, "element"));
+        let each = bytes.div_ceil(count);
+        if !limit.allows_for_each(bytes, count) && worst.as_ref().is_none_or(|(most, _)| each > *most) {
+            worst = Some((each, Breakdown::of(&subject.heap_graph())));
+        }
+    }
+    assert!(!table.is_empty(), "there is no count of elements above 0 to check");
+    if let Some((each, breakdown)) = worst {
+        panic!(
+            "an element may take {limit}, and takes:{table}{breakdown}\nto accept: change the limit to `{}`",
+            limit.allowing(each)
+        );
+    }
+}

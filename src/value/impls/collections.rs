@@ -1,0 +1,189 @@
+//! Strings, collections and buffers.
+
+use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, LinkedList, VecDeque};
+use std::ffi::{CString, OsString};
+use std::io::{BufReader, BufWriter, Write};
+use std::path::PathBuf;
+use std::sync::mpsc::{Receiver, Sender, SyncSender};
+
+use crate::model::Kind;
+use crate::value::layouts::btree::{self, Nodes};
+use crate::value::layouts::hash_table::Table;
+use crate::value::visit::address_of;
+use crate::value::{Block, Visit, Walk};
+
+macro_rules! text {
+    ($($type:ty, |$this:ident| $bytes:expr, $capacity:expr;)*) => {$(
+        impl Walk for $type {
+            #[inline]
+            fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
+                self.as_leaf().into_iter().for_each(|block| visit.leaf(block));
+            }
+
+            #[inline]
+            fn as_leaf(&self) -> Option<Block> {
+                let $this = self;
+                Some(Block::text::<Self>($bytes, $capacity))
+            }
+        }
+    )*};
+}
+
+text! {
+    String, |text| text.as_bytes(), text.capacity();
+    OsString, |text| text.as_encoded_bytes(), text.capacity();
+    PathBuf, |path| path.as_os_str().as_encoded_bytes(), path.capacity();
+    CString, |text| text.as_bytes_with_nul(), text.as_bytes_with_nul().len();
+}
+
+/// A block, and the elements in it.
+#[inline]
+pub(super) fn sequence<'a, T: Walk + 'a>(
+    block: Block,
+    elements: impl IntoIterator<Item = &'a T> + 'a,
+    visit: &mut Visit<'a>,
+) {
+    if T::owns_nothing() {
+        visit.leaf(block);
+    } else {
+        visit.block(block, |visit| visit.elements(elements));
+    }
+}
+
+#[inline]
+pub(super) fn mapping<'a, K: Walk + 'a, V: Walk + 'a>(
+    block: Block,
+    entries: impl IntoIterator<Item = (&'a K, &'a V)> + 'a,
+    visit: &mut Visit<'a>,
+) {
+    visit.block(block, |visit| visit.entries(entries));
+}
+
+impl<T: Walk> Walk for Vec<T> {
+    #[inline]
+    fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
+        sequence(Block::array::<Self, T>(self.as_ptr(), self.len(), self.capacity()), self, visit);
+    }
+
+    #[inline]
+    fn as_leaf(&self) -> Option<Block> {
+        T::owns_nothing().then(|| Block::array::<Self, T>(self.as_ptr(), self.len(), self.capacity()))
+    }
+}
+
+impl<T: Walk> Walk for VecDeque<T> {
+    fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
+        sequence(
+            Block::array::<Self, T>(self.as_slices().0.as_ptr(), self.len(), self.capacity()),
+            self,
+            visit,
+        );
+    }
+}
+
+impl<T: Walk> Walk for BinaryHeap<T> {
+    fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
+        sequence(Block::array::<Self, T>(self.as_slice().as_ptr(), self.len(), self.capacity()), self, visit);
+    }
+}
+
+impl<T: Walk> Walk for LinkedList<T> {
+    fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
+        let address = self.front().map(address_of).unwrap_or_default();
+        let block = Block::new::<Self>(address, self.len() * size_of::<(T, [*const (); 2])>());
+        sequence(block.with_allocations(self.len()), self, visit);
+    }
+}
+
+/// Finding a table's own address could mean a scan, so it goes by its owner's.
+#[inline]
+pub(super) fn table_block<M>(map: &M, table: Table, visit: &mut Visit<'_>) -> Block {
+    if !table.is_exact {
+        visit.unknown_size(map);
+    }
+    Block { kind: Kind::Array, ..Block::new::<M>(address_of(map), table.bytes).with_spare(table.spare_bytes) }
+}
+
+impl<K: Walk, V: Walk, S> Walk for HashMap<K, V, S> {
+    #[inline]
+    fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
+        mapping(table_block(self, Table::of::<(K, V)>(&self.iter(), self.capacity()), visit), self, visit);
+    }
+}
+
+impl<T: Walk, S> Walk for HashSet<T, S> {
+    #[inline]
+    fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
+        sequence(table_block(self, Table::of::<T>(&self.iter(), self.capacity()), visit), self, visit);
+    }
+}
+
+pub(super) fn tree_block<M, K, V>(tree: &M, nodes: Nodes, length: usize, visit: &mut Visit<'_>) -> Block {
+    if !*btree::IS_AS_ASSUMED {
+        visit.unknown_size(tree);
+        return Block::new::<M>(address_of(tree), length * (size_of::<K>() + size_of::<V>()));
+    }
+    let block = Block::new::<M>(address_of(tree), nodes.bytes::<K, V>());
+    block.with_spare(nodes.spare_bytes::<K, V>(length)).with_allocations(nodes.count())
+}
+
+impl<K: Walk + Ord, V: Walk> Walk for BTreeMap<K, V> {
+    fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
+        let nodes = Nodes::of(self.iter(), || btree::has_root(|all| _ = self.range::<K, _>(all)));
+        mapping(tree_block::<_, K, V>(self, nodes, self.len(), visit), self, visit);
+    }
+}
+
+impl<T: Walk + Ord> Walk for BTreeSet<T> {
+    fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
+        let nodes = Nodes::of(self.iter().map(|key| (key, &())), || {
+            btree::has_root(|all| _ = self.range::<T, _>(all))
+        });
+        sequence(tree_block::<_, T, ()>(self, nodes, self.len(), visit), self, visit);
+    }
+}
+
+impl<R: Walk> Walk for BufReader<R> {
+    fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
+        visit.field_with("buffer", |visit| visit.leaf(Block::text::<Self>(self.buffer(), self.capacity())));
+        visit.field("inner", self.get_ref());
+    }
+}
+
+impl<W: Walk + Write> Walk for BufWriter<W> {
+    fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
+        visit.field_with("buffer", |visit| visit.leaf(Block::text::<Self>(self.buffer(), self.capacity())));
+        visit.field("inner", self.get_ref());
+    }
+}
+
+/// It hides how much of its buffer it has already passed.
+impl<T: Walk> Walk for std::vec::IntoIter<T> {
+    fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
+        let rest = self.as_slice();
+        visit.unknown_size(self);
+        sequence(Block::array::<Self, T>(rest.as_ptr(), rest.len(), rest.len()), rest, visit);
+    }
+}
+
+/// These show nothing of what they hold, or only by running the user's code.
+macro_rules! opaque {
+    ($([$($generics:tt)*] $type:ty),*) => {$(
+        impl<$($generics)*> Walk for $type {
+            fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
+                visit.unknown_size(self);
+            }
+        }
+    )*};
+}
+
+opaque!([T] Sender<T>, [T] SyncSender<T>, [T] Receiver<T>, [T] std::thread::JoinHandle<T>, [] std::thread::Thread);
+opaque!([T, F] std::cell::LazyCell<T, F>, [T, F] std::sync::LazyLock<T, F>, [] std::backtrace::Backtrace);
+
+impl Walk for std::io::Error {
+    fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
+        if self.get_ref().is_some() {
+            visit.unknown_size(self);
+        }
+    }
+}

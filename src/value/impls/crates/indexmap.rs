@@ -1,0 +1,38 @@
+use indexmap::{IndexMap, IndexSet};
+
+use crate::value::impls::collections::{mapping, sequence, table_block};
+use crate::value::layouts::index_map::allocations;
+use crate::value::{Block, Visit, Walk};
+
+/// Counts the table of indices, and returns the block of entries.
+fn blocks<M, K, V>(
+    map: &M,
+    entries: *const (),
+    length: usize,
+    capacity: usize,
+    visit: &mut Visit<'_>,
+) -> Block {
+    let found = allocations(map, entries, length, capacity);
+    match found {
+        Some((_, table)) => visit.field_with("indices", |visit| {
+            let block = table_block(map, table, visit);
+            visit.leaf(block);
+        }),
+        None => visit.unknown_size(map),
+    }
+    Block::array::<M, (usize, K, V)>(entries.cast(), length, found.map_or(capacity, |(capacity, _)| capacity))
+}
+
+impl<K: Walk, V: Walk, S> Walk for IndexMap<K, V, S> {
+    fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
+        let entries = std::ptr::from_ref(self.as_slice()).cast();
+        mapping(blocks::<_, K, V>(self, entries, self.len(), self.capacity(), visit), self, visit);
+    }
+}
+
+impl<T: Walk, S> Walk for IndexSet<T, S> {
+    fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
+        let entries = std::ptr::from_ref(self.as_slice()).cast();
+        sequence(blocks::<_, T, ()>(self, entries, self.len(), self.capacity(), visit), self, visit);
+    }
+}

@@ -1,0 +1,55 @@
+#![allow(unsafe_code)]
+
+use std::collections::BTreeMap;
+
+use serde_json::{Map, Number, Value};
+
+use crate::value::impls::collections::mapping;
+use crate::value::visit::address_of;
+use crate::value::{Block, Visit, Walk};
+
+impl Walk for Value {
+    fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
+        match self {
+            Value::Null | Value::Bool(_) => {}
+            Value::Number(number) => visit.inner(number),
+            Value::String(text) => visit.inner(text),
+            Value::Array(elements) => visit.inner(elements),
+            Value::Object(map) => visit.inner(map),
+        }
+    }
+}
+
+/// With serde_json's `arbitrary_precision` it is a string, which it hides.
+impl Walk for Number {
+    fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
+        if !Self::owns_nothing() {
+            visit.unknown_size(self);
+        }
+    }
+
+    fn owns_nothing() -> bool {
+        !std::mem::needs_drop::<Self>()
+    }
+}
+
+type Tree = BTreeMap<String, Value>;
+
+impl Walk for Map<String, Value> {
+    fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
+        // With `preserve_order` it is an `IndexMap`, which it hides.
+        if size_of::<Self>() != size_of::<Tree>()
+            || size_of_val(&self.iter()) != size_of::<<&Tree as IntoIterator>::IntoIter>()
+        {
+            visit.unknown_size(self);
+            return mapping(
+                Block::new::<Self>(address_of(self), self.len() * size_of::<(usize, String, Value)>()),
+                self,
+                visit,
+            );
+        }
+        // SAFETY: serde_json documents its map as a `BTreeMap` or an `IndexMap`,
+        // and the sizes show that it is the former and holds nothing else.
+        visit.inner(unsafe { &*std::ptr::from_ref(self).cast::<Tree>() });
+    }
+}

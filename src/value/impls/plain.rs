@@ -1,0 +1,116 @@
+//! Types that own no memory. Raw pointers are not among them: one may own any.
+
+use std::sync::atomic;
+use std::{alloc, any, cmp, convert, fs, hash, io, marker, net, num, process, sync, thread, time};
+
+use crate::value::{Visit, Walk};
+
+macro_rules! owns_nothing {
+    ($([$($generics:tt)*] $type:ty),* $(,)?) => {$(
+        impl<$($generics)*> Walk for $type {
+            #[inline]
+            fn walk<'a>(&'a self, _: &mut Visit<'a>) {}
+
+            #[inline]
+            fn owns_nothing() -> bool {
+                true
+            }
+        }
+    )*};
+    ($($type:ty),* $(,)?) => {
+        owns_nothing!($([] $type),*);
+    };
+}
+
+owns_nothing!((), bool, char, f32, f64, u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
+owns_nothing!(
+    num::NonZeroU8,
+    num::NonZeroU16,
+    num::NonZeroU32,
+    num::NonZeroU64,
+    num::NonZeroU128,
+    num::NonZeroUsize
+);
+owns_nothing!(
+    num::NonZeroI8,
+    num::NonZeroI16,
+    num::NonZeroI32,
+    num::NonZeroI64,
+    num::NonZeroI128,
+    num::NonZeroIsize
+);
+owns_nothing!(
+    atomic::AtomicBool,
+    atomic::AtomicU8,
+    atomic::AtomicU16,
+    atomic::AtomicU32,
+    atomic::AtomicUsize
+);
+owns_nothing!(atomic::AtomicI8, atomic::AtomicI16, atomic::AtomicI32, atomic::AtomicIsize, atomic::Ordering);
+#[cfg(target_has_atomic = "64")]
+owns_nothing!(atomic::AtomicU64, atomic::AtomicI64);
+owns_nothing!(
+    net::IpAddr,
+    net::Ipv4Addr,
+    net::Ipv6Addr,
+    net::SocketAddr,
+    net::SocketAddrV4,
+    net::SocketAddrV6
+);
+owns_nothing!(
+    net::TcpListener,
+    net::TcpStream,
+    net::UdpSocket,
+    fs::File,
+    fs::FileType,
+    fs::Metadata,
+    fs::Permissions
+);
+owns_nothing!(
+    time::Duration,
+    time::Instant,
+    time::SystemTime,
+    thread::ThreadId,
+    process::ExitCode,
+    process::ExitStatus
+);
+owns_nothing!(
+    alloc::Layout,
+    any::TypeId,
+    cmp::Ordering,
+    convert::Infallible,
+    io::ErrorKind,
+    std::ops::RangeFull
+);
+owns_nothing!(
+    hash::DefaultHasher,
+    hash::RandomState,
+    marker::PhantomPinned,
+    sync::Barrier,
+    sync::Condvar,
+    sync::Once
+);
+owns_nothing!(crate::Address);
+owns_nothing! {
+    [T: ?Sized] marker::PhantomData<T>,
+    [T] std::mem::Discriminant<T>,
+    [H] hash::BuildHasherDefault<H>,
+    // What is `Copy` owns nothing, and what is not cannot be looked at in a `Cell`.
+    [T: Copy] std::cell::Cell<T>,
+    [R] fn() -> R,
+    [R, A] fn(A) -> R,
+    [R, A, B] fn(A, B) -> R,
+    [R, A, B, C] fn(A, B, C) -> R,
+    [R, A, B, C, D] fn(A, B, C, D) -> R,
+}
+
+macro_rules! unsized_text {
+    ($($type:ty),*) => {$(
+        impl Walk for $type {
+            #[inline]
+            fn walk<'a>(&'a self, _: &mut Visit<'a>) {}
+        }
+    )*};
+}
+
+unsized_text!(str, std::ffi::CStr, std::ffi::OsStr, std::path::Path);

@@ -1,0 +1,85 @@
+//! References, boxes and counted pointers.
+
+use std::alloc::Layout;
+use std::cell::{Ref, RefMut};
+use std::pin::Pin;
+use std::rc::{self, Rc};
+use std::sync::{self, Arc, MutexGuard, RwLockReadGuard, RwLockWriteGuard};
+
+use crate::value::layouts::rc::{Weakly, block_bytes, is_static_default, unpinned};
+use crate::value::visit::address_of;
+use crate::value::{Block, Owners, Visit, Walk};
+
+macro_rules! borrows {
+    ($($type:ty),*) => {$(
+        impl<T: Walk + ?Sized> Walk for $type {
+            #[inline]
+            fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
+                visit.borrow::<T>(self);
+            }
+
+            #[inline]
+            fn walk_as_root<'a>(&'a self, visit: &mut Visit<'a>) {
+                T::walk_as_root(self, visit);
+            }
+        }
+    )*};
+}
+
+borrows!(&T, &mut T, Pin<&T>, Pin<&mut T>, Ref<'_, T>, RefMut<'_, T>);
+borrows!(MutexGuard<'_, T>, RwLockReadGuard<'_, T>, RwLockWriteGuard<'_, T>);
+
+impl<T: Walk + ?Sized> Walk for Box<T> {
+    #[inline]
+    fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
+        let value: &T = self;
+        visit.block(Block::new::<Self>(address_of(value), size_of_val(value)), move |visit| {
+            visit.inner(value)
+        });
+    }
+}
+
+macro_rules! counted {
+    ($strong:ident, $weak:ty, $weakly:path, $is_static:expr) => {
+        impl<T: Walk + ?Sized> Walk for $strong<T> {
+            #[inline]
+            fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
+                let value: &T = self;
+                let block = Block::new::<Self>(address_of(value), block_bytes(Layout::for_value(value)));
+                if $is_static(value) {
+                    return visit.shared_static(block);
+                }
+                let owners = || Owners::new(Self::strong_count(self), Self::weak_count(self));
+                visit.shared(block, owners, move |visit| visit.inner(value));
+            }
+        }
+
+        impl<T: ?Sized> Walk for $weak {
+            fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
+                let Some(Weakly { value, bytes, dead_count }) = $weakly(self) else { return };
+                let strong = self.strong_count();
+                let weak = if strong > 0 { Some(self.weak_count()) } else { dead_count };
+                if weak.is_none() && visit.sharing.is_for_retained_size() {
+                    visit.unknown_size(self);
+                }
+                visit.weak(Block::new::<Self>(value, bytes), Owners::new(strong, weak.unwrap_or(0)));
+            }
+        }
+    };
+}
+
+counted!(Rc, rc::Weak<T>, Weakly::of_rc, |_| false);
+counted!(Arc, sync::Weak<T>, Weakly::of_arc, is_static_default);
+
+macro_rules! pinned {
+    ($($pointer:ident),*) => {$(
+        impl<T: Walk + ?Sized> Walk for Pin<$pointer<T>> {
+            #[inline]
+            fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
+                visit.inner(unpinned(self));
+            }
+        }
+    )*};
+}
+
+pinned!(Box, Rc, Arc);

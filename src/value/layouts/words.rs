@@ -1,0 +1,33 @@
+//! Reads the private words of a value.
+#![allow(unsafe_code)]
+
+/// The word at `index`. It may be padding, and then it is any number. `None` if
+/// it lies outside the value, or on a processor for which we have no load.
+#[inline]
+pub(super) fn word<T>(value: &T, index: usize) -> Option<usize> {
+    if index >= size_of::<T>() / size_of::<usize>() || align_of::<T>() < align_of::<usize>() {
+        return None;
+    }
+    load(std::ptr::from_ref(value).cast::<usize>().wrapping_add(index))
+}
+
+/// The caller gives the aligned address of a word within a live value.
+#[inline]
+#[cfg(all(any(target_arch = "x86_64", target_arch = "aarch64"), target_pointer_width = "64"))]
+fn load(address: *const usize) -> Option<usize> {
+    let found;
+    // SAFETY: the word is readable. A load in assembly gives some number even
+    // for padding or a racing write, where one in Rust would be undefined.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        std::arch::asm!("mov {}, [{}]", lateout(reg) found, in(reg) address, options(readonly, nostack, preserves_flags));
+        #[cfg(target_arch = "aarch64")]
+        std::arch::asm!("ldr {}, [{}]", lateout(reg) found, in(reg) address, options(readonly, nostack, preserves_flags));
+    }
+    Some(found)
+}
+
+#[cfg(not(all(any(target_arch = "x86_64", target_arch = "aarch64"), target_pointer_width = "64")))]
+fn load(_: *const usize) -> Option<usize> {
+    None
+}

@@ -1,0 +1,343 @@
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::Deref;
+use std::rc::Rc;
+
+use super::deferred::Deferred;
+use super::sharing::Sharing;
+use super::sketch::{ELEMENT, Position, Sketch};
+use super::{Block, Walk, shortened};
+use crate::memory::Address;
+use crate::model::{Gap, GapReason, Kind, Referrer, Size, SkipReason};
+
+/// How much of the thread's stack a walk uses before it puts blocks off.
+const STACK_ALLOWANCE: usize = FIRST_FRAME + (12 << 10);
+/// Within one frame, locals lie in any order.
+const FIRST_FRAME: usize = 4 << 10;
+
+/// Hears from [`Walk::walk`] what a value owns.
+///
+/// Go through it for every part, and never call a part's `walk` yourself: it
+/// names the parts, and bounds the recursion. A collection that allocates for
+/// itself looks like this:
+///
+/// ```
+/// use heapwalk::{Block, Visit, Walk};
+///
+/// # struct Ring<T>(Vec<T>);
+/// # impl<T> Ring<T> {
+/// #     fn as_ptr(&self) -> *const T { self.0.as_ptr() }
+/// #     fn capacity(&self) -> usize { self.0.capacity() }
+/// #     fn iter(&self) -> impl Iterator<Item = &T> { self.0.iter() }
+/// # }
+/// impl<T: Walk> Walk for Ring<T> {
+///     fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
+///         let block = Block::new::<Self>(self.as_ptr(), self.capacity() * size_of::<T>());
+///         visit.block(block, |visit| visit.elements(self.iter()));
+///     }
+/// }
+/// # assert_eq!(heapwalk::measure(&Ring(vec![Box::new(0u64)])).bytes(), size_of::<usize>() as u64 + 8);
+/// ```
+pub struct Visit<'a> {
+    pub(super) size: Size,
+    /// The root can lie within a cycle that it owns a part of, and counts once.
+    root_address: usize,
+    root_type: &'static str,
+    stack_base: usize,
+    /// 0 while capturing, so that one test sends a block down the slow path.
+    stack_allowance: usize,
+    pub(super) sketch: Option<Box<Sketch>>,
+    pub(super) sharing: Sharing,
+    pub(super) deferred: Deferred<'a>,
+    /// Invariant, or a part that lives less than `'a` could be put off.
+    lifetime: PhantomData<fn(&'a ()) -> &'a ()>,
+}
+
+#[inline(always)]
+fn stack_position() -> usize {
+    let here = std::mem::MaybeUninit::<u8>::uninit();
+    here.as_ptr().addr()
+}
+
+#[inline(always)]
+pub(super) fn address_of<T: ?Sized>(value: &T) -> Address {
+    Address::new(std::ptr::from_ref(value).addr() as u64)
+}
+
+impl<'a> Visit<'a> {
+    /// A named part of the value.
+    #[inline]
+    pub fn field<T: Walk + ?Sized>(&mut self, name: &'static str, value: &'a T) {
+        self.field_with(name, |visit| visit.inner(value));
+    }
+
+    /// A named part that `walk` describes.
+    #[inline]
+    pub fn field_with(&mut self, name: &'static str, walk: impl FnOnce(&mut Self)) {
+        if self.sketch.is_some() { self.named(name, None, walk) } else { walk(self) }
+    }
+
+    /// A part that needs no name, like that of an `Option` or a wrapper.
+    #[inline]
+    pub fn inner<T: Walk + ?Sized>(&mut self, value: &'a T) {
+        // Without a destructor it has no part in a cycle.
+        if !(std::mem::needs_drop::<T>()
+            && std::ptr::from_ref(value).addr() == self.root_address
+            && self.is_root(value))
+        {
+            value.walk(self);
+        }
+    }
+
+    /// The elements of a collection. They are not looked at if their type
+    /// [owns nothing](Walk::owns_nothing).
+    #[inline]
+    pub fn elements<T: Walk + 'a>(&mut self, elements: impl IntoIterator<Item = &'a T>) {
+        if T::owns_nothing() {
+            return;
+        }
+        if self.sketch.is_some() {
+            return self.each(elements, Self::inner);
+        }
+        let sums = elements.into_iter().fold(Block::NONE, |sums, element| self.add_or_walk(sums, element));
+        self.count(&sums);
+    }
+
+    /// The entries of a map.
+    #[inline]
+    pub fn entries<K: Walk + 'a, V: Walk + 'a>(&mut self, entries: impl IntoIterator<Item = (&'a K, &'a V)>) {
+        if K::owns_nothing() && V::owns_nothing() {
+            return;
+        }
+        if self.sketch.is_some() {
+            return self.each(entries, |visit, (key, value)| {
+                visit.sized_field("key", key);
+                visit.sized_field("value", value);
+            });
+        }
+        let sums = entries.into_iter().fold(Block::NONE, |sums, (key, value)| {
+            let sums = self.add_or_walk(sums, key);
+            self.add_or_walk(sums, value)
+        });
+        self.count(&sums);
+    }
+
+    /// As [`field`](Self::field), and free if the type owns nothing.
+    #[doc(hidden)]
+    #[inline]
+    pub fn sized_field<T: Walk>(&mut self, name: &'static str, value: &'a T) {
+        if !T::owns_nothing() {
+            self.field(name, value);
+        }
+    }
+
+    /// Memory that the value alone owns. `contents` describes what lies in it,
+    /// and may be called after this returns.
+    #[inline]
+    pub fn block(&mut self, block: Block, contents: impl FnOnce(&mut Self) + 'a) {
+        self.count(&block);
+        if self.has_stack_left() {
+            contents(self);
+        } else {
+            self.block_slowly(block, contents);
+        }
+    }
+
+    /// Memory that the value alone owns, in which nothing owns more.
+    #[inline]
+    pub fn leaf(&mut self, block: Block) {
+        self.count(&block);
+        if self.sketch.is_some() {
+            self.block_slowly(block, |_| {});
+        }
+    }
+
+    /// What a lock protects, given the outcome of trying it. `None` is a gap,
+    /// named after `Lock`. The guard is kept until all behind it has been walked.
+    pub fn guarded<Lock: ?Sized, G: Deref<Target: Walk> + 'a>(&mut self, lock: &Lock, guard: Option<G>) {
+        match guard {
+            // An unknown guard may hold its target inline, so it must not move.
+            Some(guard) => self.while_holding(Rc::new(guard), |visit, guard: &'a G| visit.inner(&**guard)),
+            None => self.gap(GapReason::Locked, lock),
+        }
+    }
+
+    /// Says that `owner` holds more memory than it can tell. That is a gap.
+    pub fn unknown_size<Owner: ?Sized>(&mut self, owner: &Owner) {
+        self.gap(GapReason::UnknownSize, owner);
+    }
+
+    /// Says that `value` is left out on purpose.
+    #[inline]
+    pub fn skip<T: ?Sized>(&mut self, value: &T) {
+        self.skip_for(SkipReason::Rule, address_of(value), None);
+    }
+
+    /// A reference, which owns nothing and is skipped.
+    #[inline]
+    pub fn borrow<T: ?Sized>(&mut self, target: &T) {
+        self.skip_for(
+            SkipReason::Borrow,
+            address_of(target),
+            Some((std::any::type_name::<T>(), size_of_val(target))),
+        );
+    }
+}
+
+impl<'a> Visit<'a> {
+    #[inline(never)]
+    pub(super) fn run<T: Walk + ?Sized>(
+        value: &'a T,
+        sharing: Sharing,
+        sketch: Option<Box<Sketch>>,
+    ) -> (Size, Option<Box<Sketch>>) {
+        let mut visit = Self {
+            size: Size::default(),
+            root_address: 0,
+            root_type: "",
+            stack_base: stack_position().wrapping_add(FIRST_FRAME),
+            stack_allowance: if sketch.is_some() { 0 } else { STACK_ALLOWANCE },
+            sketch,
+            sharing,
+            deferred: Deferred::default(),
+            lifetime: PhantomData,
+        };
+        visit.with_all_deferred(|visit| value.walk_as_root(visit));
+        visit.sharing.count_freed(&mut visit.size);
+        (visit.size, visit.sketch)
+    }
+
+    #[inline]
+    pub(super) fn root<T: Walk + ?Sized>(&mut self, value: &'a T) {
+        self.size.inline_bytes = size_of_val(value) as u64;
+        (self.root_address, self.root_type) = (std::ptr::from_ref(value).addr(), value.walked_type_name());
+        if let Some(sketch) = &mut self.sketch {
+            sketch.add_root(self.root_type, address_of(value), size_of_val(value));
+        }
+        value.walk(self);
+    }
+
+    #[inline]
+    fn add_or_walk<T: Walk>(&mut self, sums: Block, value: &'a T) -> Block {
+        match value.as_leaf() {
+            Some(leaf) => return sums.plus(&leaf),
+            None if !T::owns_nothing() => self.inner(value),
+            None => {}
+        }
+        sums
+    }
+
+    /// The root's first field has its address too, but not its type.
+    #[cold]
+    fn is_root<T: Walk + ?Sized>(&self, value: &T) -> bool {
+        value.walked_type_name() == self.root_type
+            && size_of_val(value) as u64 == self.size.inline_bytes
+            && self.sharing.has_entered
+    }
+
+    #[inline]
+    pub(super) fn each<I: IntoIterator>(&mut self, items: I, walk: impl Fn(&mut Self, I::Item)) {
+        if self.sketch.is_some() {
+            (0..)
+                .zip(items)
+                .for_each(|(index, item)| self.named(ELEMENT, Some(index), |visit| walk(visit, item)));
+        } else {
+            items.into_iter().for_each(|item| walk(self, item));
+        }
+    }
+
+    #[cold]
+    fn named(&mut self, name: &'static str, index: Option<u64>, walk: impl FnOnce(&mut Self)) {
+        let position = self.sketch.as_mut().map(|sketch| sketch.part(name, index));
+        self.at(position, walk);
+    }
+
+    fn at(&mut self, position: Option<Position>, walk: impl FnOnce(&mut Self)) {
+        let outer = self.move_to(position);
+        walk(self);
+        self.move_to(outer);
+    }
+
+    fn move_to(&mut self, position: Option<Position>) -> Option<Position> {
+        Some(std::mem::replace(&mut self.sketch.as_mut()?.position, position?))
+    }
+
+    #[inline(always)]
+    pub(super) fn count(&mut self, block: &Block) {
+        // Wrapping, because only a wrong impl can claim more than there is.
+        self.size.bytes = self.size.bytes.wrapping_add(block.bytes as u64);
+        self.size.objects = self.size.objects.wrapping_add(block.allocations as u64);
+        self.size.spare_bytes = self.size.spare_bytes.wrapping_add(block.spare_bytes as u64);
+    }
+
+    #[inline(always)]
+    pub(super) fn has_stack_left(&self) -> bool {
+        self.stack_base.wrapping_sub(stack_position()) < self.stack_allowance
+    }
+
+    /// Passes the members one by one, or the fast path would build the block in memory.
+    #[inline(always)]
+    fn block_slowly(&mut self, block: Block, contents: impl FnOnce(&mut Self) + 'a) {
+        let Block { owner, address, bytes, spare_bytes, kind, .. } = block;
+        self.sketch_and_descend(owner, address, (bytes, spare_bytes), kind, contents);
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn sketch_and_descend(
+        &mut self,
+        owner: &'static str,
+        address: Address,
+        (bytes, spare_bytes): (usize, usize),
+        kind: Kind,
+        contents: impl FnOnce(&mut Self) + 'a,
+    ) {
+        let block = Block { owner, address, bytes, spare_bytes, kind, ..Block::NONE };
+        let position = self.sketch.as_mut().map(|sketch| sketch.add(block));
+        self.descend(position, contents);
+    }
+
+    /// Walks a block's contents now if the stack allows, and otherwise later.
+    pub(super) fn descend(&mut self, position: Option<Position>, contents: impl FnOnce(&mut Self) + 'a) {
+        if self.stack_base.wrapping_sub(stack_position()) < STACK_ALLOWANCE {
+            self.at(position, contents);
+        } else {
+            self.deferred.push(move |visit| visit.at(position, contents));
+        }
+    }
+
+    #[inline]
+    pub(super) fn skip_for(
+        &mut self,
+        reason: SkipReason,
+        address: Address,
+        target: Option<(&'static str, usize)>,
+    ) {
+        self.size.skip_counts[reason as usize] += 1;
+        if let Some(sketch) = &self.sketch {
+            sketch.list_skip(&mut self.size.skips, reason, address, target);
+        }
+    }
+
+    #[cold]
+    pub(super) fn gap<Owner: ?Sized>(&mut self, reason: GapReason, owner: &Owner) {
+        self.size.gap_counts[reason as usize] += 1;
+        if self.size.gaps.len() < Size::LISTED_GAPS {
+            let address = address_of(owner);
+            // Only a capture knows the field. The owner's type is the next best thing.
+            let own = || Referrer {
+                address,
+                type_name: shortened(std::any::type_name::<Owner>()),
+                field: "*".into(),
+            };
+            let referrer = Some(self.sketch.as_ref().map_or_else(own, |sketch| sketch.referrer()));
+            self.size.gaps.push(Gap { fault: reason.into(), address, referrer });
+        }
+    }
+}
+
+impl fmt::Debug for Visit<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Visit").field("size", &self.size).finish_non_exhaustive()
+    }
+}

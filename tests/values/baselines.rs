@@ -1,0 +1,99 @@
+//! Baselines depend on the environment, so each check runs in a child.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use crate::bytes;
+
+/// `version-1.size` must pass for good: users keep such files.
+#[test]
+fn a_stored_baseline() {
+    heapwalk::assert_baseline!((bytes(100), vec![bytes(10)]), "version-1");
+}
+
+struct Scene(PathBuf);
+
+impl Scene {
+    /// In the child this is the whole test.
+    fn new() -> Self {
+        let test = std::thread::current().name().unwrap().replace("::", "-");
+        let folder = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join(&test);
+        if let Ok(extra) = std::env::var("HEAPWALK_TEST_EXTRA") {
+            let (value, source) = ((bytes(100), bytes(extra.parse().unwrap())), folder.join("test.rs"));
+            heapwalk::__macros::check_baseline(&value, "value", "pair", ("", source.to_str().unwrap()), None);
+            std::process::exit(0);
+        }
+        _ = fs::remove_dir_all(&folder);
+        Self(folder.join("baselines/pair.size"))
+    }
+
+    fn run(&self, extra: usize, variables: &[&str]) -> Result<(), String> {
+        let mut child = Command::new(std::env::current_exe().unwrap());
+        child
+            .args(["--exact", std::thread::current().name().unwrap(), "--nocapture"])
+            .env_remove("CI")
+            .env_remove("HEAPWALK_UPDATE");
+        let output = child
+            .envs(variables.iter().map(|name| (name, "1")))
+            .env("HEAPWALK_TEST_EXTRA", extra.to_string())
+            .output()
+            .unwrap();
+        if output.status.success() { Ok(()) } else { Err(String::from_utf8(output.stderr).unwrap()) }
+    }
+
+    #[track_caller]
+    fn fails_with(&self, extra: usize, variables: &[&str], text: &str) {
+        let message = self.run(extra, variables).unwrap_err();
+        assert!(message.contains(text), "{message}");
+    }
+}
+
+#[test]
+fn written_on_request_and_never_in_ci() {
+    let scene = Scene::new();
+    scene.fails_with(0, &[], "has no baseline yet");
+    scene.fails_with(0, &["HEAPWALK_UPDATE", "CI"], "run the test outside CI with HEAPWALK_UPDATE=1");
+    assert!(!scene.0.exists());
+    assert_eq!([scene.run(0, &["HEAPWALK_UPDATE"]), scene.run(0, &["CI"])], [Ok(()), Ok(())]);
+
+    let stored = fs::read_to_string(&scene.0).unwrap();
+    assert!(
+        stored.starts_with("heapwalk baseline 1\n") && stored.ends_with("\n100 total\n100 .0: Vec<u8>\n"),
+        "{stored}"
+    );
+    scene.fails_with(
+        1,
+        &["HEAPWALK_UPDATE", "CI"],
+        "takes 101 bytes, and its baseline is 100 bytes\nwhat grew:\n            +1  .1: Vec<u8> (new)\n",
+    );
+    assert_eq!(fs::read_to_string(&scene.0).unwrap(), stored);
+    assert_eq!(
+        [scene.run(9, &["HEAPWALK_UPDATE"]), scene.run(9, &[]), scene.run(5, &[])],
+        [Ok(()), Ok(()), Ok(())]
+    );
+}
+
+#[test]
+fn read_as_editors_save_them_or_refused_with_the_cause() {
+    let scene = Scene::new();
+    scene.run(0, &["HEAPWALK_UPDATE"]).unwrap();
+    fs::write(
+        &scene.0,
+        "\u{feff}heapwalk baseline 1 \r\n\r\n 105\ttotal\r\n100  .0:  Vec<u8>\r\n5 .1: Vec<u8>",
+    )
+    .unwrap();
+    assert_eq!(scene.run(5, &[]), Ok(()));
+    scene.fails_with(7, &[], "what grew:\n            +2  .1: Vec<u8>\nheaviest");
+    for (text, cause) in [
+        (&b"heapwalk baseline 2\n999 total"[..], "it has format version 2"),
+        (b"", "it does not begin with"),
+        (b"heapwalk baseline 1\n100 .0: Vec<u8>", "it has no total"),
+        (b"heapwalk baseline 1\n<<<<<<< HEAD\n999 total", "line 2 is not a number of bytes"),
+        (b"heapwalk baseline 1\n1 total\n999 total", "line 3 repeats `total`"),
+        (b"\xff\xfeh\0", "UTF-8"),
+    ] {
+        fs::write(&scene.0, text).unwrap();
+        scene.fails_with(0, &[], cause);
+    }
+}
