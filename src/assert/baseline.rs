@@ -23,7 +23,8 @@ struct Baseline {
 
 impl Baseline {
     fn parse(text: &str) -> Result<Self, String> {
-        let lines = (1..).zip(text.trim_start_matches('\u{feff}').lines());
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let lines = (1..).zip(text.split(['\n', '\r']));
         let mut lines = lines.filter_map(|(number, line)| {
             let mut words = line.split_whitespace().peekable();
             words.peek().filter(|first| !first.starts_with('#'))?;

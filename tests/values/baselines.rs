@@ -80,7 +80,7 @@ fn read_as_editors_save_them_or_refused_with_the_cause() {
     scene.run(0, &["HEAPWALK_UPDATE"]).unwrap();
     fs::write(
         &scene.0,
-        "\u{feff}heapwalk baseline 1 \r\n\r\n 105\ttotal\r\n100  .0:  Vec<u8>\r\n5 .1: Vec<u8>",
+        "\u{feff}heapwalk baseline 1 \r\n\r\n 105\ttotal\r100  .0:  Vec<u8>\r\n5 .1: Vec<u8>",
     )
     .unwrap();
     assert_eq!(scene.run(5, &[]), Ok(()));
