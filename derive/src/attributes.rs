@@ -11,6 +11,15 @@ pub(crate) enum Treatment {
     With(Path),
 }
 
+/// A type that came through `macro_rules!` is wrapped in an invisible group.
+pub(crate) fn bare(ty: &Type) -> &Type {
+    match ty {
+        Type::Group(group) => bare(&group.elem),
+        Type::Paren(parenthesised) => bare(&parenthesised.elem),
+        _ => ty,
+    }
+}
+
 fn ours(attributes: &[Attribute]) -> impl Iterator<Item = &Attribute> {
     attributes.iter().filter(|attribute| attribute.path().is_ident("walk"))
 }
@@ -39,7 +48,11 @@ impl Treatment {
                 }
             })?;
         }
-        Ok(chosen.unwrap_or(if matches!(field.ty, Type::Reference(_)) { Self::Borrow } else { Self::Walk }))
+        Ok(chosen.unwrap_or(if matches!(bare(&field.ty), Type::Reference(_)) {
+            Self::Borrow
+        } else {
+            Self::Walk
+        }))
     }
 }
 

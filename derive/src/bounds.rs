@@ -4,7 +4,7 @@
 //! recursive type.
 
 use syn::visit::{self, Visit};
-use syn::{Generics, Type, TypePath, WherePredicate, parse_quote};
+use syn::{GenericArgument, Generics, PathArguments, Type, TypePath, WherePredicate, parse_quote};
 
 pub(crate) fn infer<'a>(generics: &Generics, walked: impl Iterator<Item = &'a Type>) -> Vec<WherePredicate> {
     let mut search = Search { generics, bounds: Vec::new() };
@@ -18,6 +18,21 @@ struct Search<'g> {
 }
 
 impl Search<'_> {
+    /// Adds what std's containers need of their first argument, besides `Walk`.
+    fn add_needs_of(&mut self, container: &TypePath) -> Option<()> {
+        self.generics.type_params().next()?;
+        let last = container.path.segments.last()?;
+        let PathArguments::AngleBracketed(list) = &last.arguments else { return None };
+        let first = list.args.iter().find(|argument| matches!(argument, GenericArgument::Type(_)))?;
+        self.bounds.push(match last.ident.to_string().as_str() {
+            "BTreeMap" | "BTreeSet" => parse_quote!(#first: ::core::cmp::Ord),
+            "Cell" => parse_quote!(#first: ::core::marker::Copy),
+            "Cow" => parse_quote!(<#first as ::std::borrow::ToOwned>::Owned: ::heapwalk::Walk),
+            _ => return None,
+        });
+        Some(())
+    }
+
     /// Whether it is `T`, `T::Item` or `<T as Trait>::Item`.
     fn begins_with_parameter(&self, ty: &TypePath) -> bool {
         match &ty.qself {
@@ -33,6 +48,9 @@ impl Search<'_> {
 
 impl<'ast> Visit<'ast> for Search<'_> {
     fn visit_type(&mut self, ty: &'ast Type) {
+        if let Type::Path(path) = ty {
+            self.add_needs_of(path);
+        }
         match ty {
             Type::Path(path) if self.begins_with_parameter(path) => {
                 self.bounds.push(parse_quote!(#path: ::heapwalk::Walk))

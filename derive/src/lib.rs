@@ -146,7 +146,7 @@ fn expand(input: &DeriveInput) -> Result<TokenStream> {
 }
 
 fn is_unsized(ty: &Type) -> bool {
-    match ty {
+    match attributes::bare(ty) {
         Type::Slice(_) | Type::TraitObject(_) => true,
         Type::Path(path) => path
             .path

@@ -41,8 +41,7 @@ const FIRST_FRAME: usize = 4 << 10;
 pub struct Visit<'a> {
     pub(super) size: Size,
     /// The root can lie within a cycle that it owns a part of, and counts once.
-    root_address: usize,
-    root_type: &'static str,
+    root: Root,
     stack_base: usize,
     /// 0 while capturing, so that one test sends a block down the slow path.
     stack_allowance: usize,
@@ -51,6 +50,16 @@ pub struct Visit<'a> {
     pub(super) deferred: Deferred<'a>,
     /// Invariant, or a part that lives less than `'a` could be put off.
     lifetime: PhantomData<fn(&'a ()) -> &'a ()>,
+}
+
+/// The values that were given to measure: one, or the elements of a slice.
+#[derive(Default)]
+struct Root {
+    start: usize,
+    /// Each begins less than this far from `start`.
+    span: usize,
+    type_name: &'static str,
+    bytes: usize,
 }
 
 #[inline(always)]
@@ -82,7 +91,7 @@ impl<'a> Visit<'a> {
     pub fn inner<T: Walk + ?Sized>(&mut self, value: &'a T) {
         // Without a destructor it has no part in a cycle.
         if !(std::mem::needs_drop::<T>()
-            && std::ptr::from_ref(value).addr() == self.root_address
+            && std::ptr::from_ref(value).addr().wrapping_sub(self.root.start) < self.root.span
             && self.is_root(value))
         {
             value.walk(self);
@@ -193,8 +202,7 @@ impl<'a> Visit<'a> {
     ) -> (Size, Option<Box<Sketch>>) {
         let mut visit = Self {
             size: Size::default(),
-            root_address: 0,
-            root_type: "",
+            root: Root::default(),
             stack_base: stack_position().wrapping_add(FIRST_FRAME),
             stack_allowance: if sketch.is_some() { 0 } else { STACK_ALLOWANCE },
             sketch,
@@ -209,12 +217,32 @@ impl<'a> Visit<'a> {
 
     #[inline]
     pub(super) fn root<T: Walk + ?Sized>(&mut self, value: &'a T) {
-        self.size.inline_bytes = size_of_val(value) as u64;
-        (self.root_address, self.root_type) = (std::ptr::from_ref(value).addr(), value.walked_type_name());
-        if let Some(sketch) = &mut self.sketch {
-            sketch.add_root(self.root_type, address_of(value), size_of_val(value));
-        }
+        self.begin_at(value);
         value.walk(self);
+    }
+
+    /// A cycle comes back to a slice's elements, and never to the slice.
+    pub(super) fn root_slice<T: Walk>(&mut self, elements: &'a [T]) {
+        self.begin_at(elements);
+        self.root = Root {
+            span: size_of_val(elements),
+            type_name: std::any::type_name::<T>(),
+            bytes: size_of::<T>(),
+            ..self.root
+        };
+        if !T::owns_nothing() {
+            self.each(elements, |visit, element| element.walk(visit));
+        }
+    }
+
+    #[inline]
+    fn begin_at<T: Walk + ?Sized>(&mut self, value: &T) {
+        let (type_name, bytes) = (value.walked_type_name(), size_of_val(value));
+        self.root = Root { start: std::ptr::from_ref(value).addr(), span: 1, type_name, bytes };
+        self.size.inline_bytes = bytes as u64;
+        if let Some(sketch) = &mut self.sketch {
+            sketch.add_root(type_name, address_of(value), bytes);
+        }
     }
 
     #[inline]
@@ -230,9 +258,9 @@ impl<'a> Visit<'a> {
     /// The root's first field has its address too, but not its type.
     #[cold]
     fn is_root<T: Walk + ?Sized>(&self, value: &T) -> bool {
-        value.walked_type_name() == self.root_type
-            && size_of_val(value) as u64 == self.size.inline_bytes
-            && self.sharing.has_entered
+        self.sharing.has_entered
+            && size_of_val(value) == self.root.bytes
+            && value.walked_type_name() == self.root.type_name
     }
 
     #[inline]

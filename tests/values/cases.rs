@@ -266,3 +266,23 @@ fn a_small_value_with_nothing_shared_allocates_nothing() {
     let first = measure(&value);
     assert_eq!(peak_of(|| measure(&value)), (first, 0));
 }
+
+#[test]
+fn a_slice_within_a_cycle_counts_once() {
+    #[derive(Walk)]
+    struct Family(RefCell<Vec<Rc<Family>>>, Vec<u8>);
+    let parent = Rc::new(Family(RefCell::default(), bytes(0)));
+    parent.0.replace(
+        [1000, 100].map(|size| Rc::new(Family(RefCell::new(vec![parent.clone()]), bytes(size)))).into(),
+    );
+    assert_eq!(measure(parent.0.borrow().as_slice()).bytes(), measure(&parent).bytes());
+    parent.0.take();
+}
+
+#[test]
+fn what_may_or_may_not_be_owned_is_a_gap() {
+    assert_eq!(incomplete(&HashMap::<u8, u8, _>::with_hasher(bytes(100)), GapReason::UnknownSize), 0);
+    let manual = std::mem::ManuallyDrop::new(bytes(100));
+    assert_eq!((measure(&manual).bytes(), heapwalk::retained(&manual).is_complete()), (100, false));
+    drop(std::mem::ManuallyDrop::into_inner(manual));
+}

@@ -16,10 +16,11 @@ fn bytes_views_are_lower_bounds_that_count_each_byte_once() {
     );
     assert_eq!(heapwalk::retained(&buffer.clone()).bytes(), 0);
     assert_eq!(incomplete(&BytesMut::with_capacity(100), GapReason::UnknownSize), 100);
+    assert!(heapwalk::measure(&Bytes::new()).is_complete());
     assert_eq!(exact(|| (Bytes::new(), BytesMut::new())), 0);
-    if cfg!(target_os = "linux") {
-        assert_eq!(exact(|| Bytes::from_static(&[7; 1 << 20])), 0);
-    }
+    assert_eq!(exact(|| Bytes::from_static(&[7; 1 << 20])), 0);
+    assert_eq!(incomplete(&Bytes::from_owner(b"abc"), GapReason::UnknownSize), 3);
+    assert_eq!(incomplete(&BytesMut::new().split(), GapReason::UnknownSize), 0);
 }
 
 #[test]

@@ -99,7 +99,29 @@ fn generics_and_recursion() {
 
     assert_eq!(exact(|| Tree::Fork(Box::new([Tree::Leaf(bytes(1)), Tree::Leaf(bytes(2))]))), 51);
     assert_eq!(exact(|| Parts::<std::iter::Empty<Vec<u8>>, Foreign>(bytes(5), vec![], PhantomData, drop)), 5);
-    assert_eq!(exact(|| Keyed(HashMap::<u8, u8, Foreign>::with_hasher(Foreign(vec![])))), 0);
+    assert_eq!(exact(|| Keyed(HashMap::<u8, u8, *const ()>::with_hasher(std::ptr::null()))), 0);
     assert_eq!(exact(|| Box::new(Tail("ab".into(), [bytes(3)])) as Box<Tail<[Vec<u8>]>>), 53);
     assert_eq!((exact(|| vec![Packed(0, 0)]), Packed::owns_nothing()), (9, true));
+}
+
+#[test]
+fn containers_that_need_more_of_a_parameter_and_types_from_macros() {
+    #[derive(Walk)]
+    struct Needy<'a, K, C, B: ToOwned + ?Sized>(
+        std::collections::BTreeSet<K>,
+        std::cell::Cell<C>,
+        std::borrow::Cow<'a, B>,
+    );
+    macro_rules! wrapper {
+        ($name:ident, $type:ty) => {
+            #[derive(Walk)]
+            struct $name($type);
+        };
+    }
+    wrapper!(Lent, &'static Foreign);
+    static FOREIGN: Foreign = Foreign(Vec::new());
+    assert_eq!(
+        exact(|| (Needy::<u8, u8, str>([].into(), 0.into(), "ab".to_owned().into()), Lent(&FOREIGN))),
+        2
+    );
 }

@@ -95,6 +95,14 @@ impl<T: Walk> Walk for LinkedList<T> {
     }
 }
 
+/// A hasher need not be `Walk`. Only one with a destructor can own memory.
+#[inline]
+pub(super) fn hasher<S>(hasher: &S, visit: &mut Visit<'_>) {
+    if std::mem::needs_drop::<S>() {
+        visit.unknown_size(hasher);
+    }
+}
+
 /// Finding a table's own address could mean a scan, so it goes by its owner's.
 #[inline]
 pub(super) fn table_block<M>(map: &M, table: Table, visit: &mut Visit<'_>) -> Block {
@@ -107,6 +115,7 @@ pub(super) fn table_block<M>(map: &M, table: Table, visit: &mut Visit<'_>) -> Bl
 impl<K: Walk, V: Walk, S> Walk for HashMap<K, V, S> {
     #[inline]
     fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
+        hasher(self.hasher(), visit);
         mapping(table_block(self, Table::of::<(K, V)>(&self.iter(), self.capacity()), visit), self, visit);
     }
 }
@@ -114,6 +123,7 @@ impl<K: Walk, V: Walk, S> Walk for HashMap<K, V, S> {
 impl<T: Walk, S> Walk for HashSet<T, S> {
     #[inline]
     fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
+        hasher(self.hasher(), visit);
         sequence(table_block(self, Table::of::<T>(&self.iter(), self.capacity()), visit), self, visit);
     }
 }

@@ -95,8 +95,6 @@ owns_nothing! {
     [T: ?Sized] marker::PhantomData<T>,
     [T] std::mem::Discriminant<T>,
     [H] hash::BuildHasherDefault<H>,
-    // What is `Copy` owns nothing, and what is not cannot be looked at in a `Cell`.
-    [T: Copy] std::cell::Cell<T>,
     [R] fn() -> R,
     [R, A] fn(A) -> R,
     [R, A, B] fn(A, B) -> R,

@@ -1,7 +1,7 @@
 //! Types that hold other values inline.
 
 use std::borrow::Cow;
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::cmp::Reverse;
 use std::io::Cursor;
 use std::mem::ManuallyDrop;
@@ -41,7 +41,12 @@ wrapper! {
     <T> Wrapping<T>, |Wrapping(value), visit| visit.inner(value);
     <T> Saturating<T>, |Saturating(value), visit| visit.inner(value);
     <T> AssertUnwindSafe<T>, |AssertUnwindSafe(value), visit| visit.inner(value);
-    <T> ManuallyDrop<T>, |this, visit| visit.inner::<T>(this);
+    // Only its owner's destructor knows whether dropping frees it.
+    <T> ManuallyDrop<T>, |this, visit| if visit.sharing.is_for_retained_size() && std::mem::needs_drop::<T>() {
+        visit.unknown_size(this)
+    } else {
+        visit.inner::<T>(this)
+    };
     <T> Cursor<T>, |this, visit| visit.inner(this.get_ref());
     <T> RangeFrom<T>, |this, visit| visit.field("start", &this.start);
     <T> RangeTo<T>, |this, visit| visit.field("end", &this.end);
@@ -78,6 +83,10 @@ impl<T: Walk> Walk for [T] {
     fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
         visit.elements(self);
     }
+
+    fn walk_as_root<'a>(&'a self, visit: &mut Visit<'a>) {
+        visit.root_slice(self);
+    }
 }
 
 impl<T: Walk, const N: usize> Walk for [T; N] {
@@ -89,6 +98,21 @@ impl<T: Walk, const N: usize> Walk for [T; N] {
     #[inline]
     fn owns_nothing() -> bool {
         N == 0 || T::owns_nothing()
+    }
+}
+
+/// What is `Copy` owns nothing, and what is not cannot be looked at in a `Cell`.
+impl<T: Walk + Copy> Walk for Cell<T> {
+    #[inline]
+    fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
+        if !T::owns_nothing() {
+            visit.borrow(self);
+        }
+    }
+
+    #[inline]
+    fn owns_nothing() -> bool {
+        T::owns_nothing()
     }
 }
 

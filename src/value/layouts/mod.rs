@@ -6,4 +6,4 @@ pub(super) mod hash_table;
 #[cfg(feature = "indexmap")]
 pub(super) mod index_map;
 pub(super) mod rc;
-mod words;
+pub(super) mod words;

@@ -54,7 +54,8 @@ impl Weakly {
     unsafe fn of<T: ?Sized>(value: *const T) -> Self {
         // SAFETY: the handle keeps the block allocated and aligned. The value may
         // be dropped or being dropped, which these two wrappers allow, and only
-        // the pointer's metadata is used.
+        // the pointer's metadata is used. They do not cover a type with no value
+        // at all, inside `new_cyclic`; only the unstable `for_value_raw` would.
         let layout = Layout::for_value(unsafe { &*(value as *const UnsafeCell<ManuallyDrop<T>>) });
         // SAFETY: our caller's promise, and the check that counts lie there.
         let dead_count = COUNTS_ARE_AS_ASSUMED.then(|| unsafe { weak_word(value.cast(), layout.align()) });

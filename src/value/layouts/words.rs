@@ -4,7 +4,7 @@
 /// The word at `index`. It may be padding, and then it is any number. `None` if
 /// it lies outside the value, or on a processor for which we have no load.
 #[inline]
-pub(super) fn word<T>(value: &T, index: usize) -> Option<usize> {
+pub(in crate::value) fn word<T>(value: &T, index: usize) -> Option<usize> {
     if index >= size_of::<T>() / size_of::<usize>() || align_of::<T>() < align_of::<usize>() {
         return None;
     }

@@ -5,11 +5,26 @@ use std::sync::LazyLock;
 
 use bytes::{Bytes, BytesMut};
 
-use crate::memory::{Address, RangeSet};
+use crate::memory::Address;
 use crate::model::Kind;
+use crate::value::layouts::words::word;
 use crate::value::{Block, Visit, Walk};
 
-static IMAGES: LazyLock<RangeSet> = LazyLock::new(RangeSet::loaded_images);
+fn words<V>(view: &V) -> Option<[usize; 4]> {
+    Some([word(view, 0)?, word(view, 1)?, word(view, 2)?, word(view, 3)?])
+}
+
+/// Of its words, only the length and the pointer to an owner can be 0.
+fn has_no_owner(view: &Bytes) -> bool {
+    words(view).is_some_and(|words| {
+        words.iter().filter(|&&word| word == 0).count() == 1 + usize::from(view.is_empty())
+    })
+}
+
+static OWNERS_ARE_AS_ASSUMED: LazyLock<bool> = LazyLock::new(|| {
+    let owned = Bytes::from(vec![0; 8]);
+    has_no_owner(&Bytes::from_static(b"static")) && !has_no_owner(&owned) && !has_no_owner(&owned.slice(1..))
+});
 
 fn walk_view<V>(view: &V, start: Address, length: usize, is_sole_owner: bool, visit: &mut Visit<'_>) {
     visit.unknown_size(view);
@@ -23,19 +38,17 @@ fn walk_view<V>(view: &V, start: Address, length: usize, is_sole_owner: bool, vi
 
 impl Walk for Bytes {
     fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
-        let is_sole_owner = self.is_unique();
-        let is_static = self.as_ptr() == Bytes::new().as_ptr() || IMAGES.contains(self.as_ptr().into());
-        if is_static && !is_sole_owner {
+        if has_no_owner(self) && *OWNERS_ARE_AS_ASSUMED {
             visit.borrow(&**self);
         } else {
-            walk_view(self, self.as_ptr().into(), self.len(), is_sole_owner, visit);
+            walk_view(self, self.as_ptr().into(), self.len(), self.is_unique(), visit);
         }
     }
 }
 
 impl Walk for BytesMut {
     fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
-        if self.as_ptr() != std::ptr::dangling() {
+        if words(self).is_none_or(|own| Some(own) != words(&BytesMut::new())) {
             walk_view(self, self.as_ptr().into(), self.capacity(), false, visit);
         }
     }

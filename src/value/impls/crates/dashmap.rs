@@ -5,12 +5,14 @@ use std::hash::{BuildHasher, Hash};
 use dashmap::{DashMap, SharedValue};
 
 use crate::model::GapReason;
+use crate::value::impls::collections::hasher;
 use crate::value::visit::address_of;
 use crate::value::{Block, Visit, Walk};
 
 /// Its shards are tried one at a time. One that is being written is a gap.
 impl<K: Walk + Eq + Hash, V: Walk, S: BuildHasher + Clone> Walk for DashMap<K, V, S> {
     fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
+        hasher(self.hasher(), visit);
         let shards = self.shards();
         visit.block(Block::array::<Self, _>(shards.as_ptr(), shards.len(), shards.len()), move |visit| {
             visit.each(shards, |visit, shard| {

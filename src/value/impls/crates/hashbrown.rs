@@ -1,6 +1,6 @@
 use hashbrown::{HashMap, HashSet, HashTable};
 
-use crate::value::impls::collections::{mapping, sequence, table_block};
+use crate::value::impls::collections::{hasher, mapping, sequence, table_block};
 use crate::value::layouts::hash_table::Table;
 use crate::value::{Visit, Walk};
 
@@ -14,12 +14,14 @@ fn table<Entry>(bytes: usize, length: usize) -> Table {
 
 impl<K: Walk + Eq + std::hash::Hash, V: Walk, S: std::hash::BuildHasher> Walk for HashMap<K, V, S> {
     fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
+        hasher(self.hasher(), visit);
         mapping(table_block(self, table::<(K, V)>(self.allocation_size(), self.len()), visit), self, visit);
     }
 }
 
 impl<T: Walk + Eq + std::hash::Hash, S: std::hash::BuildHasher> Walk for HashSet<T, S> {
     fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
+        hasher(self.hasher(), visit);
         sequence(table_block(self, table::<T>(self.allocation_size(), self.len()), visit), self, visit);
     }
 }

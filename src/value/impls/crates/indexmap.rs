@@ -1,6 +1,6 @@
 use indexmap::{IndexMap, IndexSet};
 
-use crate::value::impls::collections::{mapping, sequence, table_block};
+use crate::value::impls::collections::{hasher, mapping, sequence, table_block};
 use crate::value::layouts::index_map::allocations;
 use crate::value::{Block, Visit, Walk};
 
@@ -25,6 +25,7 @@ fn blocks<M, K, V>(
 
 impl<K: Walk, V: Walk, S> Walk for IndexMap<K, V, S> {
     fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
+        hasher(self.hasher(), visit);
         let entries = std::ptr::from_ref(self.as_slice()).cast();
         mapping(blocks::<_, K, V>(self, entries, self.len(), self.capacity(), visit), self, visit);
     }
@@ -32,6 +33,7 @@ impl<K: Walk, V: Walk, S> Walk for IndexMap<K, V, S> {
 
 impl<T: Walk, S> Walk for IndexSet<T, S> {
     fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
+        hasher(self.hasher(), visit);
         let entries = std::ptr::from_ref(self.as_slice()).cast();
         sequence(blocks::<_, T, ()>(self, entries, self.len(), self.capacity(), visit), self, visit);
     }
