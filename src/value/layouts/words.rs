@@ -8,13 +8,15 @@ pub(in crate::value) fn word<T>(value: &T, index: usize) -> Option<usize> {
     if index >= size_of::<T>() / size_of::<usize>() || align_of::<T>() < align_of::<usize>() {
         return None;
     }
-    load(std::ptr::from_ref(value).cast::<usize>().wrapping_add(index))
+    // SAFETY: the word lies within `value`.
+    unsafe { load(std::ptr::from_ref(value).cast::<usize>().add(index)) }
 }
 
-/// The caller gives the aligned address of a word within a live value.
+/// # Safety
+/// `address` is that of a word within a live value.
 #[inline]
 #[cfg(all(any(target_arch = "x86_64", target_arch = "aarch64"), target_pointer_width = "64"))]
-fn load(address: *const usize) -> Option<usize> {
+unsafe fn load(address: *const usize) -> Option<usize> {
     let found;
     // SAFETY: the word is readable. A load in assembly gives some number even
     // for padding or a racing write, where one in Rust would be undefined.
@@ -28,6 +30,6 @@ fn load(address: *const usize) -> Option<usize> {
 }
 
 #[cfg(not(all(any(target_arch = "x86_64", target_arch = "aarch64"), target_pointer_width = "64")))]
-fn load(_: *const usize) -> Option<usize> {
+unsafe fn load(_: *const usize) -> Option<usize> {
     None
 }
