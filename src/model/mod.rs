@@ -15,5 +15,6 @@ pub use header::{Header, Kind};
 pub(crate) use runtime::sealed::Sealed;
 pub use runtime::{Location, Runtime, Visitor};
 pub use size::Size;
+pub(crate) use skip::list_if_large;
 pub use skip::{Skip, SkipReason};
 pub(crate) use text::{Counted, Grouped};

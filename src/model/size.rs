@@ -1,6 +1,7 @@
 use std::fmt;
 
 use super::{Counted, Gap, GapReason, Skip, SkipReason};
+use crate::memory::Address;
 
 /// How big a value is, and what was left out.
 ///
@@ -27,9 +28,17 @@ pub struct Size {
 }
 
 impl Size {
-    pub(crate) const LISTED_GAPS: usize = 16;
-    pub(crate) const LISTED_SKIPS: usize = 8;
-    pub(crate) const RANK_OF_UNKNOWN_SIZE: u64 = 1024;
+    /// Counts a gap, and returns whether it is among the first, which are listed.
+    pub(crate) fn count_gap(&mut self, reason: GapReason) -> bool {
+        self.gap_counts[reason as usize] += 1;
+        self.gap_counts.iter().sum::<u64>() <= 16
+    }
+
+    /// Adds a gap that has no place, and is always listed.
+    pub(crate) fn end_with(&mut self, reason: GapReason) {
+        self.count_gap(reason);
+        self.gaps.push(Gap { fault: reason.into(), address: Address::default(), referrer: None });
+    }
 
     /// The bytes of all heap closures reached, headers included, each once. For
     /// a Rust value, the bytes that were requested from the allocator.

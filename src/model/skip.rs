@@ -79,3 +79,20 @@ impl fmt::Display for Skip {
         self.referrer.iter().try_for_each(|referrer| write!(f, ", from {referrer}"))
     }
 }
+
+/// Keeps `listed` as the largest skips, largest first, each address once. A skip
+/// is weighed by its address and its size, and `make` runs only if it is listed.
+pub(crate) fn list_if_large<T>(
+    listed: &mut Vec<T>,
+    (address, bytes): (Address, Option<u64>),
+    weigh: impl Fn(&T) -> (Address, Option<u64>),
+    make: impl FnOnce() -> T,
+) {
+    const MOST: usize = 8;
+    let rank = |bytes: Option<u64>| bytes.unwrap_or(1024);
+    let place = listed.partition_point(|other| rank(weigh(other).1) >= rank(bytes));
+    if place < MOST && listed.iter().all(|other| weigh(other).0 != address) {
+        listed.truncate(MOST - 1);
+        listed.insert(place, make());
+    }
+}

@@ -88,11 +88,7 @@ impl Sharing {
             Some(chunk) => chunk,
             None => self.marks.add_chunk(place, true, &mut Scratch::new(None))?,
         };
-        let is_new = !self.marks.is_marked(chunk, place);
-        if is_new {
-            self.marks.flip(chunk, place);
-        }
-        Ok(is_new)
+        Ok(self.marks.mark(chunk, place))
     }
 
     fn missing(&mut self, block: &Block, owners: Owners) -> Option<&mut Owners> {

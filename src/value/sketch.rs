@@ -5,7 +5,7 @@ use hashbrown::HashMap;
 use super::{Block, shortened};
 use crate::graph::{Graph, Label, NONE, Shape, Storage, Type};
 use crate::memory::Address;
-use crate::model::{ClosureFlags, Field, Gap, GapReason, Kind, Referrer, Size, Skip, SkipReason};
+use crate::model::{ClosureFlags, Field, GapReason, Kind, Referrer, Size, Skip, SkipReason, list_if_large};
 
 /// The name of a part that is an element.
 pub(super) const ELEMENT: &str = "[]";
@@ -162,26 +162,20 @@ impl Sketch {
         address: Address,
         target: Option<(&str, usize)>,
     ) {
-        let rank = target.map_or(Size::RANK_OF_UNKNOWN_SIZE, |(_, bytes)| bytes as u64);
-        let place =
-            skips.partition_point(|other| other.bytes().unwrap_or(Size::RANK_OF_UNKNOWN_SIZE) >= rank);
-        if place < Size::LISTED_SKIPS && skips.iter().all(|other| other.address != address) {
-            let target = target.map(|(name, bytes)| (shortened(name), bytes as u64));
-            skips.truncate(Size::LISTED_SKIPS - 1);
-            skips.insert(place, Skip { reason, address, target, referrer: Some(self.referrer()) });
-        }
+        let weight = |skip: &Skip| (skip.address, skip.bytes());
+        list_if_large(skips, (address, target.map(|(_, bytes)| bytes as u64)), weight, || Skip {
+            reason,
+            address,
+            target: target.map(|(name, bytes)| (shortened(name), bytes as u64)),
+            referrer: Some(self.referrer()),
+        });
     }
 
     /// Edges were found depth first, and a graph keeps each node's together.
     pub(super) fn into_graph(self, mut size: Size) -> Graph {
         let Self { mut storage, sources, has_run_out_of_ids, .. } = self;
         if has_run_out_of_ids {
-            size.gap_counts[GapReason::OutOfMemory as usize] += 1;
-            size.gaps.push(Gap {
-                fault: GapReason::OutOfMemory.into(),
-                address: Address::default(),
-                referrer: None,
-            });
+            size.end_with(GapReason::OutOfMemory);
         }
         let mut ends = vec![0; storage.addresses.len() + 1];
         sources.iter().for_each(|&source| ends[source as usize] += 1);

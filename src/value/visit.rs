@@ -7,13 +7,15 @@ use super::deferred::Deferred;
 use super::sharing::Sharing;
 use super::sketch::{ELEMENT, Position, Sketch};
 use super::{Block, Walk, shortened};
-use crate::memory::Address;
+use crate::memory::{Address, prefetch};
 use crate::model::{Gap, GapReason, Kind, Referrer, Size, SkipReason};
 
 /// How much of the thread's stack a walk uses before it puts blocks off.
 const STACK_ALLOWANCE: usize = FIRST_FRAME + (12 << 10);
 /// Within one frame, locals lie in any order.
 const FIRST_FRAME: usize = 4 << 10;
+/// Allocators put what is built together in a row, and it is mostly walked in that order.
+const READ_AHEAD: u64 = 1024;
 
 /// Hears from [`Walk::walk`] what a value owns.
 ///
@@ -108,7 +110,10 @@ impl<'a> Visit<'a> {
         if self.sketch.is_some() {
             return self.each(elements, Self::inner);
         }
-        let sums = elements.into_iter().fold(Block::NONE, |sums, element| self.add_or_walk(sums, element));
+        let sums = elements.into_iter().fold(Block::NONE, |sums, element| {
+            prefetch(Address::new(address_of(element).get().wrapping_add(READ_AHEAD)));
+            self.add_or_walk(sums, element)
+        });
         self.count(&sums);
     }
 
@@ -145,6 +150,7 @@ impl<'a> Visit<'a> {
     #[inline]
     pub fn block(&mut self, block: Block, contents: impl FnOnce(&mut Self) + 'a) {
         self.count(&block);
+        prefetch(Address::new(block.address.get().wrapping_add(READ_AHEAD)));
         if self.has_stack_left() {
             contents(self);
         } else {
@@ -156,8 +162,8 @@ impl<'a> Visit<'a> {
     #[inline]
     pub fn leaf(&mut self, block: Block) {
         self.count(&block);
-        if self.sketch.is_some() {
-            self.block_slowly(block, |_| {});
+        if let Some(sketch) = &mut self.sketch {
+            sketch.add(block);
         }
     }
 
@@ -349,8 +355,7 @@ impl<'a> Visit<'a> {
 
     #[cold]
     pub(super) fn gap<Owner: ?Sized>(&mut self, reason: GapReason, owner: &Owner) {
-        self.size.gap_counts[reason as usize] += 1;
-        if self.size.gaps.len() < Size::LISTED_GAPS {
+        if self.size.count_gap(reason) {
             let address = address_of(owner);
             // Only a capture knows the field. The owner's type is the next best thing.
             let own = || Referrer {

@@ -5,7 +5,9 @@ use hashbrown::HashMap;
 use super::pending::Reference;
 use super::scratch::Scratch;
 use crate::memory::{Address, Memory, NamedRange};
-use crate::model::{Fault, Field, Gap, GapReason, Header, Kind, Referrer, Runtime, Size, Skip, SkipReason};
+use crate::model::{
+    Fault, Field, Gap, GapReason, Header, Kind, Referrer, Runtime, Size, Skip, SkipReason, list_if_large,
+};
 
 /// How much is known of what was skipped.
 #[derive(Clone, Debug)]
@@ -16,11 +18,11 @@ pub(super) enum Skipped {
 }
 
 impl Skipped {
-    fn rank(&self) -> u64 {
+    fn bytes(&self) -> Option<u64> {
         match self {
-            Self::Unread => Size::RANK_OF_UNKNOWN_SIZE,
-            Self::Closure(header) => header.bytes,
-            Self::Range(range) => range.length,
+            Self::Unread => None,
+            Self::Closure(header) => Some(header.bytes),
+            Self::Range(range) => Some(range.length),
         }
     }
 }
@@ -82,25 +84,21 @@ impl Ledger {
 
     #[cold]
     pub(super) fn gap(&mut self, fault: Fault, at: Reference) {
-        self.totals.gap_counts[fault.reason() as usize] += 1;
-        if self.gaps.len() < Size::LISTED_GAPS {
+        if self.totals.count_gap(fault.reason()) {
             self.gaps.push((fault, at));
         }
     }
 
     /// The gap that ends the walk, which is always listed.
     pub(super) fn last_gap(&mut self, reason: GapReason, at: Reference) {
-        self.totals.gap_counts[reason as usize] += 1;
+        self.totals.count_gap(reason);
         self.gaps.push((reason.into(), at));
     }
 
     pub(super) fn skip(&mut self, reason: SkipReason, at: Reference, skipped: Skipped) {
         self.totals.skip_counts[reason as usize] += 1;
-        let place = self.skips.partition_point(|(_, _, other)| other.rank() >= skipped.rank());
-        if place < Size::LISTED_SKIPS && self.skips.iter().all(|(_, other, _)| other.target != at.target) {
-            self.skips.truncate(Size::LISTED_SKIPS - 1);
-            self.skips.insert(place, (reason, at, skipped));
-        }
+        let weigh = |(_, at, skipped): &(_, Reference, Skipped)| (at.target, skipped.bytes());
+        list_if_large(&mut self.skips, (at.target, skipped.bytes()), weigh, || (reason, at, skipped));
     }
 
     /// Starts counting again. All that was seen stays seen. Gaps stay too, and

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use hashbrown::HashMap;
 
-use super::scratch::Scratch;
+use super::scratch::{Scratch, reserve};
 use crate::memory::Address;
 use crate::model::GapReason;
 
@@ -117,6 +117,13 @@ impl Marks {
         self.bits[chunk.word(place)] ^= place.bit();
     }
 
+    /// Returns whether it was unmarked.
+    #[inline]
+    pub(crate) fn mark(&mut self, chunk: Chunk, place: Place) -> bool {
+        let word = &mut self.bits[chunk.word(place)];
+        std::mem::replace(word, *word | place.bit()) & place.bit() == 0
+    }
+
     #[inline(always)]
     fn recent_slot(&self, key: u64) -> usize {
         key as usize & self.recent.len().wrapping_sub(1)
@@ -130,7 +137,7 @@ impl Marks {
     /// Numbers the marked places, which maps addresses to nodes with no hash table.
     pub(crate) fn into_ranks(self) -> Result<Ranks, GapReason> {
         let mut before = Vec::new();
-        before.try_reserve_exact(self.bits.len()).map_err(|_| GapReason::OutOfMemory)?;
+        reserve(&mut before, self.bits.len())?;
         let mut count = 0u32;
         for word in &self.bits {
             before.push(count);

@@ -7,6 +7,11 @@ use hashbrown::HashMap;
 
 use crate::model::GapReason;
 
+/// For memory that has been charged already.
+pub(super) fn reserve<T>(values: &mut Vec<T>, more: usize) -> Result<(), GapReason> {
+    values.try_reserve_exact(more).map_err(|_| GapReason::OutOfMemory)
+}
+
 #[derive(Debug)]
 pub(crate) struct Scratch {
     available: usize,
@@ -42,7 +47,7 @@ impl Scratch {
 
     pub(crate) fn reserve<T>(&mut self, values: &mut Vec<T>, more: usize) -> Result<(), GapReason> {
         self.charge(more.saturating_mul(size_of::<T>()))?;
-        values.try_reserve_exact(more).map_err(|_| GapReason::OutOfMemory)
+        reserve(values, more)
     }
 
     /// Adds a key that is not in `map`.

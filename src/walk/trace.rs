@@ -4,9 +4,10 @@ use hashbrown::HashMap;
 
 use super::marks::{Marks, Place, Ranks};
 use super::recorder::Log;
+use super::scratch::reserve;
 use crate::graph::{Graph, NONE, Shape, Storage, Type};
 use crate::memory::{Address, Memory, NamedRange};
-use crate::model::{ClosureFlags, Gap, GapReason, Kind, Runtime, Size};
+use crate::model::{ClosureFlags, GapReason, Kind, Runtime, Size};
 
 /// A finished traversal that is not yet a [`Graph`]. See [`Walker::trace`](crate::Walker::trace).
 #[derive(Debug)]
@@ -25,16 +26,11 @@ impl Trace {
         let storage = NodeIndex::new(&log, marks, ranges, alignment)
             .and_then(|index| build(log, index, runtime, memory))
             .unwrap_or_else(|reason| {
-                size.gap_counts[reason as usize] += 1;
-                size.gaps.push(Gap { fault: reason.into(), address: Address::default(), referrer: None });
+                size.end_with(reason);
                 Storage::empty()
             });
         Graph::new(size, storage)
     }
-}
-
-fn reserve<T>(values: &mut Vec<T>, more: usize) -> Result<(), GapReason> {
-    values.try_reserve_exact(more).map_err(|_| GapReason::OutOfMemory)
 }
 
 /// Finds the node of an address. Closures come first, from 1 on, then ranges.

@@ -39,13 +39,7 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
         let Some(place) = Place::of(address, self.runtime.alignment()) else { return false };
         let chunk = self.marks.chunk(place).map_or_else(|| self.add_chunk(place), Ok);
         self.stop_on_error(chunk.map(drop), Reference::root(address));
-        chunk.is_ok_and(|chunk| {
-            let is_new = !self.marks.is_marked(chunk, place);
-            if is_new {
-                self.marks.flip(chunk, place);
-            }
-            is_new
-        })
+        chunk.is_ok_and(|chunk| self.marks.mark(chunk, place))
     }
 
     /// Undoes a [`block`](Self::block) that returned true.
@@ -118,10 +112,9 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
                 }
             },
         };
-        if self.marks.is_marked(chunk, place) {
+        if !self.marks.mark(chunk, place) {
             return Ok(());
         }
-        self.marks.flip(chunk, place);
         self.memory.expect(at.target);
         if self.statics.images.contains(at.target) {
             self.scratch.push(&mut self.pending_in_images, at)
