@@ -28,6 +28,14 @@ fn bytes_views_are_lower_bounds_that_count_each_byte_once() {
 fn json() {
     let text =
         format!("[{}null]", r#"{"id": 1, "name": "heapwalk", "tags": ["a", 2.5], "empty": {}},"#.repeat(100));
+    // `make test` also runs this with the two features that hide serde_json's storage.
+    if serde_json::json!({"b": 0, "a": 0}).to_string().starts_with("{\"b") {
+        let parse = || serde_json::from_str::<serde_json::Value>(&text).unwrap();
+        let (value, allocated) = allocator::growth_of(parse);
+        assert!((allocated / 2..allocated).contains(&(incomplete(&value, GapReason::UnknownSize) as i64)));
+        assert_eq!(incomplete(&value[0]["id"], GapReason::UnknownSize), 0);
+        return;
+    }
     exact(|| serde_json::from_str::<serde_json::Value>(&text).unwrap());
     exact(|| {
         [serde_json::json!({"a": 1})].map(|mut object| (object.as_object_mut().unwrap().remove("a"), object))
@@ -59,4 +67,16 @@ fn dash_maps() {
     let [empty, full] = [exact(|| of(0)), exact(|| of(500))];
     let map = of(500);
     assert!((empty..full).contains(&(map.get_mut(&499), incomplete(&map, GapReason::Locked)).1));
+}
+
+#[test]
+#[cfg(feature = "hashbrown-0_17")]
+fn raw_hash_tables() {
+    let of = |count: usize| {
+        let mut table = hashbrown::HashTable::new();
+        (0..count).for_each(|n| _ = table.insert_unique(n as u64, bytes(n), |entry| entry.len() as u64));
+        table
+    };
+    assert_eq!(exact(|| of(0)), 0);
+    assert!(exact(|| of(100)) > 4950 + 128 * 24);
 }

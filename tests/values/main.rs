@@ -10,6 +10,7 @@ mod depth;
 mod derive;
 mod graphs;
 mod random;
+mod rest_of_std;
 
 use heapwalk::{GapReason, Walk};
 

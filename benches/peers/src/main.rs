@@ -82,7 +82,28 @@ fn with_mem_dbg<T: MemSize>(value: &T) -> usize {
     value.mem_size(SizeFlags::CAPACITY | SizeFlags::FOLLOW_RCS)
 }
 
+/// The time to measure `build(COUNT)`, in times of `build(10)`.
+fn growth<T: Walk>(name: &str, build: impl Fn(u64) -> T) {
+    let time = |value: &T| {
+        let start = Instant::now();
+        (0..1000).for_each(|_| _ = black_box(heapwalk::measure(black_box(value))));
+        start.elapsed().as_secs_f64()
+    };
+    let (small, large) = (build(10), build(COUNT as u64));
+    let mut ratios = Vec::from_iter((0..11).map(|_| time(&large) / time(&small)));
+    ratios.sort_by(f64::total_cmp);
+    println!("{name:<22}{:>10.2}", ratios[ratios.len() / 2]);
+}
+
 fn main() {
+    let build = if cfg!(debug_assertions) { "debug" } else { "release" };
+    println!("A million plain elements, in times of ten ({build} build)");
+    growth("Vec<u64>", |count| Vec::from_iter(0..count));
+    growth("HashMap<u64, u64>", |count| HashMap::<_, _>::from_iter((0..count).map(|n| (n, n))));
+    if cfg!(debug_assertions) {
+        return;
+    }
+
     // Nothing is freed, so that each workload is laid out in fresh memory.
     let strings = Vec::from_iter((0..COUNT).map(|n| n.to_string()));
     let map = HashMap::<_, _>::from_iter((0..COUNT as u64).map(|n| (n, n.to_string())));

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, LinkedL
 use std::ffi::{CString, OsString};
 use std::io::{BufReader, BufWriter, Write};
 use std::path::PathBuf;
-use std::sync::mpsc::{Receiver, Sender, SyncSender};
 
 use crate::model::Kind;
 use crate::value::layouts::btree::{self, Nodes};
@@ -164,36 +163,5 @@ impl<W: Walk + Write> Walk for BufWriter<W> {
     fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
         visit.field_with("buffer", |visit| visit.leaf(Block::text::<Self>(self.buffer(), self.capacity())));
         visit.field("inner", self.get_ref());
-    }
-}
-
-/// It hides how much of its buffer it has already passed.
-impl<T: Walk> Walk for std::vec::IntoIter<T> {
-    fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
-        let rest = self.as_slice();
-        visit.unknown_size(self);
-        sequence(Block::array::<Self, T>(rest.as_ptr(), rest.len(), rest.len()), rest, visit);
-    }
-}
-
-/// These show nothing of what they hold, or only by running the user's code.
-macro_rules! opaque {
-    ($([$($generics:tt)*] $type:ty),*) => {$(
-        impl<$($generics)*> Walk for $type {
-            fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
-                visit.unknown_size(self);
-            }
-        }
-    )*};
-}
-
-opaque!([T] Sender<T>, [T] SyncSender<T>, [T] Receiver<T>, [T] std::thread::JoinHandle<T>, [] std::thread::Thread);
-opaque!([T, F] std::cell::LazyCell<T, F>, [T, F] std::sync::LazyLock<T, F>, [] std::backtrace::Backtrace);
-
-impl Walk for std::io::Error {
-    fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
-        if self.get_ref().is_some() {
-            visit.unknown_size(self);
-        }
     }
 }

@@ -3,6 +3,7 @@
 mod collections;
 mod crates;
 mod locks;
+mod opaque;
 mod plain;
 mod pointers;
 mod wrappers;

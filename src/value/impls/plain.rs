@@ -22,75 +22,29 @@ macro_rules! owns_nothing {
     };
 }
 
-owns_nothing!((), bool, char, f32, f64, u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
-owns_nothing!(
-    num::NonZeroU8,
-    num::NonZeroU16,
-    num::NonZeroU32,
-    num::NonZeroU64,
-    num::NonZeroU128,
-    num::NonZeroUsize
-);
-owns_nothing!(
-    num::NonZeroI8,
-    num::NonZeroI16,
-    num::NonZeroI32,
-    num::NonZeroI64,
-    num::NonZeroI128,
-    num::NonZeroIsize
-);
-owns_nothing!(
-    atomic::AtomicBool,
-    atomic::AtomicU8,
-    atomic::AtomicU16,
-    atomic::AtomicU32,
-    atomic::AtomicUsize
-);
-owns_nothing!(atomic::AtomicI8, atomic::AtomicI16, atomic::AtomicI32, atomic::AtomicIsize, atomic::Ordering);
+owns_nothing! {
+    (), bool, char, f32, f64, u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize,
+    num::NonZeroU8, num::NonZeroU16, num::NonZeroU32, num::NonZeroU64, num::NonZeroU128, num::NonZeroUsize,
+    num::NonZeroI8, num::NonZeroI16, num::NonZeroI32, num::NonZeroI64, num::NonZeroI128, num::NonZeroIsize,
+    num::ParseIntError, num::ParseFloatError, num::TryFromIntError, std::str::Utf8Error, std::fmt::Error,
+    atomic::AtomicBool, atomic::AtomicU8, atomic::AtomicU16, atomic::AtomicU32, atomic::AtomicUsize,
+    atomic::AtomicI8, atomic::AtomicI16, atomic::AtomicI32, atomic::AtomicIsize, atomic::Ordering,
+    net::IpAddr, net::Ipv4Addr, net::Ipv6Addr, net::SocketAddr, net::SocketAddrV4, net::SocketAddrV6,
+    net::TcpListener, net::TcpStream, net::UdpSocket,
+    fs::File, fs::FileType, fs::Metadata, fs::OpenOptions, fs::Permissions,
+    io::ErrorKind, io::SeekFrom, io::Empty, io::Sink, io::Stdin, io::Stdout, io::Stderr,
+    process::Child, process::ChildStdin, process::ChildStdout, process::ChildStderr, process::Stdio,
+    process::ExitCode, process::ExitStatus, thread::ThreadId, time::Duration, time::Instant, time::SystemTime,
+    alloc::Layout, any::TypeId, cmp::Ordering, convert::Infallible, std::ops::RangeFull, marker::PhantomPinned,
+    hash::DefaultHasher, hash::RandomState, sync::Barrier, sync::Condvar, sync::Once, crate::Address,
+}
 #[cfg(target_has_atomic = "64")]
 owns_nothing!(atomic::AtomicU64, atomic::AtomicI64);
-owns_nothing!(
-    net::IpAddr,
-    net::Ipv4Addr,
-    net::Ipv6Addr,
-    net::SocketAddr,
-    net::SocketAddrV4,
-    net::SocketAddrV6
-);
-owns_nothing!(
-    net::TcpListener,
-    net::TcpStream,
-    net::UdpSocket,
-    fs::File,
-    fs::FileType,
-    fs::Metadata,
-    fs::Permissions
-);
-owns_nothing!(
-    time::Duration,
-    time::Instant,
-    time::SystemTime,
-    thread::ThreadId,
-    process::ExitCode,
-    process::ExitStatus
-);
-owns_nothing!(
-    alloc::Layout,
-    any::TypeId,
-    cmp::Ordering,
-    convert::Infallible,
-    io::ErrorKind,
-    std::ops::RangeFull
-);
-owns_nothing!(
-    hash::DefaultHasher,
-    hash::RandomState,
-    marker::PhantomPinned,
-    sync::Barrier,
-    sync::Condvar,
-    sync::Once
-);
-owns_nothing!(crate::Address);
+#[cfg(unix)]
+owns_nothing! {
+    std::os::fd::OwnedFd, std::os::unix::net::UnixDatagram, std::os::unix::net::UnixListener,
+    std::os::unix::net::UnixStream,
+}
 owns_nothing! {
     [T: ?Sized] marker::PhantomData<T>,
     [T] std::mem::Discriminant<T>,

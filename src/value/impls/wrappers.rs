@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 use std::cell::{Cell, OnceCell};
 use std::cmp::Reverse;
-use std::io::Cursor;
+use std::io::{Chain, Cursor, Take};
 use std::mem::ManuallyDrop;
 use std::num::{Saturating, Wrapping};
 use std::ops::{Bound, ControlFlow, Range, RangeFrom, RangeInclusive, RangeTo, RangeToInclusive};
 use std::panic::AssertUnwindSafe;
-use std::sync::OnceLock;
+use std::sync::mpsc::{SendError, TrySendError};
+use std::sync::{OnceLock, PoisonError};
 use std::task::Poll;
 
 use crate::value::{Visit, Walk};
@@ -48,6 +49,11 @@ wrapper! {
         visit.inner::<T>(this)
     };
     <T> Cursor<T>, |this, visit| visit.inner(this.get_ref());
+    <T> Take<T>, |this, visit| visit.inner(this.get_ref());
+    <T> SendError<T>, |SendError(value), visit| visit.inner(value);
+    <T> TrySendError<T>, |(TrySendError::Full(value) | TrySendError::Disconnected(value)), visit| visit.inner(value);
+    <T> PoisonError<T>, |this, visit| visit.inner(this.get_ref());
+    <A, B> Chain<A, B>, |this, visit| (visit.field("first", this.get_ref().0), visit.field("second", this.get_ref().1));
     <T> RangeFrom<T>, |this, visit| visit.field("start", &this.start);
     <T> RangeTo<T>, |this, visit| visit.field("end", &this.end);
     <T> RangeToInclusive<T>, |this, visit| visit.field("end", &this.end);
@@ -98,6 +104,27 @@ impl<T: Walk, const N: usize> Walk for [T; N] {
     #[inline]
     fn owns_nothing() -> bool {
         N == 0 || T::owns_nothing()
+    }
+}
+
+impl<T: Walk, const N: usize> Walk for std::array::IntoIter<T, N> {
+    fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
+        visit.elements(self.as_slice());
+    }
+}
+
+impl Walk for std::process::Output {
+    fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
+        visit.field("stdout", &self.stdout);
+        visit.field("stderr", &self.stderr);
+    }
+}
+
+impl Walk for std::env::VarError {
+    fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
+        if let Self::NotUnicode(text) = self {
+            visit.inner(text);
+        }
     }
 }
 
