@@ -22,7 +22,8 @@
 //!
 //! # The heap of another runtime
 //!
-//! A [`Runtime`] says how closures (heap objects) are laid out. A [`Walker`]
+//! A [`Runtime`] says how closures (heap objects) are laid out: write one, or
+//! declare a [`table`]. A [`Walker`]
 //! then gives a [`Size`], a [`Graph`] or a view of one [`Closure`], from any
 //! address at all: what cannot be read is a [`Gap`], never a crash.
 //!
@@ -87,6 +88,6 @@ pub use memory::{Address, Memory, RangeError, ReadError, Source, StaticRanges};
 pub use model::{
     Fault, Field, Gap, GapReason, Header, Kind, Location, Referrer, Runtime, Size, Skip, SkipReason, Visitor,
 };
-pub use runtime::ghc;
+pub use runtime::{ghc, ocaml, table};
 pub use value::{Block, Owners, Visit, Walk, capture, measure, retained};
 pub use walk::{Branch, Closure, Pointer, Root, Shown, Statics, Trace, Tree, Walker};

@@ -11,7 +11,12 @@
 #[macro_export]
 macro_rules! assert_size {
     ($value:expr, $operator:tt $limit:expr $(, $($message:tt)*)?) => {
-        $crate::__macros::check_size(&$value, stringify!($value), $crate::__limit!($operator $limit), $crate::__message!($($($message)*)?))
+        $crate::__macros::or_panic($crate::__macros::check_size(
+            &$value,
+            stringify!($value),
+            $crate::__limit!($operator $limit),
+            $crate::__message!($($($message)*)?),
+        ))
     };
 }
 
@@ -24,7 +29,12 @@ macro_rules! assert_size {
 #[macro_export]
 macro_rules! assert_retained {
     ($value:expr, $operator:tt $limit:expr $(, $($message:tt)*)?) => {
-        $crate::__macros::check_retained(&$value, stringify!($value), $crate::__limit!($operator $limit), $crate::__message!($($($message)*)?))
+        $crate::__macros::or_panic($crate::__macros::check_retained(
+            &$value,
+            stringify!($value),
+            $crate::__limit!($operator $limit),
+            $crate::__message!($($($message)*)?),
+        ))
     };
 }
 

@@ -10,12 +10,12 @@ mod subject;
 
 pub use subject::{Subject, ValueAt};
 
-/// What the macros expand to. Not a part of the API.
+/// What the macros expand to, in Rust and in C. Not a part of the API.
 pub mod for_macros {
     pub use super::baseline::check_baseline;
     pub use super::layout::{FieldLayout, check_layout};
     pub use super::limit::Limit;
-    pub use super::size::{check_per_element, check_retained, check_size};
+    pub use super::size::{check_per_element, check_retained, check_size, or_panic};
 
     /// What is `Copy` owns nothing, so a packed field of it need not be walked.
     pub fn packed_fields_must_be_copy<T: Copy>() {}

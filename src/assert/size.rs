@@ -5,79 +5,92 @@ use std::fmt::Arguments;
 use super::Subject;
 use super::breakdown::Breakdown;
 use super::limit::Limit;
-use crate::model::{Counted, Size};
+use crate::model::{Counted, GapReason, Size};
 
 /// The start of every failure's message.
 pub(super) fn heading(name: &str, message: Option<Arguments<'_>>) -> String {
     message.map_or_else(|| format!("`{name}`"), |message| format!("{message}: `{name}`"))
 }
 
-/// Returns the bytes, unless they are not exact.
+/// The bytes, or a message if they are not exact.
+fn try_exact_bytes(
+    size: &Size,
+    subject: &(impl Subject + ?Sized),
+    heading: impl FnOnce() -> String,
+) -> Result<u64, String> {
+    if size.is_complete() {
+        return Ok(size.bytes());
+    }
+    // A capture knows which field each gap is in.
+    let graph = subject.heap_graph();
+    let size = if graph.size().is_complete() { size } else { graph.size() };
+    let release = if size.gap_count(GapReason::Locked) > 0 { "release the lock, or " } else { "" };
+    Err(format!("{} could not be measured whole: {size}\nto accept: {release}skip that field", heading()))
+}
+
 #[track_caller]
 pub(super) fn exact_bytes(
     size: &Size,
     subject: &(impl Subject + ?Sized),
     heading: impl FnOnce() -> String,
 ) -> u64 {
-    if !size.is_complete() {
-        // A capture knows which field each gap is in.
-        let graph = subject.heap_graph();
-        let size = if graph.size().is_complete() { size } else { graph.size() };
-        panic!(
-            "{} could not be measured whole: {size}\nto accept: release the lock, or skip that field",
-            heading()
-        );
+    or_panic(try_exact_bytes(size, subject, heading))
+}
+
+/// Fails the test that called the macro.
+#[track_caller]
+pub fn or_panic<T>(outcome: Result<T, String>) -> T {
+    match outcome {
+        Ok(value) => value,
+        Err(message) => panic!("{message}"),
     }
-    size.bytes()
 }
 
 /// Behind [`assert_size!`](crate::assert_size).
-#[track_caller]
 pub fn check_size(
     subject: &(impl Subject + ?Sized),
     name: &str,
     limit: Limit,
     message: Option<Arguments<'_>>,
-) {
-    check(subject, &subject.heap_size(), "takes", limit, || heading(name, message));
+) -> Result<(), String> {
+    check(subject, &subject.heap_size(), "takes", limit, || heading(name, message))
 }
 
 /// Behind [`assert_retained!`](crate::assert_retained).
-#[track_caller]
 pub fn check_retained(
     subject: &(impl Subject + ?Sized),
     name: &str,
     limit: Limit,
     message: Option<Arguments<'_>>,
-) {
-    check(subject, &subject.retained_size(), "retains", limit, || heading(name, message));
+) -> Result<(), String> {
+    check(subject, &subject.retained_size(), "retains", limit, || heading(name, message))
 }
 
-#[track_caller]
 fn check(
     subject: &(impl Subject + ?Sized),
     size: &Size,
     verb: &str,
     limit: Limit,
     heading: impl Fn() -> String,
-) {
-    let bytes = exact_bytes(size, subject, &heading);
-    if !limit.allows(bytes) {
-        let graph = subject.heap_graph();
-        let reached = graph.size().bytes();
-        let shared = if reached == bytes {
-            String::new()
-        } else {
-            format!("\nwith what it shares: {}", Counted(reached, "byte"))
-        };
-        panic!(
-            "{} {verb} {}, and the limit is {limit}{shared}{}\nto accept: change the limit to `{}`",
-            heading(),
-            Counted(bytes, "byte"),
-            Breakdown::of(&graph),
-            limit.allowing(bytes),
-        );
+) -> Result<(), String> {
+    let bytes = try_exact_bytes(size, subject, &heading)?;
+    if limit.allows(bytes) {
+        return Ok(());
     }
+    let graph = subject.heap_graph();
+    let reached = graph.size().bytes();
+    let shared = if reached == bytes {
+        String::new()
+    } else {
+        format!("\nwith what it shares: {}", Counted(reached, "byte"))
+    };
+    Err(format!(
+        "{} {verb} {}, and the limit is {limit}{shared}{}\nto accept: change the limit to `{}`",
+        heading(),
+        Counted(bytes, "byte"),
+        Breakdown::of(&graph),
+        limit.allowing(bytes),
+    ))
 }
 
 /// Behind [`assert_bytes_per_element!`](crate::assert_bytes_per_element).

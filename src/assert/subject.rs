@@ -1,8 +1,7 @@
 use crate::graph::Graph;
-use crate::memory::Address;
 use crate::model::{Runtime, Size};
 use crate::value::{self, Walk};
-use crate::walk::Walker;
+use crate::walk::{Root, Walker};
 
 /// What an assertion can measure: any [`Walk`] value, or a [`ValueAt`].
 #[diagnostic::on_unimplemented(
@@ -40,36 +39,36 @@ impl<T: Walk + ?Sized> sealed::Measured for T {
 #[derive(Debug)]
 pub struct ValueAt<'w, R> {
     walker: &'w Walker<R>,
-    address: Address,
-    other_roots: Vec<Address>,
+    value: Root<'w>,
+    other_roots: Vec<Root<'w>>,
 }
 
 impl<R: Runtime> Walker<R> {
-    /// The value at `address`, for the assertions.
-    pub fn value_at(&self, address: Address) -> ValueAt<'_, R> {
-        ValueAt { walker: self, address, other_roots: Vec::new() }
+    /// The value at `root`, for the assertions.
+    pub fn value_at<'w>(&'w self, root: impl Into<Root<'w>>) -> ValueAt<'w, R> {
+        ValueAt { walker: self, value: root.into(), other_roots: Vec::new() }
     }
 }
 
-impl<R> ValueAt<'_, R> {
+impl<'w, R> ValueAt<'w, R> {
     /// Gives the roots that [`assert_retained!`](crate::assert_retained) takes to live on.
     #[must_use]
-    pub fn besides(mut self, other_roots: impl IntoIterator<Item = Address>) -> Self {
-        self.other_roots.extend(other_roots);
+    pub fn besides(mut self, other_roots: impl IntoIterator<Item = impl Into<Root<'w>>>) -> Self {
+        self.other_roots.extend(other_roots.into_iter().map(Into::into));
         self
     }
 }
 
 impl<R: Runtime> sealed::Measured for ValueAt<'_, R> {
     fn heap_size(&self) -> Size {
-        self.walker.measure([self.address])
+        self.walker.measure([self.value])
     }
 
     fn retained_size(&self) -> Size {
-        self.walker.retained(self.address, self.other_roots.iter().copied())
+        self.walker.retained(self.value, self.other_roots.iter().copied())
     }
 
     fn heap_graph(&self) -> Graph {
-        self.walker.capture([self.address])
+        self.walker.capture([self.value])
     }
 }

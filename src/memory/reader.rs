@@ -129,6 +129,40 @@ impl Memory {
         Ok(usize::from_ne_bytes(bytes) as u64)
     }
 
+    /// Gives `each` the bytes of a C string, and returns their number, unless
+    /// that would pass `most`. It reads aligned words, so it stays in the
+    /// string's last page, and memory checkers allow it.
+    #[inline]
+    pub(crate) fn c_string(
+        &self,
+        start: Address,
+        most: u64,
+        mut each: impl FnMut(u8),
+    ) -> Result<Option<u64>, ReadError> {
+        let (mut next, mut skipped, mut length) =
+            (Address::new(start.get() & !7), start.get() as usize % 8, 0);
+        while length < most {
+            let mut word = [0; 8];
+            self.read(next, &mut word)?;
+            for &byte in &word[skipped..] {
+                if byte == 0 {
+                    return Ok(Some(length));
+                }
+                each(byte);
+                length += 1;
+            }
+            (next, skipped) = (next.plus(8), 0);
+        }
+        Ok(None)
+    }
+
+    /// The first kibibyte of the C string at `start`, unless it is empty.
+    pub(crate) fn name(&self, start: Address) -> Option<String> {
+        let mut bytes = Vec::new();
+        self.c_string(start, 1024, |byte| bytes.push(byte)).ok()?;
+        (!bytes.is_empty()).then(|| String::from_utf8_lossy(&bytes).into_owned())
+    }
+
     /// Reads the start of a closure whose size is not yet known, and so perhaps
     /// a little past it. Only for heaps where that memory is the heap's too.
     #[inline(always)]

@@ -66,6 +66,8 @@ enum Cause {
     Read(ReadError),
     #[error("unknown header {0:#x}")]
     UnknownHeader(u64),
+    #[error("a type that the table does not have")]
+    UnknownType,
     #[error("impossible length {0}")]
     BadLength(u64),
     #[error("{0}")]
@@ -73,6 +75,8 @@ enum Cause {
 }
 
 impl Fault {
+    pub(crate) const UNKNOWN_TYPE: Self = Self(Cause::UnknownType);
+
     /// The closure's header is `word`, which the runtime does not know.
     pub const fn unknown_header(word: u64) -> Self {
         Self(Cause::UnknownHeader(word))
@@ -88,7 +92,7 @@ impl Fault {
         match self.0 {
             Cause::Read(ReadError::Unreadable { .. }) => GapReason::Unreadable,
             Cause::Read(ReadError::Denied { .. } | ReadError::Unsupported) => GapReason::Unsupported,
-            Cause::UnknownHeader(_) => GapReason::UnknownHeader,
+            Cause::UnknownHeader(_) | Cause::UnknownType => GapReason::UnknownHeader,
             Cause::BadLength(_) => GapReason::BadLength,
             Cause::Plain(reason) => reason,
         }

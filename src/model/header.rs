@@ -1,5 +1,7 @@
 use std::fmt;
 
+use crate::memory::Address;
+
 /// What sort of thing a closure is, in terms that fit every runtime.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -56,6 +58,10 @@ bitflags::bitflags! {
         const REGISTERED = 2;
         /// Not a block but the Rust value that was measured.
         const INLINE = 4;
+        /// Not a closure but a place within the one whose address is the type's key.
+        const INTERIOR = 8;
+        /// Several blocks that count as one, so its bytes lie in no one range.
+        const SCATTERED = 16;
     }
 }
 
@@ -64,6 +70,7 @@ bitflags::bitflags! {
 pub struct Header {
     pub(crate) type_key: u64,
     pub(crate) bytes: u64,
+    pub(crate) prefix: u16,
     pub(crate) kind: Kind,
     pub(crate) flags: ClosureFlags,
 }
@@ -75,7 +82,34 @@ impl Header {
     /// address of a class. It comes back in [`Runtime::type_name`](crate::Runtime::type_name).
     #[inline]
     pub const fn new(kind: Kind, type_key: u64, bytes: u64) -> Self {
-        Self { type_key, bytes, kind, flags: ClosureFlags::empty() }
+        Self { type_key, bytes, prefix: 0, kind, flags: ClosureFlags::empty() }
+    }
+
+    /// Says that so many of its bytes lie before its address.
+    #[inline]
+    #[must_use]
+    pub const fn with_prefix(self, prefix: u16) -> Self {
+        Self { prefix, ..self }
+    }
+
+    /// Says that the address points into the closure at `base`, and stands for
+    /// it. The header at `base` must not be interior too.
+    pub const fn interior(base: Address) -> Self {
+        // The size keeps it off the traversal's short path.
+        Self { flags: ClosureFlags::INTERIOR, ..Self::new(Kind::Internal, base.get(), u64::MAX) }
+    }
+
+    pub(crate) fn base(&self) -> Option<Address> {
+        self.flags.contains(ClosureFlags::INTERIOR).then_some(Address::new(self.type_key))
+    }
+
+    pub(crate) fn is_scattered(&self) -> bool {
+        self.flags.contains(ClosureFlags::SCATTERED)
+    }
+
+    /// Where the closure at `address` begins.
+    pub(crate) fn start(&self, address: Address) -> Address {
+        address.minus(self.prefix.into())
     }
 
     /// Says that the closure lies outside the collected heap. Those in a

@@ -7,14 +7,16 @@ mod runtime;
 mod size;
 mod skip;
 mod text;
+mod visitor;
 
 pub use field::{Field, Referrer};
 pub use gap::{Fault, Gap, GapReason};
 pub(crate) use header::ClosureFlags;
 pub use header::{Header, Kind};
-pub(crate) use runtime::sealed::Sealed;
-pub use runtime::{Location, Runtime, Visitor};
+pub use runtime::{Location, Runtime};
 pub use size::Size;
 pub(crate) use skip::list_if_large;
 pub use skip::{Skip, SkipReason};
 pub(crate) use text::{Counted, Grouped};
+pub use visitor::Visitor;
+pub(crate) use visitor::{Buffer, Elements, External, Hint, Sink};

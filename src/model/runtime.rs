@@ -1,7 +1,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use super::{Fault, Field, Header};
+use super::{Fault, Header, Hint, Visitor};
 use crate::memory::{Address, Memory};
 
 /// How one runtime lays out its closures.
@@ -58,7 +58,7 @@ pub trait Runtime {
     /// The name of a type. It may be asked for after the heap has moved on.
     fn type_name(&self, memory: &Memory, type_key: u64) -> String;
 
-    /// The name of a [numbered](Field::numbered) field of a type, if it has one.
+    /// The name of a [numbered](crate::Field::numbered) field of a type, if it has one.
     fn field_name(&self, _memory: &Memory, _type_key: u64, _number: u32) -> Option<String> {
         None
     }
@@ -67,38 +67,27 @@ pub trait Runtime {
     fn location(&self, _memory: &Memory, _type_key: u64) -> Option<Location> {
         None
     }
-}
 
-pub(super) mod sealed {
-    #[allow(unnameable_types, unreachable_pub)]
-    pub trait Sealed {}
-}
+    /// Whether any pointer carries a hint. Other runtimes then pay nothing for them.
+    #[doc(hidden)]
+    const HAS_HINTS: bool = false;
 
-/// Hears of one closure's pointers. Only heapwalk implements it.
-pub trait Visitor: sealed::Sealed {
-    /// A pointer that keeps `target` alive. Remove its tags first.
-    fn pointer(&mut self, field: Field, target: Address);
+    #[doc(hidden)]
+    fn hint_for(&self, _type_name: &str) -> Hint {
+        Hint::NONE
+    }
 
-    /// `count` words from `start` on, within the closure, which the walk reads
-    /// in slices and passes through [`Runtime::reference`].
-    fn array(&mut self, start: Address, count: u64);
-
-    /// A pointer that does not keep `target` alive.
-    fn weak(&mut self, field: Field, target: Address);
-
-    /// A pointer to the state of a thread that may be running. It is skipped.
-    fn thread(&mut self, field: Field, target: Address);
-
-    /// Memory outside the heap that the closure owns, with its size if that is
-    /// known. It counts once for each `identity`.
-    fn external(&mut self, identity: Address, bytes: Option<u64>);
-
-    /// Whether to give also, as pointers, what the closure's code refers to.
-    fn follows_code(&self) -> bool;
-
-    /// Whether to give no more pointers, because a budget has run out. A loop
-    /// whose length the heap decides should ask every few dozen words.
-    fn has_enough(&mut self) -> bool;
+    #[doc(hidden)]
+    #[inline(always)]
+    fn hinted_header(
+        &self,
+        cache: &mut Self::Cache,
+        memory: &Memory,
+        address: Address,
+        _hint: Hint,
+    ) -> Result<Header, Fault> {
+        self.header(cache, memory, address)
+    }
 }
 
 /// A place in source code.

@@ -13,7 +13,7 @@ pub enum SkipReason {
     Weak,
     /// What a thread that may be running holds.
     Thread,
-    /// A Rust reference, which owns nothing.
+    /// A pointer that owns nothing, such as a Rust reference.
     Borrow,
     /// One of the user's skip rules, or a field marked `#[walk(skip)]`.
     Rule,

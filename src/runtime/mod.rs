@@ -1,4 +1,7 @@
 //! Decoders for particular runtimes. Each decodes one closure, and nothing else.
 #![forbid(unsafe_code)]
 
+mod entries;
 pub mod ghc;
+pub mod ocaml;
+pub mod table;

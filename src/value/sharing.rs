@@ -1,6 +1,6 @@
 //! Blocks with several owners: counted once, or only if all owners are found.
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 
 use super::{Block, Visit};
 use crate::memory::Address;
@@ -30,8 +30,6 @@ pub(super) struct Sharing {
     /// Whether a shared block was entered. Until then no cycle is possible.
     pub(super) has_entered: bool,
     marks: Marks,
-    /// For the addresses that the marks cannot tell apart.
-    misaligned: HashSet<Address>,
     /// Only for a retained size: the owners that are still to be found.
     missing: Option<HashMap<Address, Missing>>,
     /// The memory behind the views of buffers that were counted.
@@ -83,10 +81,13 @@ impl Sharing {
 
     /// Returns whether it was unmarked.
     fn mark(&mut self, address: Address) -> Result<bool, GapReason> {
-        let Some(place) = Place::of(address, ALIGNMENT) else { return Ok(self.misaligned.insert(address)) };
+        let scratch = &mut Scratch::new(None);
+        let Some(place) = Place::of(address, ALIGNMENT) else {
+            return self.marks.mark_misaligned(address, scratch);
+        };
         let chunk = match self.marks.chunk(place) {
             Some(chunk) => chunk,
-            None => self.marks.add_chunk(place, true, &mut Scratch::new(None))?,
+            None => self.marks.add_chunk(place, true, scratch)?,
         };
         Ok(self.marks.mark(chunk, place))
     }

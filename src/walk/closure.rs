@@ -4,10 +4,10 @@ use std::fmt;
 use std::ops::Range;
 
 use super::ledger::field_label;
-use super::listing::{Listing, Part};
-use super::{Walker, extents};
-use crate::memory::{Address, Memory, WORD};
-use crate::model::{ClosureFlags, Fault, Field, Gap, GapReason, Header, Kind, Runtime, SkipReason};
+use super::listing::{Listing, Part, Target};
+use super::{Root, Walker, extents};
+use crate::memory::{Address, Memory};
+use crate::model::{ClosureFlags, Fault, Field, Gap, GapReason, Header, Hint, Kind, Runtime, SkipReason};
 
 /// One closure, as it was when [`Walker::closure`] looked. Its payload and its
 /// arrays are read on demand, so it is true only while the heap is held still.
@@ -24,7 +24,7 @@ pub struct Closure<'w, R> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pointer {
     pub(super) label: String,
-    pub(super) target: Address,
+    pub(super) target: Target,
     pub(super) skip_reason: Option<SkipReason>,
 }
 
@@ -34,23 +34,31 @@ impl Pointer {
         &self.label
     }
 
-    /// The closure pointed at.
+    /// The closure pointed at. [`Closure::follow`] decodes it.
     pub fn target(&self) -> Address {
-        self.target
+        self.target.address
     }
 
-    /// Set if it is a weak pointer, or leads into a thread that may be running.
+    /// Set if it is weak or borrowed, or leads into a thread that may be running.
     pub fn skip_reason(&self) -> Option<SkipReason> {
         self.skip_reason
     }
 }
 
 impl<R: Runtime> Walker<R> {
-    /// Decodes the closure at `address`. A registered range shows as one static
-    /// closure that is all payload.
-    pub fn closure(&self, address: Address) -> Result<Closure<'_, R>, Gap> {
-        self.decode(&mut R::Cache::default(), &self.source.open(), address, usize::MAX)
-            .map_err(|fault| gap_at(address, fault))
+    /// Decodes one closure. A registered range shows as one static closure that
+    /// is all payload.
+    pub fn closure<'r>(&self, root: impl Into<Root<'r>>) -> Result<Closure<'_, R>, Gap> {
+        self.view(self.target_of(root.into()))
+    }
+
+    pub(super) fn target_of(&self, root: Root<'_>) -> Target {
+        Target::new(root.address, root.hint(&self.runtime))
+    }
+
+    fn view(&self, target: Target) -> Result<Closure<'_, R>, Gap> {
+        self.decode(&mut R::Cache::default(), &self.source.open(), target, usize::MAX)
+            .map_err(|fault| gap_at(target.address, fault))
     }
 
     /// Lists no more than `most_fields`, and an array as one.
@@ -58,42 +66,65 @@ impl<R: Runtime> Walker<R> {
         &self,
         cache: &mut R::Cache,
         memory: &Memory,
-        address: Address,
+        mut target: Target,
         most_fields: usize,
     ) -> Result<Closure<'_, R>, Fault> {
         let statics = self.statics.table();
-        if let Some(range) = statics.registered_at(address) {
-            let flags = ClosureFlags::STATIC | ClosureFlags::REGISTERED;
-            let header = Header { flags, ..Header::new(Kind::Bytes, 0, range.length) };
-            let (type_name, payload) = (range.name.to_string(), range.start..range.start.plus(range.length));
-            return Ok(Closure {
-                walker: self,
-                address: range.start,
-                header,
-                type_name,
-                payload,
-                listing: Listing::new(0),
-            });
-        }
-        if address == Address::default() {
-            return Err(GapReason::Null.into());
-        }
-        if address.get().trailing_zeros() < self.runtime.alignment().trailing_zeros() {
-            return Err(GapReason::Misaligned.into());
-        }
-        let mut header = self.runtime.header(cache, memory, address)?;
+        let mut listing = Listing::new(statics.clone(), most_fields);
+        let mut has_moved = false;
+        let mut header = loop {
+            if let Some(range) = statics.registered_at(target.address) {
+                let flags = ClosureFlags::STATIC | ClosureFlags::REGISTERED;
+                let header = Header { flags, ..Header::new(Kind::Bytes, 0, range.length) };
+                let (type_name, payload) =
+                    (range.name.to_string(), range.start..range.start.plus(range.length));
+                return Ok(Closure {
+                    walker: self,
+                    address: range.start,
+                    header,
+                    type_name,
+                    payload,
+                    listing,
+                });
+            }
+            let header = self.header_of(cache, memory, target)?;
+            match header.base() {
+                None => break header,
+                Some(_) if has_moved => return Err(GapReason::UnknownHeader.into()),
+                Some(base) => (target, has_moved) = (Target::new(base, Hint::NONE), true),
+            }
+        };
+        let address = target.address;
         if statics.images.contains(address) {
             header.flags |= ClosureFlags::STATIC;
         }
         extents::check_length(&header, address, memory, &statics.images)?;
-        let payload = self.runtime.payload(cache, memory, address)?;
-        let mut listing = Listing::new(most_fields);
-        self.runtime.pointers(cache, memory, address, &mut listing)?;
+        let mut payload = address..address.plus(if header.is_scattered() { 0 } else { header.bytes });
+        if target.header.is_none() {
+            payload = self.runtime.payload(cache, memory, address)?;
+            self.runtime.pointers(cache, memory, address, &mut listing)?;
+        }
         if listing.is_out_of_memory {
             return Err(GapReason::OutOfMemory.into());
         }
         let type_name = self.runtime.type_name(memory, header.type_key);
         Ok(Closure { walker: self, address, header, type_name, payload, listing })
+    }
+
+    pub(super) fn header_of(
+        &self,
+        cache: &mut R::Cache,
+        memory: &Memory,
+        target: Target,
+    ) -> Result<Header, Fault> {
+        let Target { address, hint, header } = target;
+        if address == Address::default() {
+            return Err(GapReason::Null.into());
+        }
+        if hint == Hint::NONE && address.get().trailing_zeros() < self.runtime.alignment().trailing_zeros() {
+            return Err(GapReason::Misaligned.into());
+        }
+        header.map_or_else(|| self.runtime.hinted_header(cache, memory, address, hint), Ok)
     }
 }
 
@@ -101,7 +132,7 @@ pub(super) fn gap_at(address: Address, fault: Fault) -> Gap {
     Gap { fault, address, referrer: None }
 }
 
-impl<R: Runtime> Closure<'_, R> {
+impl<'w, R: Runtime> Closure<'w, R> {
     /// Where it begins.
     pub fn address(&self) -> Address {
         self.address
@@ -150,6 +181,11 @@ impl<R: Runtime> Closure<'_, R> {
         std::iter::from_fn(move || self.next_pointer(&self.walker.source.open(), &mut cursor, u64::MAX))
     }
 
+    /// Decodes what one of its pointers leads to.
+    pub fn follow(&self, pointer: &Pointer) -> Result<Closure<'w, R>, Gap> {
+        self.walker.view(pointer.target)
+    }
+
     pub(super) fn payload_through<'o>(
         &self,
         memory: &Memory,
@@ -179,18 +215,23 @@ impl<R: Runtime> Closure<'_, R> {
                     let label = field_label(runtime, memory, self.header.type_key, field);
                     return Some(Ok(Pointer { label, target, skip_reason }));
                 }
-                Part::Array(_, count) if cursor.element >= count => {
+                Part::Array(elements) if cursor.element >= elements.count => {
                     *cursor = Cursor { part: cursor.part + 1, element: 0 }
                 }
                 Part::Array(..) if cursor.element >= most_elements => return None,
-                Part::Array(start, _) => {
+                Part::Array(elements) => {
                     let label = Field::element(cursor.element);
-                    let word = memory.word(start.plus(cursor.element.saturating_mul(WORD as u64)));
+                    let word = memory.word(elements.address(cursor.element));
                     cursor.element += 1;
-                    match word.map(|word| runtime.reference(word)) {
+                    match word.map(|word| elements.hint.target(word, runtime)) {
                         Ok(None) => {}
-                        Ok(Some(target)) => {
-                            return Some(Ok(Pointer { label: label.to_string(), target, skip_reason: None }));
+                        Ok(Some(address)) => {
+                            let target = Target::new(address, elements.hint);
+                            return Some(Ok(Pointer {
+                                label: label.to_string(),
+                                target,
+                                skip_reason: elements.skip,
+                            }));
                         }
                         Err(error) => {
                             cursor.part = self.listing.parts.len();
@@ -209,7 +250,7 @@ impl<R: Runtime> Closure<'_, R> {
     /// Whether there is a field or element at or after `cursor`.
     pub(super) fn has_more(&self, cursor: &Cursor) -> bool {
         match self.listing.parts.get(cursor.part) {
-            Some(&Part::Array(_, count)) if cursor.element >= count => {
+            Some(Part::Array(elements)) if cursor.element >= elements.count => {
                 cursor.part + 1 < self.listing.parts.len() || self.listing.is_cut
             }
             part => part.is_some() || self.listing.is_cut,

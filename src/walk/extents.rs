@@ -20,9 +20,11 @@ pub(super) fn check_length(
     if header.bytes < LARGE {
         return Ok(());
     }
-    let last = address.plus(header.bytes - 1);
+    let last = header.start(address).plus(header.bytes - 1);
     let is_possible = if header.bytes >= ADDRESS_SPACE {
         false
+    } else if header.is_scattered() {
+        true
     } else if header.is_static() {
         images.contains(last) || !images.contains(address)
     } else {

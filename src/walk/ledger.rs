@@ -2,11 +2,12 @@
 
 use hashbrown::HashMap;
 
-use super::pending::Reference;
+use super::pending::{Link, Reference};
 use super::scratch::Scratch;
 use crate::memory::{Address, Memory, NamedRange};
 use crate::model::{
-    Fault, Field, Gap, GapReason, Header, Kind, Referrer, Runtime, Size, Skip, SkipReason, list_if_large,
+    External, Fault, Field, Gap, GapReason, Header, Kind, Referrer, Runtime, Size, Skip, SkipReason,
+    list_if_large,
 };
 
 /// How much is known of what was skipped.
@@ -34,7 +35,7 @@ pub(super) struct Ledger {
     gaps: Vec<(Fault, Reference)>,
     /// Largest first.
     skips: Vec<(SkipReason, Reference, Skipped)>,
-    externals: HashMap<Address, ()>,
+    externals: HashMap<Address, External>,
     ranges: HashMap<Address, NamedRange>,
 }
 
@@ -71,14 +72,21 @@ impl Ledger {
     pub(super) fn count_external(
         &mut self,
         identity: Address,
-        bytes: Option<u64>,
+        size: External,
         scratch: &mut Scratch,
     ) -> Result<(), GapReason> {
-        if !self.externals.contains_key(&identity) {
-            scratch.insert(&mut self.externals, identity, ())?;
-            self.totals.external_bytes = self.totals.external_bytes.saturating_add(bytes.unwrap_or(0));
-            self.totals.unsized_externals += u64::from(bytes.is_none());
+        let totals = &mut self.totals;
+        match self.externals.get_mut(&identity) {
+            None => scratch.insert(&mut self.externals, identity, size)?,
+            Some(known) if *known >= size => return Ok(()),
+            Some(known) => {
+                totals.external_bytes = totals.external_bytes.saturating_sub(known.bytes());
+                totals.unsized_externals -= u64::from(*known == External::Unknown);
+                *known = size;
+            }
         }
+        totals.external_bytes = totals.external_bytes.saturating_add(size.bytes());
+        totals.unsized_externals += u64::from(size == External::Unknown);
         Ok(())
     }
 
@@ -107,6 +115,8 @@ impl Ledger {
         let threads = self.totals.skip_count(SkipReason::Thread);
         self.totals = Size { gap_counts: self.totals.gap_counts, ..Size::default() };
         self.totals.skip_counts[SkipReason::Thread as usize] = threads;
+        // No later size can beat this one, so each stays with those who were counted first.
+        self.externals.values_mut().for_each(|size| *size = External::Exact(u64::MAX));
         self.skips.retain(|(reason, ..)| *reason == SkipReason::Thread);
     }
 
@@ -158,12 +168,14 @@ impl<R: Runtime> Namer<'_, R> {
             return None;
         }
         // Reading the header again here keeps the type out of the work list.
-        let (type_name, field) = match self.runtime.header(self.cache, self.memory, at.source) {
-            Ok(Header { type_key, .. }) => {
-                (self.type_name(type_key), field_label(self.runtime, self.memory, type_key, at.field))
-            }
-            Err(_) => ("a closure that has since changed".to_owned(), at.field.to_string()),
-        };
+        let Link { field, source_hint, .. } = at.link;
+        let (type_name, field) =
+            match self.runtime.hinted_header(self.cache, self.memory, at.source, source_hint) {
+                Ok(Header { type_key, .. }) => {
+                    (self.type_name(type_key), field_label(self.runtime, self.memory, type_key, field))
+                }
+                Err(_) => ("a closure that has since changed".to_owned(), field.to_string()),
+            };
         Some(Referrer { address: at.source, type_name, field })
     }
 }

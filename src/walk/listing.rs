@@ -1,17 +1,35 @@
 //! A visitor that notes a closure's pointers and follows none.
 
-use crate::memory::Address;
-use crate::model::{Field, Sealed, SkipReason, Visitor};
+use std::sync::Arc;
+
+use crate::memory::{Address, StaticTable};
+use crate::model::{Buffer, Elements, External, Field, Header, Hint, Sink, SkipReason, Visitor};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Part {
-    One(Field, Address, Option<SkipReason>),
-    Array(Address, u64),
+    One(Field, Target, Option<SkipReason>),
+    Array(Elements),
+}
+
+/// An address, and all that its pointer knows of what lies there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Target {
+    pub(super) address: Address,
+    pub(super) hint: Hint,
+    /// Only for a buffer.
+    pub(super) header: Option<Header>,
+}
+
+impl Target {
+    pub(super) fn new(address: Address, hint: Hint) -> Self {
+        Self { address, hint, header: None }
+    }
 }
 
 #[derive(Debug)]
 pub(super) struct Listing {
     pub(super) parts: Vec<Part>,
+    statics: Arc<StaticTable>,
     most: usize,
     /// Whether there were more than `most`.
     pub(super) is_cut: bool,
@@ -19,8 +37,8 @@ pub(super) struct Listing {
 }
 
 impl Listing {
-    pub(super) fn new(most: usize) -> Self {
-        Self { parts: Vec::new(), most, is_cut: false, is_out_of_memory: false }
+    pub(super) fn new(statics: Arc<StaticTable>, most: usize) -> Self {
+        Self { parts: Vec::new(), statics, most, is_cut: false, is_out_of_memory: false }
     }
 
     fn add(&mut self, part: Part) {
@@ -34,29 +52,32 @@ impl Listing {
     }
 }
 
-impl Sealed for Listing {}
-
-impl Visitor for Listing {
-    fn pointer(&mut self, field: Field, target: Address) {
-        self.add(Part::One(field, target, None));
+impl Sink for Listing {
+    fn edge(&mut self, field: Field, target: Address, hint: Hint, skip: Option<SkipReason>) {
+        self.add(Part::One(field, Target::new(target, hint), skip));
     }
 
-    fn array(&mut self, start: Address, count: u64) {
-        if count > 0 {
-            self.add(Part::Array(start, count));
+    fn elements(&mut self, elements: Elements) {
+        if elements.count > 0 {
+            self.add(Part::Array(elements));
         }
     }
 
-    fn weak(&mut self, field: Field, target: Address) {
-        self.add(Part::One(field, target, Some(SkipReason::Weak)));
+    fn buffer(&mut self, field: Field, Buffer { start, header, elements }: Buffer) {
+        let is_registered = |elements: &Elements| {
+            self.statics.registered_within(&(start..elements.address(elements.count))).is_some()
+        };
+        let elements = elements.filter(|elements| !is_registered(elements));
+        if header.is_some() || self.statics.registered_at(start).is_some() {
+            self.add(Part::One(field, Target { address: start, hint: Hint::OTHER, header }, None));
+        }
+        elements.into_iter().for_each(|elements| self.elements(elements));
     }
 
-    fn thread(&mut self, field: Field, target: Address) {
-        self.add(Part::One(field, target, Some(SkipReason::Thread)));
-    }
+    fn outside(&mut self, _: Address, _: External) {}
+}
 
-    fn external(&mut self, _: Address, _: Option<u64>) {}
-
+impl Visitor for Listing {
     fn follows_code(&self) -> bool {
         false
     }

@@ -65,6 +65,8 @@ pub(crate) struct Marks {
     /// `chunks` again, indexed by the low bits of the key. Its length is a power
     /// of two above their number, so a contiguous heap has no collision in it.
     recent: Vec<(u64, Chunk)>,
+    /// The addresses that have no bit, each with its number among them.
+    misaligned: HashMap<Address, usize>,
 }
 
 impl Marks {
@@ -124,6 +126,28 @@ impl Marks {
         std::mem::replace(word, *word | place.bit()) & place.bit() == 0
     }
 
+    /// Returns whether it was unmarked.
+    pub(crate) fn mark_misaligned(
+        &mut self,
+        address: Address,
+        scratch: &mut Scratch,
+    ) -> Result<bool, GapReason> {
+        let number = self.misaligned.len();
+        let is_new = !self.misaligned.contains_key(&address);
+        if is_new {
+            scratch.insert(&mut self.misaligned, address, number)?;
+        }
+        Ok(is_new)
+    }
+
+    /// For a marked address. Ranks are meaningless afterwards.
+    pub(crate) fn unmark(&mut self, address: Address, alignment: u64) {
+        match Place::of(address, alignment).and_then(|place| Some((self.chunk(place)?, place))) {
+            Some((chunk, place)) => self.flip(chunk, place),
+            None => _ = self.misaligned.remove(&address),
+        }
+    }
+
     #[inline(always)]
     fn recent_slot(&self, key: u64) -> usize {
         key as usize & self.recent.len().wrapping_sub(1)
@@ -143,7 +167,7 @@ impl Marks {
             before.push(count);
             count = count.checked_add(word.count_ones()).ok_or(GapReason::OutOfMemory)?;
         }
-        Ok(Ranks { marks: self, before, count: count as usize })
+        Ok(Ranks { count: count as usize + self.misaligned.len(), marks: self, before })
     }
 }
 
@@ -158,9 +182,12 @@ pub(crate) struct Ranks {
 impl Ranks {
     pub(crate) const BYTES_PER_CHUNK: usize = CHUNK_WORDS * size_of::<u32>();
 
-    /// A number below `count` that is this place's own, if it is marked.
+    /// A number below `count` that is this address's own, if it is marked.
     #[inline]
-    pub(crate) fn rank(&mut self, place: Place) -> Option<usize> {
+    pub(crate) fn rank(&mut self, address: Address, alignment: u64) -> Option<usize> {
+        let Some(place) = Place::of(address, alignment) else {
+            return self.marks.misaligned.get(&address).map(|number| self.count - 1 - number);
+        };
         let word = self.marks.chunk(place)?.word(place);
         let bits = self.marks.bits[word];
         (bits & place.bit() != 0)

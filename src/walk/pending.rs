@@ -3,7 +3,7 @@
 
 use super::scratch::Scratch;
 use crate::memory::{Address, prefetch};
-use crate::model::{Field, GapReason};
+use crate::model::{Field, GapReason, Hint};
 
 /// How many closures are decoded between a prefetch and its use.
 const AHEAD: usize = 16;
@@ -16,12 +16,21 @@ pub(super) struct Reference {
     pub(super) target: Address,
     /// Null for a root.
     pub(super) source: Address,
+    pub(super) link: Link,
+}
+
+/// The rest of a [`Reference`], in one word.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(align(8))]
+pub(super) struct Link {
     pub(super) field: Field,
+    pub(super) target_hint: Hint,
+    pub(super) source_hint: Hint,
 }
 
 impl Reference {
-    pub(super) fn root(target: Address) -> Self {
-        Self { target, ..Self::default() }
+    pub(super) fn root(target: Address, target_hint: Hint) -> Self {
+        Self { target, link: Link { target_hint, ..Link::default() }, ..Self::default() }
     }
 
     pub(super) fn is_root(&self) -> bool {
@@ -35,7 +44,7 @@ pub(super) struct Pending {
     // a wide load of what was just stored in pieces would stall.
     targets: [Address; RING],
     sources: [Address; RING],
-    fields: [Field; RING],
+    links: [Link; RING],
     added: usize,
     taken: usize,
     stack: Vec<Reference>,
@@ -68,9 +77,10 @@ impl Pending {
     }
 
     /// The whole reference whose target was taken last.
+    #[inline(always)]
     pub(super) fn last_taken(&self) -> Reference {
         let slot = self.taken.wrapping_sub(1) % RING;
-        Reference { target: self.targets[slot], source: self.sources[slot], field: self.fields[slot] }
+        Reference { target: self.targets[slot], source: self.sources[slot], link: self.links[slot] }
     }
 
     #[inline(always)]
@@ -81,8 +91,8 @@ impl Pending {
     #[inline(always)]
     fn enqueue(&mut self, reference: Reference) {
         let slot = self.added % RING;
-        (self.targets[slot], self.sources[slot], self.fields[slot]) =
-            (reference.target, reference.source, reference.field);
+        (self.targets[slot], self.sources[slot], self.links[slot]) =
+            (reference.target, reference.source, reference.link);
         self.added = self.added.wrapping_add(1);
         prefetch(reference.target);
     }

@@ -18,6 +18,7 @@ pub(super) trait Recorder {
     fn root(&mut self, name: &str, target: Address, scratch: &mut Scratch) -> Result<(), GapReason>;
     fn node(&mut self, address: Address, header: &Header, scratch: &mut Scratch) -> Result<(), GapReason>;
     fn edge(&mut self, label: Label, target: Address, scratch: &mut Scratch) -> Result<(), GapReason>;
+    fn alias(&mut self, interior: Address, base: Address, scratch: &mut Scratch) -> Result<(), GapReason>;
 }
 
 pub(super) struct TotalsOnly;
@@ -40,6 +41,10 @@ impl Recorder for TotalsOnly {
     fn edge(&mut self, _: Label, _: Address, _: &mut Scratch) -> Result<(), GapReason> {
         Ok(())
     }
+
+    fn alias(&mut self, _: Address, _: Address, _: &mut Scratch) -> Result<(), GapReason> {
+        Ok(())
+    }
 }
 
 /// Nodes and edges in the order found. The edges before the first node's are the roots.
@@ -53,6 +58,8 @@ pub(super) struct Log {
     pub(super) labels: Vec<Label>,
     pub(super) headers: Vec<Header>,
     pub(super) names: Names,
+    /// Interior addresses, and the closures that they stand for.
+    pub(super) aliases: Vec<(Address, Address)>,
     ids_by_header: HashMap<Header, u32>,
 }
 
@@ -122,5 +129,9 @@ impl Recorder for Log {
         self.targets.push(target);
         self.labels.push(label);
         Ok(())
+    }
+
+    fn alias(&mut self, interior: Address, base: Address, scratch: &mut Scratch) -> Result<(), GapReason> {
+        scratch.push(&mut self.aliases, (interior, base))
     }
 }

@@ -1,12 +1,12 @@
 //! The retained size of a value, with no graph: mark from the other roots with
 //! the value blocked, then count what is left.
 
-use super::listing::{Listing, Part};
+use super::listing::{Listing, Part, Target};
 use super::recorder::TotalsOnly;
 use super::traversal::Traversal;
 use super::{Root, Walker};
-use crate::memory::{Address, Memory};
-use crate::model::{Kind, Runtime, Size};
+use crate::memory::Memory;
+use crate::model::{Hint, Kind, Runtime, Size};
 
 /// Runtimes shorten chains of indirections, so a longer one is corrupt.
 const LONGEST_CHAIN: usize = 1024;
@@ -20,7 +20,7 @@ impl<R: Runtime> Walker<R> {
     /// A registered range or a skipped thread among them acts as a missing root.
     pub fn retained<'r>(
         &self,
-        value: Address,
+        value: impl Into<Root<'r>>,
         other_roots: impl IntoIterator<Item = impl Into<Root<'r>>>,
     ) -> Size {
         let (memory, mut cache) = (self.source.open(), R::Cache::default());
@@ -28,27 +28,33 @@ impl<R: Runtime> Walker<R> {
         let mut traversal =
             Traversal::new(&self.runtime, &memory, statics.clone(), &self.options, TotalsOnly);
 
-        // A reference to what an indirection stands for is a reference to the value.
-        let mut blocked = Vec::new();
-        let mut next = Some(value);
-        while let Some(address) = next.filter(|_| blocked.len() < LONGEST_CHAIN) {
-            if statics.registered_at(address).is_some() || !traversal.block(address) {
+        // A reference to what the value stands for is a reference to the value.
+        let (value, mut blocked) = (value.into(), Vec::new());
+        let mut next = Some(self.target_of(value));
+        while let Some(target) = next.filter(|_| blocked.len() < LONGEST_CHAIN) {
+            if statics.registered_at(target.address).is_some()
+                || !traversal.block(target.address, target.hint)
+            {
                 break;
             }
-            blocked.push(address);
-            next = self.indirectee(&mut cache, &memory, address);
+            blocked.push(target.address);
+            next = self.stands_for(&mut cache, &memory, target);
         }
         traversal.exclude(&mut cache, other_roots.into_iter().map(Into::into));
-        blocked.into_iter().for_each(|address| traversal.unblock(address));
+        blocked.into_iter().for_each(|address| traversal.marks.unmark(address, self.runtime.alignment()));
 
-        traversal.count(&mut cache, [value.into()].into_iter());
+        traversal.count(&mut cache, [value].into_iter());
         traversal.ledger.close(&self.runtime, &mut cache, &memory)
     }
 
-    fn indirectee(&self, cache: &mut R::Cache, memory: &Memory, address: Address) -> Option<Address> {
-        self.runtime.header(cache, memory, address).ok().filter(|header| header.kind == Kind::Indirection)?;
-        let mut listing = Listing::new(1);
-        self.runtime.pointers(cache, memory, address, &mut listing).ok()?;
+    /// The target of an indirection, or the closure around an interior address.
+    fn stands_for(&self, cache: &mut R::Cache, memory: &Memory, target: Target) -> Option<Target> {
+        let header = self.header_of(cache, memory, target).ok()?;
+        if header.kind != Kind::Indirection {
+            return header.base().map(|address| Target::new(address, Hint::NONE));
+        }
+        let mut listing = Listing::new(self.statics.table(), 1);
+        self.runtime.pointers(cache, memory, target.address, &mut listing).ok()?;
         match listing.parts[..] {
             [Part::One(_, target, None)] => Some(target),
             _ => None,

@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 
-use super::marks::{Marks, Place, Ranks};
+use super::marks::{Marks, Ranks};
 use super::recorder::Log;
 use super::scratch::reserve;
 use crate::graph::{Graph, NONE, Shape, Storage, Type};
@@ -52,16 +52,23 @@ impl NodeIndex {
         reserve(&mut nodes_by_rank, ranks.count)?;
         nodes_by_rank.resize(ranks.count, NONE);
         for (node, &address) in (1..).zip(&log.addresses) {
-            let rank = Place::of(address, alignment).and_then(|place| ranks.rank(place));
-            nodes_by_rank[rank.expect("a closure is marked before it is logged")] = node;
+            nodes_by_rank[ranks.rank(address, alignment).expect("a closure is marked before it is logged")] =
+                node;
         }
-        Ok(Self { ranks, nodes_by_rank, ranges, first_range_node: log.addresses.len() as u32 + 1, alignment })
+        let first_range_node = log.addresses.len() as u32 + 1;
+        let mut index = Self { ranks, nodes_by_rank, ranges, first_range_node, alignment };
+        for &(interior, base) in &log.aliases {
+            if let Some(rank) = index.ranks.rank(interior, alignment) {
+                index.nodes_by_rank[rank] = index.node(base).unwrap_or(NONE);
+            }
+        }
+        Ok(index)
     }
 
     /// `None` for what was skipped by a rule, or is a gap.
     #[inline]
     fn node(&mut self, address: Address) -> Option<u32> {
-        if let Some(rank) = Place::of(address, self.alignment).and_then(|place| self.ranks.rank(place)) {
+        if let Some(rank) = self.ranks.rank(address, self.alignment) {
             return Some(self.nodes_by_rank[rank]).filter(|&node| node != NONE);
         }
         let index = self.ranges.partition_point(|range| range.start.plus(range.length) <= address);

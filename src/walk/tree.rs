@@ -5,7 +5,8 @@ use std::fmt;
 use hashbrown::HashMap;
 
 use super::closure::{Closure, Cursor, gap_at};
-use super::{Pointer, Walker};
+use super::listing::Target;
+use super::{Pointer, Root, Walker};
 use crate::memory::{Address, Memory};
 use crate::model::{Counted, Gap, Kind, Runtime, SkipReason};
 
@@ -79,10 +80,10 @@ impl Tree {
 }
 
 impl<R: Runtime> Walker<R> {
-    /// Copies the closure at `address` and those up to `max_depth` pointers
+    /// Copies a closure and those up to `max_depth` pointers
     /// below it, stopping after `max_branches`. Statics are entered, and skip
     /// rules do not apply.
-    pub fn tree(&self, address: Address, max_depth: usize, max_branches: usize) -> Tree {
+    pub fn tree<'r>(&self, root: impl Into<Root<'r>>, max_depth: usize, max_branches: usize) -> Tree {
         let memory = self.source.open();
         let mut grower = Grower {
             walker: self,
@@ -94,7 +95,7 @@ impl<R: Runtime> Walker<R> {
             max_depth,
             max_branches,
         };
-        grower.add(Pointer { label: String::new(), target: address, skip_reason: None });
+        grower.add(Pointer { label: String::new(), target: self.target_of(root.into()), skip_reason: None });
         while let Some((closure, cursor)) = grower.open.last_mut() {
             let is_full = grower.branches.len() >= max_branches;
             match if is_full { None } else { closure.next_pointer(&memory, cursor, max_branches as u64) } {
@@ -132,14 +133,18 @@ impl<'w, R: Runtime> Grower<'w, R> {
     fn add(&mut self, Pointer { label, target, skip_reason }: Pointer) {
         if let Some(reason) = skip_reason {
             self.push(label, Shown::Skipped(reason));
-        } else if let Some(&index) = self.seen.get(&target) {
+        } else if let Some(&index) = self.seen.get(&target.address) {
             self.push(label, Shown::Again(index));
         } else if self.open.len() > self.max_depth {
             self.push(label, Shown::Cut);
         } else {
             match self.copy(target) {
+                // An interior pointer to a closure that was shown.
+                Ok((closure, _)) if self.seen.contains_key(&closure.address()) => {
+                    self.push(label, Shown::Again(self.seen[&closure.address()]));
+                }
                 Ok((closure, shown)) => {
-                    self.seen.insert(target, self.branches.len());
+                    self.seen.insert(closure.address(), self.branches.len());
                     self.push(label, shown);
                     self.open.push((closure, Cursor::default()));
                 }
@@ -148,12 +153,12 @@ impl<'w, R: Runtime> Grower<'w, R> {
         }
     }
 
-    fn copy(&mut self, address: Address) -> Result<(Closure<'w, R>, Shown), Gap> {
+    fn copy(&mut self, target: Target) -> Result<(Closure<'w, R>, Shown), Gap> {
         let room_left = self.max_branches.saturating_sub(self.branches.len());
         let closure = self
             .walker
-            .decode(&mut self.cache, self.memory, address, room_left)
-            .map_err(|fault| gap_at(address, fault))?;
+            .decode(&mut self.cache, self.memory, target, room_left)
+            .map_err(|fault| gap_at(target.address, fault))?;
         let room = &mut [0; EXCERPT_BYTES][..if closure.is_registered_range() { 0 } else { EXCERPT_BYTES }];
         let shown = Shown::Closure {
             type_name: closure.type_name().to_owned(),

@@ -201,16 +201,13 @@ fn builds_that_we_do_not_know_are_refused_by_name() {
         error_with(Entry::number("StgWord", 4)),
         "this build of GHC is not supported: it lacks little-endian 64-bit words"
     );
-    assert_eq!(
-        error_with(Entry::member("StgPAP.fun", 16, 9)),
-        "the GHC layout has no valid entry `StgPAP.fun`"
-    );
+    assert_eq!(error_with(Entry::member("StgPAP.fun", 16, 9)), "the layout has no valid entry `StgPAP.fun`");
 
     let without =
         |gone| Ghc::new(&Vec::from_iter(entries().into_iter().filter(|entry| *entry != gone))).unwrap_err();
     assert_eq!(without(Entry::number("StgTSO", 128)), LayoutError::BadEntry { name: "StgTSO".into() });
     assert_eq!(
         without(Entry::number("TABLES_NEXT_TO_CODE", 1)),
-        LayoutError::UnsupportedBuild { feature: "TABLES_NEXT_TO_CODE" }
+        LayoutError::UnsupportedBuild { runtime: "GHC", feature: "TABLES_NEXT_TO_CODE" }
     );
 }

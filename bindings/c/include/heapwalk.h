@@ -1,15 +1,23 @@
 /* heapwalk: how big a value is, and what keeps it alive.
  *
+ * Describe your objects ("closures") in a heapwalk_table, make a walker of it,
+ * and ask. docs/porting.md leads through that. For C99 and C++.
+ *
  * Calls     return a status, and write results through their last argument,
  *           only on success. A null argument gives HEAPWALK_BAD_ARGUMENT, but
  *           an empty array may be null, and so may the argument of a `_free`.
+ * Arguments stay yours: a call copies what it keeps. Each struct begins with
+ *           its `struct_size`, which the macros set. Members that you leave 0
+ *           take their defaults.
  * Addresses of closures may be anything at all. A bad one is a gap in the
  *           result, not a failed call. Other pointers must be valid.
  * Results   are read-only structs that the library allocates. Each owns all
- *           that it points at, and lives until its `_free`. Later versions may
- *           add members at the end; `struct_size` tells which are there.
+ *           that it points at, and lives until its `_free`, whatever becomes of
+ *           the walker or graph. Later versions may add members at the end;
+ *           `struct_size` tells which are there.
  * Text      is UTF-8 and ends in a NUL.
- * Threads   may share any handle that they pass as const.
+ * Threads   may share any handle that they pass as const. No call may be made
+ *           from a signal handler.
  * Walks     are exact if nothing moves or changes the heap during the call.
  */
 #ifndef HEAPWALK_H
@@ -18,6 +26,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -33,7 +43,12 @@ enum {
     /* This system, sandbox or version of a runtime. */
     HEAPWALK_UNSUPPORTED = 3,
     /* No memory for an analysis, or a bug in heapwalk. */
-    HEAPWALK_INTERNAL = 4
+    HEAPWALK_INTERNAL = 4,
+    HEAPWALK_NOT_FOUND = 5,
+    /* A value is over its limit, or could not be measured whole. */
+    HEAPWALK_CHECK_FAILED = 6,
+    /* To a callback: the walk needs no more pointers. */
+    HEAPWALK_ENOUGH = 7
 };
 
 /* Why this thread's last failed call failed. Valid until its next one fails. */
@@ -64,7 +79,7 @@ enum {
     HEAPWALK_OPTION_MAX_SCRATCH_BYTES = 4,
     /* 1 to read through process_vm_readv and install no signal handler. */
     HEAPWALK_OPTION_SYSTEM_CALLS = 5,
-    /* 1 if all the runtime's threads are stopped, so that their stacks can be read. */
+    /* For GHC: 1 if all its threads are stopped, so that their stacks can be read. */
     HEAPWALK_OPTION_PAUSED = 6
 };
 enum {
@@ -81,15 +96,28 @@ heapwalk_status heapwalk_walker_skip_range(heapwalk_walker *walker, const void *
 heapwalk_status heapwalk_walker_skip_type(heapwalk_walker *walker, const char *type_name);
 heapwalk_status heapwalk_walker_skip_field(heapwalk_walker *walker, const char *type_name, const char *field);
 
+/* Static ranges, which a walker shares with its clones. Any thread may change
+ * them at any time: a walk keeps those that it began with. A registered range
+ * is never read, and counts its length once as static bytes. Ranges may not overlap. */
+heapwalk_status heapwalk_walker_register_static(const heapwalk_walker *walker, const char *name,
+                                                const void *start, size_t length);
+heapwalk_status heapwalk_walker_remove_static(const heapwalk_walker *walker, const void *start);
+/* The program and its shared libraries are static too. A walker learns where they
+ * lie when it is made; call this after dlopen and dlclose. Both take the loader's lock. */
+heapwalk_status heapwalk_walker_reload_images(const heapwalk_walker *walker);
+
 /* ---- Sizes ---- */
 
-/* A closure to start from. Set `struct_size` to sizeof(heapwalk_root). */
+/* A closure to start from: heapwalk_root root = HEAPWALK_ROOT(document); */
 typedef struct heapwalk_root {
     size_t struct_size;
     const void *address;
     /* What its paths begin with. Null for "root". */
     const char *name;
+    /* Its type in a table. Null if it has a tag, or is of the first type. */
+    const char *type_name;
 } heapwalk_root;
+#define HEAPWALK_ROOT(address) {sizeof(heapwalk_root), (address), #address, NULL}
 
 /* The closure and field that pointed at a gap or a skip. */
 typedef struct heapwalk_referrer {
@@ -132,7 +160,8 @@ enum {
     HEAPWALK_SKIP_STATIC = 0,
     HEAPWALK_SKIP_WEAK = 1,
     HEAPWALK_SKIP_THREAD = 2,
-    HEAPWALK_SKIP_RULE = 3
+    HEAPWALK_SKIP_RULE = 3,
+    HEAPWALK_SKIP_BORROW = 4
 };
 
 /* Something that was left out on purpose. */
@@ -145,6 +174,8 @@ typedef struct heapwalk_skip {
     uint64_t bytes;
     /* Null at a root. */
     const heapwalk_referrer *referrer;
+    /* All of the above, for people. */
+    const char *text;
 } heapwalk_skip;
 
 typedef struct heapwalk_size {
@@ -169,22 +200,47 @@ typedef struct heapwalk_size {
     const uint64_t *gaps_by_reason;
     size_t skip_reason_count;
     const uint64_t *skips_by_reason;
+    /* For people: a line of totals, and a line for each listed gap. */
+    const char *text;
 } heapwalk_size;
 
 /* All that the roots reach. */
 heapwalk_status heapwalk_measure(const heapwalk_walker *walker, const heapwalk_root *roots, size_t count,
                                  const heapwalk_size **out);
 /* What would be freed if every reference to `value` vanished, and the other roots stayed. */
-heapwalk_status heapwalk_retained(const heapwalk_walker *walker, const void *value,
+heapwalk_status heapwalk_retained(const heapwalk_walker *walker, const heapwalk_root *value,
                                   const heapwalk_root *other_roots, size_t count, const heapwalk_size **out);
 void heapwalk_size_free(const heapwalk_size *size);
+
+/* ---- Assertions ---- */
+
+/* HEAPWALK_CHECK_FAILED unless the size is complete and within the limit. The last
+ * error then has the size and the heaviest paths. `comparison` is "<=", "<" or "==". */
+heapwalk_status heapwalk_check_size(const heapwalk_walker *walker, const heapwalk_root *value,
+                                    const char *comparison, uint64_t limit);
+heapwalk_status heapwalk_check_retained(const heapwalk_walker *walker, const heapwalk_root *value,
+                                        const heapwalk_root *other_roots, size_t count, const char *comparison,
+                                        uint64_t limit);
+
+/* Define this before including the header, to fail in your test framework's way. */
+#ifndef HEAPWALK_FAIL
+#define HEAPWALK_FAIL(message) (fprintf(stderr, "%s:%d: %s\n", __FILE__, __LINE__, message), abort())
+#endif
+
+/* HEAPWALK_ASSERT_SIZE(walker, cache, <=, 4096); NDEBUG does not turn it off. */
+#define HEAPWALK_ASSERT_SIZE(walker, value, comparison, limit)                                \
+    do {                                                                                      \
+        heapwalk_root heapwalk_value_ = {sizeof(heapwalk_root), (value), #value, NULL};       \
+        if (heapwalk_check_size(walker, &heapwalk_value_, #comparison, limit) != HEAPWALK_OK) \
+            HEAPWALK_FAIL(heapwalk_last_error());                                             \
+    } while (0)
 
 /* ---- Graphs ---- */
 
 typedef struct heapwalk_graph heapwalk_graph;
 
 /* Copies the structure of all that the roots reach. Only this needs the heap
- * held still: names, retained sizes and paths are worked out when first asked for. */
+ * held still: retained sizes and paths are worked out when first asked for. */
 heapwalk_status heapwalk_capture(const heapwalk_walker *walker, const heapwalk_root *roots, size_t count,
                                  heapwalk_graph **out);
 void heapwalk_graph_free(heapwalk_graph *graph);
@@ -218,7 +274,17 @@ typedef struct heapwalk_node {
     bool is_static;
     /* Its own size, and the heap bytes that the roots reach only through it. */
     uint64_t bytes, retained_bytes;
+    /* The id of the nearest node that lies on every path to it, or 0. */
+    uint64_t dominator;
 } heapwalk_node;
+
+/* Ids run from 1 to this count. */
+heapwalk_status heapwalk_graph_node_count(const heapwalk_graph *graph, uint64_t *out);
+/* The node with an id; the one that was at an address. Or HEAPWALK_NOT_FOUND. */
+heapwalk_status heapwalk_graph_node(const heapwalk_graph *graph, uint64_t id, const heapwalk_node **out);
+heapwalk_status heapwalk_graph_node_at(const heapwalk_graph *graph, const void *address, const heapwalk_node **out);
+/* Only for these two: a node within another result is freed with that. */
+void heapwalk_node_free(const heapwalk_node *node);
 
 typedef struct heapwalk_nodes {
     size_t struct_size;
@@ -227,13 +293,26 @@ typedef struct heapwalk_nodes {
 } heapwalk_nodes;
 
 /* The nodes with the most bytes of their own; those that retain the most; the
- * first that were found of one kind. */
+ * first that were found of one kind, or of one type. */
 heapwalk_status heapwalk_graph_largest(const heapwalk_graph *graph, size_t limit, const heapwalk_nodes **out);
 heapwalk_status heapwalk_graph_top_retainers(const heapwalk_graph *graph, size_t limit,
                                              const heapwalk_nodes **out);
 heapwalk_status heapwalk_graph_find_kind(const heapwalk_graph *graph, heapwalk_kind kind, size_t limit,
                                          const heapwalk_nodes **out);
+heapwalk_status heapwalk_graph_find_type(const heapwalk_graph *graph, const char *type_name, size_t limit,
+                                         const heapwalk_nodes **out);
 void heapwalk_nodes_free(const heapwalk_nodes *nodes);
+
+typedef struct heapwalk_cycles {
+    size_t struct_size;
+    size_t count;
+    const heapwalk_nodes *const *items;
+} heapwalk_cycles;
+
+/* Each largest group of nodes that all keep each other alive. Where references
+ * are counted, such a group leaks. */
+heapwalk_status heapwalk_graph_cycles(const heapwalk_graph *graph, const heapwalk_cycles **out);
+void heapwalk_cycles_free(const heapwalk_cycles *cycles);
 
 /* A pointer, or in a path a run of `count` pointers with one label to nodes of
  * one type, of which it is the last. */
@@ -258,10 +337,12 @@ typedef struct heapwalk_edges {
 } heapwalk_edges;
 
 /* A shortest path from a root to a node, with at most 1,000 edges from each end;
- * the pointers to a node. */
+ * the pointers to a node; those in a node, or for the id 0 the roots. */
 heapwalk_status heapwalk_graph_path(const heapwalk_graph *graph, uint64_t id, const heapwalk_edges **out);
 heapwalk_status heapwalk_graph_retainers(const heapwalk_graph *graph, uint64_t id, size_t limit,
                                          const heapwalk_edges **out);
+heapwalk_status heapwalk_graph_edges(const heapwalk_graph *graph, uint64_t id, size_t limit,
+                                     const heapwalk_edges **out);
 void heapwalk_edges_free(const heapwalk_edges *edges);
 
 typedef struct heapwalk_census_row {
@@ -320,29 +401,220 @@ typedef struct heapwalk_tree {
     size_t count;
     /* In depth-first order. */
     const heapwalk_branch *const *items;
+    /* For people, a branch to a line. */
+    const char *text;
 } heapwalk_tree;
 
 /* Copies a closure and those up to `max_depth` pointers below it. */
-heapwalk_status heapwalk_view(const heapwalk_walker *walker, const void *address, size_t max_depth,
+heapwalk_status heapwalk_view(const heapwalk_walker *walker, const heapwalk_root *value, size_t max_depth,
                               size_t max_branches, const heapwalk_tree **out);
 void heapwalk_tree_free(const heapwalk_tree *tree);
 
-/* ---- GHC: for the Haskell package ---- */
+/* ---- Layout tables ----
+ *
+ * A table has types, and a type has rows. Each macro here expands to designated
+ * initialisers, so put it in braces and add more after it:
+ *
+ *     {HEAPWALK_FIELD(Node, name), .target = "text", .unless = {HEAPWALK_MEMBER(Node, flags), .mask = 4}}
+ */
 
-/* A constant, size or address from Rts.h, or with a `width` a member's offset.
- * Set `struct_size` to sizeof(heapwalk_ghc_entry). */
-typedef struct heapwalk_ghc_entry {
+/* A number that a closure holds: plus + times * (bits >> shift & mask). A result
+ * below 0 or beyond 64 bits is a gap. One that is all zeros is not given. */
+typedef struct heapwalk_number {
+    size_t struct_size;
+    /* The bits are an unsigned integer of 1, 2, 4 or 8 bytes, after or before the
+     * closure's address. With a width of 0 there are none. */
+    int64_t offset;
+    uint32_t width;
+    uint32_t shift;
+    /* By default all bits, times 1. */
+    uint64_t mask, times;
+    int64_t plus;
+    /* Count the offset from where the pointer at `pointer_offset` leads, such as an info table. */
+    bool is_indirect;
+    int64_t pointer_offset;
+    /* Turn the result into 1 if it is `equals`, and otherwise 0. */
+    bool is_test;
+    uint64_t equals;
+} heapwalk_number;
+#define HEAPWALK_AT(at, bytes) .struct_size = sizeof(heapwalk_number), .offset = (int64_t)(at), .width = (bytes)
+#define HEAPWALK_MEMBER(type, member) HEAPWALK_AT(offsetof(type, member), sizeof(((type *)0)->member))
+#define HEAPWALK_CONSTANT(value) .struct_size = sizeof(heapwalk_number), .plus = (int64_t)(value)
+#define HEAPWALK_THROUGH(at) .is_indirect = true, .pointer_offset = (int64_t)(at)
+#define HEAPWALK_EQUALS(value) .is_test = true, .equals = (value)
+
+typedef uint32_t heapwalk_form;
+enum {
+    /* `pointer` is one pointer, or an immediate value in its place. */
+    HEAPWALK_FORM_POINTER = 0,
+    /* `count` pointers within the closure. Paths show them as [index]. */
+    HEAPWALK_FORM_RUN = 1,
+    /* `pointer` leads to a block that only this closure can describe. With `bytes`
+     * it counts, once however many share it. With a `count` it holds a run of
+     * pointers, which paths show as the closure's own. */
+    HEAPWALK_FORM_BUFFER = 2,
+    /* `pointer` leads outside the heap. It counts once as external, with its
+     * `bytes` or as unsized. */
+    HEAPWALK_FORM_EXTERNAL = 3,
+    /* Memory that the table cannot describe. It is a gap. */
+    HEAPWALK_FORM_HIDDEN = 4
+};
+
+typedef uint32_t heapwalk_role;
+enum {
+    /* The pointer keeps its target alive. */
+    HEAPWALK_ROLE_STRONG = 0,
+    /* A skip, unless weak pointers are followed. */
+    HEAPWALK_ROLE_WEAK = 1,
+    /* Somebody else's, like a parent or a class. Always a skip. */
+    HEAPWALK_ROLE_BORROWED = 2
+};
+
+typedef struct heapwalk_row {
+    size_t struct_size;
+    heapwalk_form form;
+    const char *name;
+    heapwalk_number pointer;
+    /* A block's capacity, not its length. */
+    heapwalk_number bytes;
+    /* A run: the offset of its first pointer (by default 0), their number, and the
+     * bytes from one to the next (by default a pointer's). */
+    heapwalk_number start, count;
+    size_t stride;
+    /* The type that its pointers lead to. They are then plain C pointers, with no
+     * tags, of any alignment. */
+    const char *target;
+    heapwalk_role role;
+    /* The row applies only if `when` is not 0 and `unless` is. */
+    heapwalk_number when, unless;
+} heapwalk_row;
+/* HEAPWALK_ROW(BUFFER, "items") */
+#define HEAPWALK_ROW(shape, text) .struct_size = sizeof(heapwalk_row), .form = HEAPWALK_FORM_##shape, .name = (text)
+/* The pointer in a struct's member. */
+#define HEAPWALK_FIELD(type, member) HEAPWALK_ROW(POINTER, #member), .pointer = {HEAPWALK_MEMBER(type, member)}
+
+/* Callbacks run unguarded, on the thread that called heapwalk, and only during
+ * that call: on several at once if threads share a walker. `closure` may be a bad
+ * address, so read through heapwalk_read unless you trust the heap. A callback must
+ * return: no longjmp, no exception. It must not change, allocate in or collect
+ * the heap, nor change or free the walker. Any other call of heapwalk is allowed.
+ *
+ * HEAPWALK_OK and HEAPWALK_ENOUGH are success. HEAPWALK_UNREADABLE is a gap of
+ * that reason, HEAPWALK_UNSUPPORTED one of unknown size, and any other status an
+ * unknown header. Pointers that were reported before a failure are followed. */
+
+/* Comes filled in with what the table says. */
+typedef struct heapwalk_description {
+    size_t struct_size;
+    /* Its own size, before rounding. A block that it points at is a buffer. */
+    uint64_t bytes;
+    heapwalk_kind kind;
+    bool is_static;
+    /* Null for the type's name. It must stay valid until heapwalk returns. */
+    const char *name;
+} heapwalk_description;
+/* May be called several times for one closure. */
+typedef heapwalk_status heapwalk_describe_callback(void *context, const void *closure,
+                                                   heapwalk_description *description);
+
+/* Valid only during the callback that is given it. */
+typedef struct heapwalk_report heapwalk_report;
+typedef heapwalk_status heapwalk_pointers_callback(void *context, const void *closure, heapwalk_report *report);
+
+/* These mean what rows do, and `target` may be null. Each gives HEAPWALK_ENOUGH
+ * once a budget has run out. Numbers of fields stop at 2^28 - 1. */
+heapwalk_status heapwalk_report_field(heapwalk_report *report, uint32_t number, uint64_t word, heapwalk_role role,
+                                      const char *target);
+heapwalk_status heapwalk_report_element(heapwalk_report *report, uint64_t index, uint64_t word,
+                                        heapwalk_role role, const char *target);
+/* A block, or several taken as one. It counts once for each `start`, and its size is believed. */
+heapwalk_status heapwalk_report_buffer(heapwalk_report *report, uint32_t number, const void *start, uint64_t bytes);
+/* UINT64_MAX bytes are an unknown number. */
+heapwalk_status heapwalk_report_external(heapwalk_report *report, const void *start, uint64_t bytes);
+
+/* The name of a field that was reported, or null. It is copied at once. */
+typedef const char *heapwalk_field_name_callback(void *context, uint32_t number);
+
+typedef struct heapwalk_type {
+    size_t struct_size;
+    const char *name;
+    heapwalk_kind kind;
+    /* The values of the table's tag that mean this type, if `when` is not 0 and
+     * `unless` is. Otherwise later types are tried. With no tags, only a row's
+     * `target` or a root's `type_name` leads to it. */
+    uint64_t first_tag, tag_count;
+    heapwalk_number when, unless;
+    /* Its whole size, which is rounded up to a multiple of `granule`. Of that,
+     * `prefix` bytes lie before the address that pointers hold. */
+    heapwalk_number bytes;
+    uint64_t granule;
+    uint16_t prefix;
+    /* Instead of `bytes`: it ends with its first NUL. One of 256 MiB or more is a gap. */
+    bool is_c_string;
+    /* Instead of all else: it is a place within a closure that begins so many bytes earlier. */
+    heapwalk_number interior;
+    /* It lies outside the collected heap if this is not 0. */
+    heapwalk_number static_when;
+    /* The address of a C string to name each closure by, such as its class's name. */
+    heapwalk_number name_from;
+    const heapwalk_row *rows;
+    size_t row_count;
+    /* Each is optional, and adds to the above. A whole runtime can be one type with callbacks. */
+    void *context;
+    heapwalk_describe_callback *describe;
+    heapwalk_pointers_callback *pointers;
+    heapwalk_field_name_callback *field_name;
+} heapwalk_type;
+#define HEAPWALK_TYPE(text) .struct_size = sizeof(heapwalk_type), .name = (text)
+#define HEAPWALK_STRUCT(type) HEAPWALK_TYPE(#type), .bytes = {HEAPWALK_CONSTANT(sizeof(type))}
+#define HEAPWALK_TAG(tag) .first_tag = (tag), .tag_count = 1
+#define HEAPWALK_ROWS(array) .rows = (array), .row_count = sizeof(array) / sizeof *(array)
+
+typedef struct heapwalk_table {
+    size_t struct_size;
+    const heapwalk_type *types;
+    size_t type_count;
+    /* The number that tells a closure's type. One that no type has is a gap.
+     * Without it, a pointer with no target leads to the first type. */
+    heapwalk_number tag;
+    /* A power of two that divides the address of nearly every closure. By default a
+     * pointer's. One elsewhere needs a `target` to lead to it, and costs more. */
+    uint64_t alignment;
+    /* A word is a pointer if (word & pointer_mask) == pointer_value, unless it is
+     * null, or immediate_mask is given and (word & immediate_mask) == immediate_value. */
+    uint64_t pointer_mask, pointer_value, immediate_mask, immediate_value;
+    /* The bits to clear in a pointer. A root must have them clear already. */
+    uint64_t tag_bits;
+} heapwalk_table;
+#define HEAPWALK_TABLE(array) \
+    .struct_size = sizeof(heapwalk_table), .types = (array), .type_count = sizeof(array) / sizeof *(array)
+
+/* Checks and copies the table. The last error names the type and row of a mistake. */
+heapwalk_status heapwalk_table_walker_new(const heapwalk_table *table, heapwalk_walker **out);
+
+/* ---- For the Haskell and OCaml packages ---- */
+
+/* A constant, size or address from the runtime's headers, or with a `width` a member's offset. */
+typedef struct heapwalk_entry {
     size_t struct_size;
     const char *name;
     uint64_t value, width;
-} heapwalk_ghc_entry;
+} heapwalk_entry;
 
-heapwalk_status heapwalk_ghc_walker_new(const heapwalk_ghc_entry *entries, size_t count, heapwalk_walker **out);
+heapwalk_status heapwalk_ghc_walker_new(const heapwalk_entry *entries, size_t count, heapwalk_walker **out);
 
 /* Gives the source location of an info pointer, or false. It runs unguarded, on
  * any thread that first asks a graph a question, and must not unwind. */
 typedef bool heapwalk_ghc_locator(const void *info, const char **file, size_t *file_length, uint32_t *line);
 heapwalk_status heapwalk_ghc_set_locator(heapwalk_walker *walker, heapwalk_ghc_locator *locator);
+
+typedef uint32_t heapwalk_region;
+enum { HEAPWALK_REGION_FOREIGN = 0, HEAPWALK_REGION_HEAP = 1, HEAPWALK_REGION_STATIC = 2 };
+
+/* OCaml 4's page table, or null. It is asked about each pointer, as a callback is. */
+typedef heapwalk_region heapwalk_page_table(const void *address);
+heapwalk_status heapwalk_ocaml_walker_new(const heapwalk_entry *entries, size_t count,
+                                          heapwalk_page_table *page_table, heapwalk_walker **out);
 
 #ifdef __cplusplus
 }

@@ -1,6 +1,7 @@
 //! Strings and arrays that C passes in.
 
 use std::ffi::{CStr, c_char, c_void};
+use std::fmt::Display;
 use std::marker::PhantomData;
 
 use heapwalk::{Address, Root};
@@ -27,27 +28,47 @@ impl<'a> Text<'a> {
     }
 }
 
-/// The elements of an array of structs that begin with their `struct_size`.
-///
-/// # Safety
-/// `first` is null, or points at `count` such structs that live for `'a`.
-pub unsafe fn elements<'a, T>(first: *const T, count: usize, name: &str) -> Result<&'a [T]> {
-    if count == 0 {
-        return Ok(&[]);
-    }
-    required((!first.is_null()).then_some(()), name)?;
-    for index in 0..count {
-        // SAFETY: the elements before this one had our size, so one begins here.
-        let struct_size = unsafe { first.add(index).cast::<usize>().read() };
-        if struct_size != size_of::<T>() {
-            let expected = size_of::<T>();
-            return Err(bad_argument(format!(
-                "`{name}[{index}].struct_size` is {struct_size}, not {expected}"
-            )));
+/// Null, or `count` structs that begin with their `struct_size` and live for
+/// `'a`. Only C can make one. Until its size is checked, no more of one is read.
+#[derive(Debug)]
+#[repr(transparent)]
+pub struct Structs<'a, T>(*const T, PhantomData<&'a T>);
+
+impl<'a, T> Structs<'a, T> {
+    /// # Safety
+    /// `count` is the one that came with the pointer.
+    pub unsafe fn elements(&self, count: usize, name: &str) -> Result<&'a [T]> {
+        if count == 0 {
+            return Ok(&[]);
         }
+        required((!self.0.is_null()).then_some(()), name)?;
+        for index in 0..count {
+            // SAFETY: the elements before this one had our size, so one begins here.
+            let struct_size = unsafe { self.0.add(index).cast::<usize>().read() };
+            check_size::<T>(struct_size, format_args!("{name}[{index}]"))?;
+        }
+        // SAFETY: the type's invariant, now that each element is known to be a `T`.
+        Ok(unsafe { std::slice::from_raw_parts(self.0, count) })
     }
-    // SAFETY: the caller's promise, now that each element is known to be a `T`.
-    Ok(unsafe { std::slice::from_raw_parts(first, count) })
+}
+
+/// As [`Structs`], for one.
+#[derive(Debug)]
+#[repr(transparent)]
+pub struct Struct<'a, T>(Structs<'a, T>);
+
+impl<'a, T> Struct<'a, T> {
+    pub fn get(&self, name: &str) -> Result<&'a T> {
+        // SAFETY: the type's invariant.
+        Ok(&unsafe { self.0.elements(1, name) }?[0])
+    }
+}
+
+pub fn check_size<T>(struct_size: usize, name: impl Display) -> Result<()> {
+    match size_of::<T>() {
+        expected if expected == struct_size => Ok(()),
+        expected => Err(bad_argument(format!("`{name}.struct_size` is {struct_size}, not {expected}"))),
+    }
 }
 
 #[derive(Debug)]
@@ -56,15 +77,25 @@ pub struct CRoot<'a> {
     struct_size: usize,
     address: *const c_void,
     name: Text<'a>,
+    type_name: Text<'a>,
 }
 
-/// # Safety
-/// As for [`elements`].
-pub unsafe fn roots<'a>(first: *const CRoot<'a>, count: usize) -> Result<Vec<Root<'a>>> {
-    let convert = |root: &CRoot<'a>| {
-        let address = Address::from(root.address);
-        Ok(root.name.optional("name")?.map_or(address.into(), |name| Root::named(name, address)))
-    };
-    // SAFETY: passed on to our caller.
-    unsafe { elements(first, count, "roots") }?.iter().map(convert).collect()
+impl<'a> CRoot<'a> {
+    pub fn name(&self) -> Result<&'a str> {
+        Ok(self.name.optional("name")?.unwrap_or("root"))
+    }
+
+    pub fn to_root(&self) -> Result<Root<'a>> {
+        let root = Root::named(self.name()?, Address::from(self.address));
+        Ok(self.type_name.optional("type_name")?.map_or(root, |name| root.of_type(name)))
+    }
+}
+
+impl<'a> Structs<'a, CRoot<'a>> {
+    /// # Safety
+    /// As for [`elements`](Self::elements).
+    pub unsafe fn roots(&self, count: usize) -> Result<Vec<Root<'a>>> {
+        // SAFETY: passed on to our caller.
+        unsafe { self.elements(count, "roots") }?.iter().map(CRoot::to_root).collect()
+    }
 }

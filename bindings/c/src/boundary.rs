@@ -6,7 +6,7 @@ use std::ffi::{CString, c_char};
 use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use heapwalk::ReadError;
+use heapwalk::{RangeError, ReadError};
 
 use crate::parcel::c_string;
 
@@ -18,6 +18,9 @@ pub enum Status {
     Unreadable = 2,
     Unsupported = 3,
     Internal = 4,
+    NotFound = 5,
+    CheckFailed = 6,
+    Enough = 7,
 }
 
 #[derive(Debug)]
@@ -36,6 +39,13 @@ impl From<ReadError> for Error {
     fn from(error: ReadError) -> Self {
         let is_unreadable = matches!(error, ReadError::Unreadable { .. });
         Self(if is_unreadable { Status::Unreadable } else { Status::Unsupported }, error.to_string())
+    }
+}
+
+impl From<RangeError> for Error {
+    fn from(error: RangeError) -> Self {
+        let is_missing = matches!(error, RangeError::NotRegistered { .. });
+        Self(if is_missing { Status::NotFound } else { Status::BadArgument }, error.to_string())
     }
 }
 

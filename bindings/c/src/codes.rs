@@ -1,6 +1,8 @@
 //! The numbers of the header's enums: each is its place in a list. New ones go
 //! at the end.
 
+use heapwalk::ocaml::Region;
+use heapwalk::table::Role;
 use heapwalk::{GapReason, Kind, SkipReason, Statics};
 
 pub const GAP_REASONS: &[GapReason] = {
@@ -23,7 +25,7 @@ pub const GAP_REASONS: &[GapReason] = {
 };
 
 pub const SKIP_REASONS: &[SkipReason] =
-    &[SkipReason::Static, SkipReason::Weak, SkipReason::Thread, SkipReason::Rule];
+    &[SkipReason::Static, SkipReason::Weak, SkipReason::Thread, SkipReason::Rule, SkipReason::Borrow];
 
 pub const KINDS: &[Kind] = {
     use Kind::*;
@@ -31,6 +33,37 @@ pub const KINDS: &[Kind] = {
 };
 
 pub const STATICS: &[Statics] = &[Statics::Stop, Statics::Enter, Statics::EnterAndFollowCode];
+
+pub const ROLES: &[Role] = &[Role::Strong, Role::Weak, Role::Borrowed];
+
+pub const REGIONS: &[Region] = &[Region::Foreign, Region::Heap, Region::Static];
+
+#[derive(Clone, Copy, Debug)]
+pub enum Form {
+    Pointer,
+    Run,
+    Buffer,
+    External,
+    Hidden,
+}
+
+pub const FORMS: &[Form] = &[Form::Pointer, Form::Run, Form::Buffer, Form::External, Form::Hidden];
+
+#[derive(Clone, Copy, Debug)]
+pub enum Setting {
+    Statics,
+    FollowWeak,
+    MaxObjects,
+    MaxNanoseconds,
+    MaxScratchBytes,
+    SystemCalls,
+    Paused,
+}
+
+pub const OPTIONS: &[Setting] = {
+    use Setting::*;
+    &[Statics, FollowWeak, MaxObjects, MaxNanoseconds, MaxScratchBytes, SystemCalls, Paused]
+};
 
 pub fn code<T: PartialEq>(list: &[T], value: T) -> u32 {
     list.iter().position(|listed| *listed == value).expect("every value has a code") as u32

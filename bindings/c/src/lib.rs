@@ -7,10 +7,15 @@
 
 mod arguments;
 mod boundary;
+mod callbacks;
+mod check;
 mod codes;
-mod ghc;
+mod edges;
 mod graph;
+mod nodes;
+mod packages;
 mod parcel;
 mod size;
+mod table;
 mod tree;
 mod walker;

@@ -85,14 +85,19 @@ pub struct List<T> {
 }
 
 impl<T: 'static> List<T> {
+    pub fn new<S>(
+        sources: impl IntoIterator<Item = S>,
+        convert: impl Fn(S, &mut Contents) -> T,
+        contents: &mut Contents,
+    ) -> Self {
+        Self { struct_size: size_of::<Self>(), rows: contents.rows(sources, convert) }
+    }
+
     pub fn pack<S>(
         sources: impl IntoIterator<Item = S>,
         convert: impl Fn(S, &mut Contents) -> T,
     ) -> Box<Parcel<Self>> {
-        Parcel::pack(|contents| Self {
-            struct_size: size_of::<Self>(),
-            rows: contents.rows(sources, convert),
-        })
+        Parcel::pack(|contents| Self::new(sources, convert, contents))
     }
 }
 

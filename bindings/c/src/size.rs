@@ -1,14 +1,14 @@
 //! Sizes, with their gaps and skips.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::c_char;
 
 use heapwalk::{Gap, Referrer, Size, Skip};
 
-use crate::arguments::{self, CRoot};
+use crate::arguments::{CRoot, Struct, Structs};
 use crate::boundary::{Out, Status, call_for, required};
 use crate::codes::{GAP_REASONS, SKIP_REASONS, code};
 use crate::parcel::{Contents, Parcel, Rows};
-use crate::walker::Walker;
+use crate::walker::{Walker, with_any};
 
 #[derive(Debug)]
 #[repr(C)]
@@ -61,6 +61,7 @@ pub struct CSkip {
     type_name: *const c_char,
     bytes: u64,
     referrer: *const CReferrer,
+    text: *const c_char,
 }
 
 impl CSkip {
@@ -72,6 +73,7 @@ impl CSkip {
             type_name: contents.optional_text(skip.type_name()),
             bytes: skip.bytes().unwrap_or(0),
             referrer: contents.optional(skip.referrer(), CReferrer::new),
+            text: contents.text(&skip.to_string()),
         }
     }
 }
@@ -94,6 +96,7 @@ pub struct CSize {
     gaps_by_reason: *const u64,
     skip_reason_count: usize,
     skips_by_reason: *const u64,
+    text: *const c_char,
 }
 
 pub type Packed = Box<Parcel<CSize>>;
@@ -115,35 +118,36 @@ pub fn pack(size: &Size) -> Packed {
         gaps_by_reason: contents.array(GAP_REASONS.iter().map(|&reason| size.gap_count(reason)).collect()),
         skip_reason_count: SKIP_REASONS.len(),
         skips_by_reason: contents.array(SKIP_REASONS.iter().map(|&reason| size.skip_count(reason)).collect()),
+        text: contents.text(&size.to_string()),
     })
 }
 
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn heapwalk_measure(
+pub unsafe extern "C" fn heapwalk_measure<'a>(
     walker: Option<&Walker>,
-    roots: *const CRoot<'_>,
+    roots: Structs<'a, CRoot<'a>>,
     count: usize,
     out: Out<'_, Packed>,
 ) -> Status {
     call_for(out, || {
         // SAFETY: the header asks for an array of `count` roots.
-        let roots = unsafe { arguments::roots(roots, count) }?;
-        Ok(pack(&required(walker, "walker")?.measure(roots)))
+        let roots = unsafe { roots.roots(count) }?;
+        Ok(pack(&with_any!(required(walker, "walker")?, |walker| walker.measure(roots))))
     })
 }
 
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn heapwalk_retained(
+pub unsafe extern "C" fn heapwalk_retained<'a>(
     walker: Option<&Walker>,
-    value: *const c_void,
-    other_roots: *const CRoot<'_>,
+    value: Struct<'a, CRoot<'a>>,
+    other_roots: Structs<'a, CRoot<'a>>,
     count: usize,
     out: Out<'_, Packed>,
 ) -> Status {
     call_for(out, || {
         // SAFETY: the header asks for an array of `count` roots.
-        let other_roots = unsafe { arguments::roots(other_roots, count) }?;
-        Ok(pack(&required(walker, "walker")?.retained(value.into(), other_roots)))
+        let (value, other_roots) = (value.get("value")?.to_root()?, unsafe { other_roots.roots(count) }?);
+        Ok(pack(&with_any!(required(walker, "walker")?, |walker| walker.retained(value, other_roots))))
     })
 }
 

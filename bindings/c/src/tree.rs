@@ -1,15 +1,16 @@
 //! The closure view.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::c_char;
 use std::ptr;
 
 use heapwalk::{Branch, Shown};
 
+use crate::arguments::{CRoot, Struct};
 use crate::boundary::{Out, Status, call_for, required};
 use crate::codes::{KINDS, SKIP_REASONS, code};
-use crate::parcel::{Contents, List, Parcel};
+use crate::parcel::{Contents, Parcel, Rows};
 use crate::size::CGap;
-use crate::walker::Walker;
+use crate::walker::{Walker, with_any};
 
 #[derive(Debug)]
 #[repr(u32)]
@@ -84,19 +85,33 @@ impl CBranch {
     }
 }
 
-type Tree = Box<Parcel<List<CBranch>>>;
+#[derive(Debug)]
+#[repr(C)]
+pub struct CTree {
+    struct_size: usize,
+    rows: Rows<CBranch>,
+    text: *const c_char,
+}
+
+type Tree = Box<Parcel<CTree>>;
 
 #[unsafe(no_mangle)]
 pub extern "C" fn heapwalk_view(
     walker: Option<&Walker>,
-    address: *const c_void,
+    value: Struct<'_, CRoot<'_>>,
     max_depth: usize,
     max_branches: usize,
     out: Out<'_, Tree>,
 ) -> Status {
     call_for(out, || {
-        let tree = required(walker, "walker")?.tree(address.into(), max_depth, max_branches);
-        Ok(List::pack(tree.branches(), CBranch::new))
+        let value = value.get("value")?.to_root()?;
+        let tree =
+            with_any!(required(walker, "walker")?, |walker| walker.tree(value, max_depth, max_branches));
+        Ok(Parcel::pack(|contents| CTree {
+            struct_size: size_of::<CTree>(),
+            rows: contents.rows(tree.branches(), CBranch::new),
+            text: contents.text(&tree.to_string()),
+        }))
     })
 }
 

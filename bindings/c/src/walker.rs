@@ -4,13 +4,45 @@ use std::ffi::c_void;
 use std::time::Duration;
 
 use heapwalk::ghc::Ghc;
-use heapwalk::{Address, Source};
+use heapwalk::ocaml::Ocaml;
+use heapwalk::table::Table;
+use heapwalk::{Address, Source, StaticRanges};
 
 use crate::arguments::Text;
-use crate::boundary::{Out, Status, bad_argument, call, call_for, required};
-use crate::codes::{STATICS, decode};
+use crate::boundary::{Out, Result, Status, bad_argument, call, call_for, required};
+use crate::codes::{OPTIONS, STATICS, Setting, decode};
 
-pub type Walker = heapwalk::Walker<Ghc>;
+#[derive(Clone, Debug)]
+pub enum Walker {
+    Table(heapwalk::Walker<Table>),
+    Ghc(heapwalk::Walker<Ghc>),
+    Ocaml(heapwalk::Walker<Ocaml>),
+}
+
+/// Runs the same code on the walker of any runtime.
+macro_rules! with_any {
+    ($any:expr, |$walker:ident| $body:expr) => {
+        match $any {
+            Walker::Table($walker) => $body,
+            Walker::Ghc($walker) => $body,
+            Walker::Ocaml($walker) => $body,
+        }
+    };
+}
+pub(crate) use with_any;
+
+impl Walker {
+    pub fn ghc(&mut self) -> Result<&mut Ghc> {
+        match self {
+            Self::Ghc(walker) => Ok(walker.runtime_mut()),
+            _ => Err(bad_argument("this is only for a walker of GHC".to_owned())),
+        }
+    }
+}
+
+fn static_ranges(walker: Option<&Walker>) -> Result<&StaticRanges> {
+    Ok(with_any!(required(walker, "walker")?, |walker| walker.static_ranges()))
+}
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapwalk_read(address: *const c_void, out: *mut u8, length: usize) -> Status {
@@ -43,15 +75,25 @@ pub extern "C" fn heapwalk_walker_set(walker: Option<&mut Walker>, option: u32, 
         let walker = required(walker, "walker")?;
         let flag = || decode(&[false, true], value, "truth value");
         let budget = Some(value).filter(|&value| value != u64::MAX);
-        match option {
-            0 => _ = walker.set_statics(decode(STATICS, value, "statics policy")?),
-            1 => _ = walker.set_follow_weak(flag()?),
-            2 => _ = walker.set_max_objects(budget),
-            3 => _ = walker.set_max_time(budget.map(Duration::from_nanos)),
-            4 => _ = walker.set_max_scratch_bytes(budget.and_then(|bytes| bytes.try_into().ok())),
-            5 => _ = walker.set_source(if flag()? { Source::system_calls() } else { Source::guarded() }),
-            6 => walker.runtime_mut().set_paused(flag()?),
-            _ => return Err(bad_argument(format!("{option} is no option"))),
+        match decode(OPTIONS, option.into(), "option")? {
+            Setting::Statics => {
+                let policy = decode(STATICS, value, "statics policy")?;
+                with_any!(walker, |walker| _ = walker.set_statics(policy));
+            }
+            Setting::FollowWeak => with_any!(walker, |walker| _ = walker.set_follow_weak(flag()?)),
+            Setting::MaxObjects => with_any!(walker, |walker| _ = walker.set_max_objects(budget)),
+            Setting::MaxNanoseconds => {
+                with_any!(walker, |walker| _ = walker.set_max_time(budget.map(Duration::from_nanos)))
+            }
+            Setting::MaxScratchBytes => {
+                let bytes = budget.and_then(|bytes| bytes.try_into().ok());
+                with_any!(walker, |walker| _ = walker.set_max_scratch_bytes(bytes));
+            }
+            Setting::SystemCalls => {
+                let source = if flag()? { Source::system_calls() } else { Source::guarded() };
+                with_any!(walker, |walker| _ = walker.set_source(source));
+            }
+            Setting::Paused => walker.ghc()?.set_paused(flag()?),
         }
         Ok(())
     })
@@ -65,7 +107,8 @@ pub extern "C" fn heapwalk_walker_skip_range(
 ) -> Status {
     call(|| {
         let start = Address::from(start);
-        required(walker, "walker")?.skip_range(start..start.plus(length as u64));
+        with_any!(required(walker, "walker")?, |walker| _ =
+            walker.skip_range(start..start.plus(length as u64)));
         Ok(())
     })
 }
@@ -73,7 +116,8 @@ pub extern "C" fn heapwalk_walker_skip_range(
 #[unsafe(no_mangle)]
 pub extern "C" fn heapwalk_walker_skip_type(walker: Option<&mut Walker>, type_name: Text<'_>) -> Status {
     call(|| {
-        required(walker, "walker")?.skip_type(type_name.required("type_name")?);
+        let type_name = type_name.required("type_name")?;
+        with_any!(required(walker, "walker")?, |walker| _ = walker.skip_type(type_name));
         Ok(())
     })
 }
@@ -85,7 +129,28 @@ pub extern "C" fn heapwalk_walker_skip_field(
     field: Text<'_>,
 ) -> Status {
     call(|| {
-        required(walker, "walker")?.skip_field(type_name.required("type_name")?, field.required("field")?);
+        let (type_name, field) = (type_name.required("type_name")?, field.required("field")?);
+        with_any!(required(walker, "walker")?, |walker| _ = walker.skip_field(type_name, field));
         Ok(())
     })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn heapwalk_walker_register_static(
+    walker: Option<&Walker>,
+    name: Text<'_>,
+    start: *const c_void,
+    length: usize,
+) -> Status {
+    call(|| Ok(static_ranges(walker)?.register(name.required("name")?, start.into(), length as u64)?))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn heapwalk_walker_remove_static(walker: Option<&Walker>, start: *const c_void) -> Status {
+    call(|| Ok(static_ranges(walker)?.remove(start.into())?))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn heapwalk_walker_reload_images(walker: Option<&Walker>) -> Status {
+    call(|| static_ranges(walker).map(StaticRanges::reload_images))
 }

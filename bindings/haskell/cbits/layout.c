@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#define ENTRY(name, value, width) {sizeof(heapwalk_ghc_entry), name, (uint64_t)(value), width}
+#define ENTRY(name, value, width) {sizeof(heapwalk_entry), name, (uint64_t)(value), width}
 #define CONSTANT(name) ENTRY(#name, name, 0)
 #define FEATURE(name) ENTRY(#name, 1, 0)
 #define SIZE(type) ENTRY(#type, sizeof(type), 0)
@@ -25,7 +25,7 @@ char *heapwalk_hs_walker_new(heapwalk_walker **out) {
     if (is_profiled != (rts_isProfiled() != 0))
         return heapwalk_hs_message("the heapwalk package and the runtime differ in profiling");
 
-    const heapwalk_ghc_entry entries[] = {
+    const heapwalk_entry entries[] = {
         CONSTANT(__GLASGOW_HASKELL__), SIZE(StgWord),
 #if defined(TABLES_NEXT_TO_CODE)
         FEATURE(TABLES_NEXT_TO_CODE),

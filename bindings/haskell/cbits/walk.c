@@ -31,7 +31,7 @@ static heapwalk_status run(const heapwalk_walker *walker, enum heapwalk_hs_job j
     case HEAPWALK_HS_MEASURE:
         return heapwalk_measure(walker, roots, count, out);
     case HEAPWALK_HS_RETAINED:
-        return heapwalk_retained(walker, roots[0].address, roots + 1, count - 1, out);
+        return heapwalk_retained(walker, roots, roots + 1, count - 1, out);
     default:
         return heapwalk_capture(walker, roots, count, out);
     }
@@ -44,7 +44,7 @@ char *heapwalk_hs_walk(heapwalk_walker *walker, enum heapwalk_hs_job job, const 
     if (!roots)
         return heapwalk_hs_message("out of memory");
     for (size_t index = 0; index < root_count; index++)
-        roots[index] = (heapwalk_root){sizeof *roots, address_of(values[index]), names ? names[index] : NULL};
+        roots[index] = (heapwalk_root){sizeof *roots, address_of(values[index]), names ? names[index] : NULL, NULL};
     heapwalk_status status = heapwalk_hs_skip_values(walker, values + root_count, skip_count);
     if (status == HEAPWALK_OK)
         status = run(walker, job, roots, root_count, out);
@@ -71,5 +71,6 @@ char *heapwalk_hs_walk_paused(heapwalk_walker *walker, enum heapwalk_hs_job job,
 /* For an unsafe call. */
 char *heapwalk_hs_view(const heapwalk_walker *walker, StgStablePtr value, size_t max_depth,
                        size_t max_branches, const heapwalk_tree **out) {
-    return heapwalk_hs_outcome(heapwalk_view(walker, address_of(value), max_depth, max_branches, out));
+    heapwalk_root root = HEAPWALK_ROOT(address_of(value));
+    return heapwalk_hs_outcome(heapwalk_view(walker, &root, max_depth, max_branches, out));
 }

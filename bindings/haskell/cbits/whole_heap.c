@@ -24,7 +24,7 @@ static void add(struct roots *roots, const void *closure, const char *name) {
         roots->items = items;
         roots->capacity = capacity;
     }
-    roots->items[roots->count++] = (heapwalk_root){sizeof(heapwalk_root), UNTAG_CONST_CLOSURE(closure), name};
+    roots->items[roots->count++] = (heapwalk_root){sizeof(heapwalk_root), UNTAG_CONST_CLOSURE(closure), name, NULL};
 }
 
 static void add_thread(void *roots, StgTSO *thread) {

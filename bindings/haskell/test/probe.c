@@ -99,7 +99,7 @@ const char *probe_gap(StgInd *forged, StgClosure *target) {
     const heapwalk_size *size;
     forged->header.info = &stg_IND_info;
     forged->indirectee = target;
-    heapwalk_root root = {sizeof root, forged, NULL};
+    heapwalk_root root = HEAPWALK_ROOT(forged);
     if (heapwalk_hs_walker_new(&walker) || heapwalk_measure(walker, &root, 1, &size) != HEAPWALK_OK)
         return "the walk failed";
     snprintf(text, sizeof text, "%d object, %s", (int)size->objects, size->is_complete ? "complete" : size->gaps[0]->text);

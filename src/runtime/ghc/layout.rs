@@ -1,57 +1,11 @@
 //! The sizes, offsets and constants of one build of GHC's runtime.
 
 use super::closure_type::{CONSTANTS, ClosureType, LATER_CONSTANTS};
-use crate::memory::{Address, Memory, ReadError, WORD};
+use crate::memory::{Address, Memory, ReadError};
+use crate::runtime::entries::{Entries, Entry, LayoutError, bad_entry};
 
 /// `__GLASGOW_HASKELL__` of the versions whose closures we know.
 const KNOWN_VERSIONS: [u64; 9] = [810, 900, 902, 904, 906, 908, 910, 912, 914];
-
-/// One number from the runtime's headers. `cbits/layout.c` in the Haskell
-/// package lists those that are needed; others are ignored.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Entry<'a> {
-    name: &'a str,
-    value: u64,
-    width: u64,
-}
-
-impl<'a> Entry<'a> {
-    /// A constant such as `THUNK`, a struct's size such as `StgTSO`, or the
-    /// address of a symbol such as `stg_arg_bitmaps`.
-    pub const fn number(name: &'a str, value: u64) -> Self {
-        Self { name, value, width: 0 }
-    }
-
-    /// The offset and size of a struct's member, such as `StgTSO.stackobj`.
-    pub const fn member(name: &'a str, offset: u64, size: u64) -> Self {
-        Self { name, value: offset, width: size }
-    }
-}
-
-/// Why heapwalk cannot decode this build of GHC.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum LayoutError {
-    /// heapwalk does not know this version's closures.
-    #[error("GHC {}.{} is not supported: this heapwalk knows 8.10 to 9.14", version / 100, version % 100)]
-    UnknownVersion {
-        /// Its `__GLASGOW_HASKELL__`.
-        version: u64,
-    },
-    /// The runtime is not little-endian with 64-bit words, one contiguous heap,
-    /// tables next to code and inline SRT offsets.
-    #[error("this build of GHC is not supported: it lacks {feature}")]
-    UnsupportedBuild {
-        /// What it lacks.
-        feature: &'static str,
-    },
-    /// An entry that is needed is missing, or has an impossible value.
-    #[error("the GHC layout has no valid entry `{name}`")]
-    BadEntry {
-        /// The entry's name.
-        name: String,
-    },
-}
 
 /// A member of a struct, at most a word wide.
 #[derive(Clone, Copy, Debug)]
@@ -177,26 +131,7 @@ pub(super) struct Blocks {
     pub(super) descriptor_start: Member,
 }
 
-struct Entries<'a>(&'a [Entry<'a>]);
-
-fn bad_entry(name: &str) -> LayoutError {
-    LayoutError::BadEntry { name: name.to_owned() }
-}
-
 impl Entries<'_> {
-    fn find(&self, name: &str) -> Result<&Entry<'_>, LayoutError> {
-        self.0.iter().find(|entry| entry.name == name).ok_or_else(|| bad_entry(name))
-    }
-
-    /// Small enough that no sum or product of a few can overflow.
-    fn within(&self, name: &str, range: std::ops::RangeInclusive<u64>) -> Result<u64, LayoutError> {
-        Some(self.find(name)?.value).filter(|value| range.contains(value)).ok_or_else(|| bad_entry(name))
-    }
-
-    fn small(&self, name: &str) -> Result<u64, LayoutError> {
-        self.within(name, 0..=4096)
-    }
-
     fn member(&self, name: &str) -> Result<Member, LayoutError> {
         match self.find(name)?.width {
             width @ 1..=8 => Ok(Member { offset: self.small(name)? as i64, width: width as usize }),
@@ -221,12 +156,10 @@ impl Entries<'_> {
     fn check_build(&self) -> Result<(), LayoutError> {
         let version = self.find("__GLASGOW_HASKELL__")?.value;
         if !KNOWN_VERSIONS.contains(&version) {
-            return Err(LayoutError::UnknownVersion { version });
+            return Err(LayoutError::UnknownVersion { runtime: "GHC", version, known: "8.10 to 9.14" });
         }
-        let lacks = |feature| Err(LayoutError::UnsupportedBuild { feature });
-        if WORD != 8 || cfg!(target_endian = "big") || self.small("StgWord")? != 8 {
-            return lacks("little-endian 64-bit words");
-        }
+        self.check_words("GHC", "StgWord")?;
+        let lacks = |feature| Err(LayoutError::UnsupportedBuild { runtime: "GHC", feature });
         let features = ["TABLES_NEXT_TO_CODE", "USE_INLINE_SRT_FIELD", "USE_LARGE_ADDRESS_SPACE"];
         features.into_iter().find(|feature| self.find(feature).is_err()).map_or(Ok(()), lacks)
     }

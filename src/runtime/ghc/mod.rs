@@ -20,8 +20,8 @@ use body::Decoded;
 use heap_span::{HeapSpan, KnownSpan};
 use info::{Infos, Plan};
 use layout::Layout;
-pub use layout::{Entry, LayoutError};
 
+pub use super::entries::{Entry, LayoutError};
 use crate::memory::{Address, Head, Memory};
 use crate::model::{Fault, Field, Header, Location, Runtime, Visitor};
 

@@ -71,24 +71,6 @@ pub(super) fn is_foreign_pointer(info: Address, layout: &Layout, memory: &Memory
 /// `Module.Constructor`. The unit is left off, because it changes with each
 /// version of a package.
 fn constructor(info: Address, layout: &Layout, memory: &Memory) -> Option<String> {
-    let text = c_string(layout.info.constructor_name.follow(memory, info).ok()??, memory)?;
-    let name = text.iter().position(|&byte| byte == b':').map_or(&text[..], |colon| &text[colon + 1..]);
-    Some(String::from_utf8_lossy(name).into_owned()).filter(|name| !name.is_empty())
-}
-
-fn c_string(start: Address, memory: &Memory) -> Option<Vec<u8>> {
-    const LONGEST: usize = 1024;
-    /// An aligned piece of this size lies in one page.
-    const PIECE: usize = 64;
-    let mut text = Vec::with_capacity(2 * PIECE);
-    while text.len() < LONGEST {
-        let (done, next) = (text.len(), start.plus(text.len() as u64));
-        text.resize(done + PIECE - next.get() as usize % PIECE, 0);
-        memory.read(next, &mut text[done..]).ok()?;
-        if let Some(length) = text[done..].iter().position(|&byte| byte == 0) {
-            text.truncate(done + length);
-            break;
-        }
-    }
-    Some(text)
+    let text = memory.name(layout.info.constructor_name.follow(memory, info).ok()??)?;
+    Some(text.split_once(':').map_or(&*text, |(_, name)| name).to_owned()).filter(|name| !name.is_empty())
 }

@@ -1,31 +1,20 @@
 //! What the traversal does with each pointer: mark it, and queue it or not.
 
 use super::Traversal;
+use super::arrays::SLICE;
 use crate::graph::Label;
-use crate::memory::{Address, WORD};
-use crate::model::{Field, GapReason, Runtime, Sealed, SkipReason, Visitor};
+use crate::memory::Address;
+use crate::model::{Buffer, Elements, External, Field, GapReason, Hint, Runtime, Sink, SkipReason, Visitor};
 use crate::walk::ledger::Skipped;
 use crate::walk::marks::{Chunk, Place};
 use crate::walk::options::Statics;
-use crate::walk::pending::Reference;
+use crate::walk::pending::{Link, Reference};
 use crate::walk::recorder::Recorder;
 use crate::walk::root::Root;
 
-/// How many words of an array are read at a time.
-const SLICE: usize = 64;
-
-/// The elements of an array from `next` to its end.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Run {
-    array: Address,
-    start: Address,
-    next: u64,
-    count: u64,
-}
-
 impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
     pub(super) fn add_root(&mut self, root: Root<'_>) {
-        let at = Reference::root(root.address);
+        let at = Reference::root(root.address, root.hint(self.runtime));
         if !self.is_stopped {
             let outcome =
                 self.recorder.root(root.name, at.target, &mut self.scratch).and_then(|()| self.admit(at));
@@ -35,51 +24,53 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
 
     /// Marks a closure without queueing it, so that no route passes through it.
     /// Returns whether it was unmarked, and could be marked.
-    pub(in crate::walk) fn block(&mut self, address: Address) -> bool {
-        let Some(place) = Place::of(address, self.runtime.alignment()) else { return false };
-        let chunk = self.marks.chunk(place).map_or_else(|| self.add_chunk(place), Ok);
-        self.stop_on_error(chunk.map(drop), Reference::root(address));
-        chunk.is_ok_and(|chunk| self.marks.mark(chunk, place))
-    }
-
-    /// Undoes a [`block`](Self::block) that returned true.
-    pub(in crate::walk) fn unblock(&mut self, address: Address) {
-        let place = Place::of(address, self.runtime.alignment());
-        if let Some((chunk, place)) = place.and_then(|place| Some((self.marks.chunk(place)?, place))) {
-            self.marks.flip(chunk, place);
-        }
+    pub(in crate::walk) fn block(&mut self, address: Address, hint: Hint) -> bool {
+        let outcome = match Place::of(address, self.runtime.alignment()) {
+            None if hint == Hint::NONE => Ok(false),
+            None => self.marks.mark_misaligned(address, &mut self.scratch),
+            Some(place) => (self.marks.chunk(place).map_or_else(|| self.add_chunk(place), Ok))
+                .map(|chunk| self.marks.mark(chunk, place)),
+        };
+        self.stop_on_error(outcome.map(drop), Reference::root(address, hint));
+        outcome == Ok(true)
     }
 
     #[inline(always)]
-    fn reference(&self, field: Field, target: Address) -> Reference {
-        Reference { target, source: self.source, field }
+    pub(super) fn reference(&self, field: Field, target: Address, target_hint: Hint) -> Reference {
+        let source_hint = if R::HAS_HINTS { self.source_hint } else { Hint::NONE };
+        Reference { target, source: self.source, link: Link { field, target_hint, source_hint } }
+    }
+
+    /// For a gap that lies in no field.
+    pub(super) fn at_source(&self) -> Reference {
+        Reference::root(self.source, Hint::NONE)
     }
 
     #[inline(always)]
-    fn follow(&mut self, field: Field, target: Address, is_weak: bool) {
+    fn follow(&mut self, field: Field, target: Address, hint: Hint, is_weak: bool) {
         if let Err(reason) = self.recorder.edge(Label::new(field, is_weak), target, &mut self.scratch) {
-            return self.stop(reason, self.reference(field, target));
+            return self.stop(reason, self.reference(field, target, hint));
         }
         let Some((place, chunk)) = Place::of(target, self.runtime.alignment())
             .and_then(|place| Some((place, self.marks.recent_chunk(place)?)))
         else {
-            return self.follow_slowly(field, target);
+            return self.follow_slowly(field, target, hint);
         };
         if self.marks.is_marked(chunk, place) {
             return;
         }
         if !chunk.is_plain {
-            return self.follow_slowly(field, target);
+            return self.follow_slowly(field, target, hint);
         }
         self.marks.flip(chunk, place);
-        if let Err(reason) = self.pending.add(self.reference(field, target), &mut self.scratch) {
-            self.stop(reason, self.reference(field, target));
+        if let Err(reason) = self.pending.add(self.reference(field, target, hint), &mut self.scratch) {
+            self.stop(reason, self.reference(field, target, hint));
         }
     }
 
     #[cold]
-    fn follow_slowly(&mut self, field: Field, target: Address) {
-        let at = self.reference(field, target);
+    fn follow_slowly(&mut self, field: Field, target: Address, hint: Hint) {
+        let at = self.reference(field, target, hint);
         self.spend_time(1, at);
         if !self.is_stopped {
             let outcome = self.admit(at);
@@ -88,31 +79,8 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
     }
 
     /// Decides what becomes of a pointer from its address alone.
-    fn admit(&mut self, at: Reference) -> Result<(), GapReason> {
-        if self.applies_rules && !at.is_root() && self.options.rules.ranges.contains(at.target) {
-            self.ledger.skip(SkipReason::Rule, at, Skipped::Unread);
-            return Ok(());
-        }
-        if let Some(range) = self.statics.registered_at(at.target) {
-            return self.ledger.count_range(range, at, &mut self.scratch);
-        }
-        let place = Place::of(at.target, self.runtime.alignment());
-        let Some(place) = place.filter(|_| at.target != Address::default()) else {
-            self.ledger.gap(if place.is_some() { GapReason::Null } else { GapReason::Misaligned }.into(), at);
-            return Ok(());
-        };
-        let chunk = match self.marks.chunk(place) {
-            Some(chunk) => chunk,
-            // Wild pointers must not each cost a chunk of marks.
-            None => match self.memory.read(at.target, &mut [0]) {
-                Ok(()) => self.add_chunk(place)?,
-                Err(error) => {
-                    self.ledger.gap(error.into(), at);
-                    return Ok(());
-                }
-            },
-        };
-        if !self.marks.mark(chunk, place) {
+    pub(super) fn admit(&mut self, at: Reference) -> Result<(), GapReason> {
+        if self.is_off_limits(at)? || !self.mark(at)? {
             return Ok(());
         }
         self.memory.expect(at.target);
@@ -121,6 +89,40 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
         } else {
             self.pending.add(at, &mut self.scratch)
         }
+    }
+
+    pub(super) fn is_skipped_by_address(&self, at: Reference) -> bool {
+        self.applies_rules && !at.is_root() && self.options.rules.ranges.contains(at.target)
+    }
+
+    /// Accounts for a target that must not be read.
+    pub(super) fn is_off_limits(&mut self, at: Reference) -> Result<bool, GapReason> {
+        if self.is_skipped_by_address(at) {
+            self.ledger.skip(SkipReason::Rule, at, Skipped::Unread);
+            return Ok(true);
+        }
+        let Some(range) = self.statics.registered_at(at.target) else { return Ok(false) };
+        self.ledger.count_range(range, at, &mut self.scratch).map(|()| true)
+    }
+
+    /// Returns whether the target was unmarked. Where no closure can be, that is a gap.
+    pub(super) fn mark(&mut self, at: Reference) -> Result<bool, GapReason> {
+        let place = Place::of(at.target, self.runtime.alignment());
+        let chunk = place.and_then(|place| self.marks.chunk(place));
+        let fault = match (place, chunk) {
+            _ if at.target == Address::default() => Some(GapReason::Null.into()),
+            (None, _) if at.link.target_hint == Hint::NONE => Some(GapReason::Misaligned.into()),
+            // Wild pointers must not each cost memory.
+            (_, None) => self.memory.read(at.target, &mut [0]).err().map(Into::into),
+            _ => None,
+        };
+        if let Some(fault) = fault {
+            self.ledger.gap(fault, at);
+            return Ok(false);
+        }
+        let Some(place) = place else { return self.marks.mark_misaligned(at.target, &mut self.scratch) };
+        let chunk = chunk.map_or_else(|| self.add_chunk(place), Ok)?;
+        Ok(self.marks.mark(chunk, place))
     }
 
     fn add_chunk(&mut self, place: Place) -> Result<Chunk, GapReason> {
@@ -134,143 +136,52 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
         self.marks.add_chunk(place, is_plain, &mut self.scratch)
     }
 
-    /// Scans one more slice of a long array, if any is left.
-    pub(super) fn resume_run(&mut self) -> bool {
-        self.runs.pop().is_some_and(|run| {
-            self.scan(run);
-            true
-        })
-    }
-
-    /// Scans a slice and puts off the rest, which keeps the work list short.
-    fn scan(&mut self, mut run: Run) {
-        self.source = run.array;
-        while self.scan_slice(&mut run) && run.next < run.count && !self.is_stopped {
-            if T::ALLOWS_DELAY {
-                let outcome = self.scratch.push(&mut self.runs, run);
-                return self.stop_on_error(outcome, self.reference(Field::element(run.next), run.array));
-            }
+    #[inline(never)]
+    fn skip_or_follow(&mut self, field: Field, target: Address, hint: Hint, reason: SkipReason) {
+        if reason == SkipReason::Weak && self.options.follows_weak {
+            self.follow(field, target, hint, true);
+        } else {
+            self.ledger.skip(reason, self.reference(field, target, hint), Skipped::Unread);
         }
-    }
-
-    /// Returns whether the slice was readable.
-    fn scan_slice(&mut self, run: &mut Run) -> bool {
-        let mut buffer = [0; SLICE * WORD];
-        let first = run.start.plus(run.next.saturating_mul(WORD as u64));
-        let mut slice = &mut buffer[..(run.count - run.next).min(SLICE as u64) as usize * WORD];
-        // Keep the words that come before an unreadable one.
-        while let Err(error) = self.memory.read(first, slice) {
-            if slice.len() == WORD {
-                self.ledger.gap(error.into(), self.reference(Field::element(run.next), first));
-                return false;
-            }
-            slice = &mut slice[..WORD];
-        }
-        for word in slice.chunks_exact(WORD) {
-            let word = usize::from_ne_bytes(std::array::from_fn(|byte| word[byte]));
-            if let Some(target) = self.runtime.reference(word as u64) {
-                self.follow(Field::element(run.next), target, false);
-            }
-            run.next += 1;
-        }
-        self.spend_time((slice.len() / WORD) as u64, self.reference(Field::element(run.next), run.array));
-        true
     }
 }
 
-impl<R, T> Sealed for Traversal<'_, R, T> {}
+impl<R: Runtime, T: Recorder> Sink for Traversal<'_, R, T> {
+    #[inline(always)]
+    fn edge(&mut self, field: Field, target: Address, hint: Hint, skip: Option<SkipReason>) {
+        match skip {
+            None => self.follow(field, target, hint, false),
+            Some(reason) => self.skip_or_follow(field, target, hint, reason),
+        }
+    }
+
+    fn elements(&mut self, elements: Elements) {
+        self.begin_run(elements);
+    }
+
+    fn buffer(&mut self, field: Field, buffer: Buffer) {
+        let at = self.reference(field, buffer.start, Hint::OTHER);
+        self.spend_time(1, at);
+        if !self.is_stopped {
+            let outcome = self.admit_buffer(at, buffer);
+            self.stop_on_error(outcome, at);
+        }
+    }
+
+    fn outside(&mut self, identity: Address, size: External) {
+        let outcome = self.ledger.count_external(identity, size, &mut self.scratch);
+        self.stop_on_error(outcome, self.at_source());
+    }
+}
 
 impl<R: Runtime, T: Recorder> Visitor for Traversal<'_, R, T> {
-    #[inline(always)]
-    fn pointer(&mut self, field: Field, target: Address) {
-        self.follow(field, target, false);
-    }
-
-    fn array(&mut self, start: Address, count: u64) {
-        if count > 0 {
-            self.scan(Run { array: self.source, start, next: 0, count });
-        }
-    }
-
-    fn weak(&mut self, field: Field, target: Address) {
-        if self.options.follows_weak {
-            self.follow(field, target, true);
-        } else {
-            self.ledger.skip(SkipReason::Weak, self.reference(field, target), Skipped::Unread);
-        }
-    }
-
-    fn thread(&mut self, field: Field, target: Address) {
-        self.ledger.skip(SkipReason::Thread, self.reference(field, target), Skipped::Unread);
-    }
-
-    fn external(&mut self, identity: Address, bytes: Option<u64>) {
-        let outcome = self.ledger.count_external(identity, bytes, &mut self.scratch);
-        self.stop_on_error(outcome, Reference::root(self.source));
-    }
-
     #[inline(always)]
     fn follows_code(&self) -> bool {
         self.policy() == Statics::EnterAndFollowCode
     }
 
     fn has_enough(&mut self) -> bool {
-        self.spend_time(SLICE as u64, Reference::root(self.source));
+        self.spend_time(SLICE as u64, self.at_source());
         self.is_stopped
-    }
-}
-
-/// The visitor for a closure that a rule on fields names.
-pub(super) struct FieldFilter<'t, 'w, R, T> {
-    pub(super) traversal: &'t mut Traversal<'w, R, T>,
-    pub(super) type_key: u64,
-}
-
-impl<R: Runtime, T: Recorder> FieldFilter<'_, '_, R, T> {
-    fn passes(&mut self, field: Field, target: Address) -> bool {
-        let (walk, Some(number)) = (&mut *self.traversal, field.number()) else { return true };
-        let at = walk.reference(field, target);
-        match walk.judge().skips_field(self.type_key, number, &mut walk.verdicts, &mut walk.scratch) {
-            Ok(false) => return true,
-            Ok(true) => walk.ledger.skip(SkipReason::Rule, at, Skipped::Unread),
-            Err(reason) => walk.stop(reason, at),
-        }
-        false
-    }
-}
-
-impl<R, T> Sealed for FieldFilter<'_, '_, R, T> {}
-
-impl<R: Runtime, T: Recorder> Visitor for FieldFilter<'_, '_, R, T> {
-    fn pointer(&mut self, field: Field, target: Address) {
-        if self.passes(field, target) {
-            self.traversal.pointer(field, target);
-        }
-    }
-
-    fn array(&mut self, start: Address, count: u64) {
-        self.traversal.array(start, count);
-    }
-
-    fn weak(&mut self, field: Field, target: Address) {
-        if self.passes(field, target) {
-            self.traversal.weak(field, target);
-        }
-    }
-
-    fn thread(&mut self, field: Field, target: Address) {
-        self.traversal.thread(field, target);
-    }
-
-    fn external(&mut self, identity: Address, bytes: Option<u64>) {
-        self.traversal.external(identity, bytes);
-    }
-
-    fn follows_code(&self) -> bool {
-        self.traversal.follows_code()
-    }
-
-    fn has_enough(&mut self) -> bool {
-        self.traversal.has_enough()
     }
 }

@@ -3,24 +3,27 @@
 //! A small heap closure with no rule on it takes a short, inlined path.
 //! Everything else is out of line.
 
+mod arrays;
 mod edges;
+mod filter;
 
 use std::sync::Arc;
 use std::time::Instant;
 
-use edges::{FieldFilter, Run};
+use arrays::Run;
+use filter::FieldFilter;
 
 use super::extents::{self, Extents, LARGE};
 use super::ledger::{Ledger, Skipped};
 use super::marks::Marks;
 use super::options::{Options, Statics};
-use super::pending::{Pending, Reference};
+use super::pending::{Link, Pending, Reference};
 use super::recorder::Recorder;
 use super::root::Root;
 use super::rules::{Judge, Verdict, Verdicts};
 use super::scratch::Scratch;
 use crate::memory::{Address, Memory, StaticTable};
-use crate::model::{Fault, GapReason, Header, Runtime, SkipReason};
+use crate::model::{Fault, GapReason, Header, Hint, Runtime, SkipReason};
 
 /// How much work passes between two looks at the clock, in closures.
 const CLOCK_INTERVAL: u64 = 1024;
@@ -38,11 +41,14 @@ pub(super) struct Traversal<'w, R, T> {
     pending_in_images: Vec<Reference>,
     /// The unscanned rests of long arrays.
     runs: Vec<Run>,
+    /// Those that a log cannot take until their owner's edges are all in.
+    buffers: Vec<(Reference, Header, bool)>,
     extents: Extents,
     verdicts: Verdicts,
     scratch: Scratch,
     /// The closure whose pointers are being visited.
     source: Address,
+    source_hint: Hint,
     /// The count of objects at which the short path closes: the checkpoint, or 0.
     short_path_end: u64,
     /// The count of objects at which the budgets are checked next.
@@ -52,6 +58,8 @@ pub(super) struct Traversal<'w, R, T> {
     work_since_clock: u64,
     /// Off while the roots of a retained size's owners are marked.
     applies_rules: bool,
+    /// Whether the statics that are being visited were reached through statics alone.
+    is_among_static_roots: bool,
     is_stopped: bool,
 }
 
@@ -74,16 +82,19 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
             pending: Pending::default(),
             pending_in_images: Vec::new(),
             runs: Vec::new(),
+            buffers: Vec::new(),
             extents: Extents::default(),
             verdicts: Verdicts::default(),
             scratch: Scratch::new(options.max_scratch_bytes),
             source: Address::default(),
+            source_hint: Hint::NONE,
             short_path_end: 0,
             checkpoint: 0,
             objects_allowed: options.max_objects.unwrap_or(u64::MAX),
             deadline: options.max_time.and_then(|time| Instant::now().checked_add(time)),
             work_since_clock: 0,
             applies_rules: true,
+            is_among_static_roots: false,
             is_stopped: false,
         }
     }
@@ -97,7 +108,10 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
             self.enter_static_roots(cache);
         }
         (self.checkpoint, self.short_path_end) = (0, 0);
-        while self.drain(cache) && (self.visit_in_image(cache, self.enters_statics()) || self.resume_run()) {}
+        while self.drain(cache) && (self.visit_in_image(cache) || self.resume_run()) {}
+        for (at, header, enters_static) in std::mem::take(&mut self.buffers) {
+            self.count_buffer(at, header, enters_static);
+        }
     }
 
     /// Marks all that `roots` keep alive, by any route, and counts none of it.
@@ -114,7 +128,8 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
     fn drain(&mut self, cache: &mut R::Cache) -> bool {
         let (runtime, memory) = (self.runtime, self.memory);
         while let Some(address) = self.pending.take() {
-            match runtime.header(cache, memory, address) {
+            let hint = self.pending.last_taken().link.target_hint;
+            match runtime.hinted_header(cache, memory, address, hint) {
                 Ok(header)
                     if header.bytes < LARGE
                         && !header.is_static()
@@ -125,7 +140,7 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
                         return false;
                     }
                     self.ledger.count_heap(&header);
-                    self.source = address;
+                    self.enter(address, hint);
                     if let Err(fault) = runtime.pointers(cache, memory, address, self) {
                         self.ledger.gap(fault, self.pending.last_taken());
                     }
@@ -141,20 +156,32 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
         !self.is_stopped
     }
 
+    #[inline(always)]
+    fn enter(&mut self, source: Address, hint: Hint) {
+        self.source = source;
+        if R::HAS_HINTS {
+            self.source_hint = hint;
+        }
+    }
+
+    fn header(&self, cache: &mut R::Cache, at: Reference) -> Result<Header, Fault> {
+        self.runtime.hinted_header(cache, self.memory, at.target, at.link.target_hint)
+    }
+
     /// Decodes the header again, so that the short path can keep it in registers.
     #[cold]
     #[inline(never)]
     fn visit_last_taken(&mut self, cache: &mut R::Cache) {
         let at = self.pending.last_taken();
-        let header = self.runtime.header(cache, self.memory, at.target);
-        self.visit_slowly(cache, at, header, self.enters_statics());
+        let header = self.header(cache, at);
+        self.visit_slowly(cache, at, header);
     }
 
     /// Visits one closure that lies in a loaded image, if any is pending.
-    fn visit_in_image(&mut self, cache: &mut R::Cache, enters: bool) -> bool {
+    fn visit_in_image(&mut self, cache: &mut R::Cache) -> bool {
         let Some(at) = self.pending_in_images.pop() else { return false };
-        let header = self.runtime.header(cache, self.memory, at.target);
-        self.visit_slowly(cache, at, header.map(Header::into_static), enters);
+        let header = self.header(cache, at);
+        self.visit_slowly(cache, at, header.map(Header::into_static));
         true
     }
 
@@ -162,19 +189,21 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
     /// first, or a route through the heap could mark one without entering it.
     fn enter_static_roots(&mut self, cache: &mut R::Cache) {
         let mut on_heap = Vec::new();
+        self.is_among_static_roots = true;
         while !self.is_stopped {
-            let Some(address) = self.pending.take() else {
-                if self.visit_in_image(cache, true) || self.resume_run() { continue } else { break }
-            };
+            if self.pending.take().is_none() {
+                if self.visit_in_image(cache) || self.resume_run() { continue } else { break }
+            }
             let at = self.pending.last_taken();
-            match self.runtime.header(cache, self.memory, address) {
-                Ok(header) if !header.is_static() => {
+            match self.header(cache, at) {
+                Ok(header) if !header.is_static() && header.base().is_none() => {
                     let outcome = self.scratch.push(&mut on_heap, at);
                     self.stop_on_error(outcome, at);
                 }
-                header => self.visit_slowly(cache, at, header, true),
+                header => self.visit_slowly(cache, at, header),
             }
         }
+        self.is_among_static_roots = false;
         for at in on_heap {
             let outcome = self.pending.add(at, &mut self.scratch);
             self.stop_on_error(outcome, at);
@@ -182,50 +211,88 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
     }
 
     #[cold]
-    fn visit_slowly(
-        &mut self,
-        cache: &mut R::Cache,
-        at: Reference,
-        header: Result<Header, Fault>,
-        enters_static: bool,
-    ) {
+    fn visit_slowly(&mut self, cache: &mut R::Cache, at: Reference, header: Result<Header, Fault>) {
         self.spend_time(1, at);
         if self.is_stopped {
             return;
         }
         match header {
             Ok(header) => {
-                let outcome = self.visit(cache, at, header, enters_static);
+                let outcome = match header.base() {
+                    Some(base) => self.move_to_base(cache, at, base),
+                    None => self.visit(cache, at, header),
+                };
                 self.stop_on_error(outcome, at);
             }
             Err(fault) => self.ledger.gap(fault, at),
         }
     }
 
+    fn move_to_base(&mut self, cache: &mut R::Cache, at: Reference, base: Address) -> Result<(), GapReason> {
+        let at_base = Reference { target: base, link: Link { target_hint: Hint::NONE, ..at.link }, ..at };
+        let is_readable = self.statics.registered_at(base).is_none() && !self.is_skipped_by_address(at_base);
+        // A ring of interior pointers would otherwise count as nothing.
+        if is_readable && self.header(cache, at_base).is_ok_and(|header| header.base().is_some()) {
+            self.ledger.gap(GapReason::UnknownHeader.into(), at);
+            return Ok(());
+        }
+        self.recorder.alias(at.target, base, &mut self.scratch)?;
+        self.admit(at_base)
+    }
+
     /// An error ends the walk.
-    fn visit(
+    fn visit(&mut self, cache: &mut R::Cache, at: Reference, header: Header) -> Result<(), GapReason> {
+        let Some(verdict) = self.count_closure(at, header, self.enters_statics())? else { return Ok(()) };
+        self.enter(at.target, at.link.target_hint);
+        let (runtime, memory) = (self.runtime, self.memory);
+        let outcome = if verdict.skips_a_field {
+            let mut filter = FieldFilter { traversal: self, type_key: header.type_key };
+            runtime.pointers(cache, memory, at.target, &mut filter)
+        } else {
+            runtime.pointers(cache, memory, at.target, self)
+        };
+        if let Err(fault) = outcome {
+            self.ledger.gap(fault, at);
+        }
+        Ok(())
+    }
+
+    fn count_buffer(&mut self, at: Reference, header: Header, enters_static: bool) {
+        if !self.is_stopped {
+            let outcome = self.count_closure(at, header, enters_static);
+            self.stop_on_error(outcome.map(drop), at);
+        }
+    }
+
+    /// Gives what the rules say of its fields, if it is to be entered.
+    fn count_closure(
         &mut self,
-        cache: &mut R::Cache,
         at: Reference,
         header: Header,
         enters_static: bool,
-    ) -> Result<(), GapReason> {
+    ) -> Result<Option<Verdict>, GapReason> {
         let verdict = self.verdict(&header)?;
         if verdict.skips_closure && !at.is_root() {
             self.ledger.skip(SkipReason::Rule, at, Skipped::Closure(header));
-            return Ok(());
+            return Ok(None);
         }
         if let Err(fault) = extents::check_length(&header, at.target, self.memory, &self.statics.images) {
             self.ledger.gap(fault, at);
-            return Ok(());
+            return Ok(None);
         }
         let is_entered = enters_static || !header.is_static();
+        // Nothing else keeps such claims from overflowing the total.
+        if header.is_scattered() && (self.ledger.totals.bytes + header.bytes) >> 60 != 0 {
+            self.ledger.gap(Fault::bad_length(header.bytes), at);
+            return Ok(None);
+        }
         if is_entered
             && header.bytes >= LARGE
-            && !self.extents.claim(at.target, header.bytes, &mut self.scratch)?
+            && !header.is_scattered()
+            && !self.extents.claim(header.start(at.target), header.bytes, &mut self.scratch)?
         {
             self.ledger.gap(GapReason::Overlap.into(), at);
-            return Ok(());
+            return Ok(None);
         }
 
         if !header.is_static() {
@@ -239,25 +306,8 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
         }
         if !is_entered {
             self.ledger.skip(SkipReason::Static, at, Skipped::Closure(header));
-            return Ok(());
         }
-
-        self.source = at.target;
-        let (runtime, memory) = (self.runtime, self.memory);
-        let outcome = if verdict.skips_a_field {
-            runtime.pointers(
-                cache,
-                memory,
-                at.target,
-                &mut FieldFilter { traversal: self, type_key: header.type_key },
-            )
-        } else {
-            runtime.pointers(cache, memory, at.target, self)
-        };
-        if let Err(fault) = outcome {
-            self.ledger.gap(fault, at);
-        }
-        Ok(())
+        Ok(is_entered.then_some(verdict))
     }
 
     /// Checks the budgets before one more object is counted.
@@ -312,7 +362,7 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
     }
 
     fn enters_statics(&self) -> bool {
-        self.policy() != Statics::Stop
+        self.is_among_static_roots || self.policy() != Statics::Stop
     }
 
     #[inline(always)]

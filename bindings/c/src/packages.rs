@@ -1,0 +1,99 @@
+//! The walkers that the Haskell and OCaml packages make.
+
+use std::ffi::{c_char, c_void};
+use std::{ptr, slice};
+
+use heapwalk::Location;
+use heapwalk::ghc::{Entry, Ghc, LayoutError};
+use heapwalk::ocaml::{Ocaml, Region};
+
+use crate::arguments::{Structs, Text};
+use crate::boundary::{Error, Out, Result, Status, call, call_for, required};
+use crate::codes::REGIONS;
+use crate::walker::Walker;
+
+#[derive(Debug)]
+#[repr(C)]
+pub struct CEntry<'a> {
+    struct_size: usize,
+    name: Text<'a>,
+    value: u64,
+    width: u64,
+}
+
+impl From<LayoutError> for Error {
+    fn from(error: LayoutError) -> Self {
+        let is_bad_entry = matches!(error, LayoutError::BadEntry { .. });
+        Self(if is_bad_entry { Status::BadArgument } else { Status::Unsupported }, error.to_string())
+    }
+}
+
+impl<'a> Structs<'a, CEntry<'a>> {
+    /// # Safety
+    /// As for [`elements`](Self::elements).
+    unsafe fn entries(&self, count: usize) -> Result<Vec<Entry<'a>>> {
+        let convert =
+            |entry: &CEntry<'a>| Ok(Entry::member(entry.name.required("name")?, entry.value, entry.width));
+        // SAFETY: passed on to our caller.
+        unsafe { self.elements(count, "entries") }?.iter().map(convert).collect()
+    }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapwalk_ghc_walker_new<'a>(
+    entries: Structs<'a, CEntry<'a>>,
+    count: usize,
+    out: Out<'_, Box<Walker>>,
+) -> Status {
+    call_for(out, || {
+        // SAFETY: the header asks for an array of `count` entries.
+        let ghc = Ghc::new(&unsafe { entries.entries(count) }?)?;
+        Ok(Box::new(Walker::Ghc(heapwalk::Walker::new(ghc))))
+    })
+}
+
+type PageTable = unsafe extern "C" fn(*const c_void) -> u32;
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapwalk_ocaml_walker_new<'a>(
+    entries: Structs<'a, CEntry<'a>>,
+    count: usize,
+    page_table: Option<PageTable>,
+    out: Out<'_, Box<Walker>>,
+) -> Status {
+    call_for(out, || {
+        // SAFETY: the header asks for an array of `count` entries.
+        let mut ocaml = Ocaml::new(&unsafe { entries.entries(count) }?)?;
+        if let Some(lookup) = page_table {
+            ocaml.set_page_table(move |address| {
+                // SAFETY: whoever gave the function promised that it takes any address.
+                let code = unsafe { lookup(address.get() as *const c_void) };
+                REGIONS.get(code as usize).copied().unwrap_or(Region::Heap)
+            });
+        }
+        Ok(Box::new(Walker::Ocaml(heapwalk::Walker::new(ocaml))))
+    })
+}
+
+type Locator = unsafe extern "C" fn(*const c_void, &mut *const c_char, &mut usize, &mut u32) -> bool;
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapwalk_ghc_set_locator(
+    walker: Option<&mut Walker>,
+    locator: Option<Locator>,
+) -> Status {
+    call(|| {
+        let locator = required(locator, "locator")?;
+        required(walker, "walker")?.ghc()?.set_locator(move |info| {
+            let (mut file, mut length, mut line) = (ptr::null(), 0, 0);
+            // SAFETY: whoever registered the locator promised that any thread may
+            // call it, and that on success it gives `length` readable bytes.
+            let file = unsafe {
+                let is_found = locator(info.get() as *const c_void, &mut file, &mut length, &mut line);
+                (is_found && !file.is_null()).then(|| slice::from_raw_parts(file.cast(), length))?
+            };
+            Some(Location::new(String::from_utf8_lossy(file), line))
+        });
+        Ok(())
+    })
+}

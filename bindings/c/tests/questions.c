@@ -1,0 +1,125 @@
+/* Each question and option of the header. Tests end with their process, and free nothing. */
+#define _GNU_SOURCE
+#include <signal.h>
+
+#include "nodes.h"
+
+static void options_and_rules(void) {
+    Node *top = node(node(node(NULL, NULL), NULL), node(NULL, NULL));
+    top->weak = node(NULL, NULL);
+    heapwalk_walker *walker = node_walker(), *changed;
+    const heapwalk_size *size = measure(walker, top);
+    TEXT(size->text, "160 bytes in 4 objects");
+    CHECK(size->skips_by_reason[HEAPWALK_SKIP_WEAK] == 1 && strstr(size->skips[0]->text, "from field weak of Node"));
+
+#define WITH(change) (changed = NULL, heapwalk_walker_clone(walker, &changed), change, measure(changed, top))
+    CHECK(WITH(heapwalk_walker_set(changed, HEAPWALK_OPTION_FOLLOW_WEAK, 1))->objects == 5);
+    CHECK(WITH(heapwalk_walker_set(changed, HEAPWALK_OPTION_SYSTEM_CALLS, 1))->objects == 4);
+    CHECK(WITH(heapwalk_walker_skip_field(changed, "Node", "left"))->objects == 2);
+    CHECK(WITH(heapwalk_walker_skip_type(changed, "Node"))->objects == 1);
+    CHECK(WITH(heapwalk_walker_skip_range(changed, top->right, 1))->objects == 3);
+    CHECK(WITH(heapwalk_walker_set(changed, HEAPWALK_OPTION_MAX_OBJECTS, 2))->gaps[0]->reason == HEAPWALK_GAP_OBJECT_BUDGET);
+    CHECK(WITH(heapwalk_walker_set(changed, HEAPWALK_OPTION_MAX_NANOSECONDS, 0))->gaps[0]->reason == HEAPWALK_GAP_TIME_BUDGET);
+    CHECK(WITH(heapwalk_walker_set(changed, HEAPWALK_OPTION_MAX_SCRATCH_BYTES, 1))->gaps[0]->reason == HEAPWALK_GAP_SCRATCH_BUDGET);
+
+    static Node constant;
+    constant.left = node(NULL, NULL), top->right->left = &constant;
+    CHECK(measure(walker, top)->objects == 4 && measure(walker, top)->static_bytes == sizeof constant);
+    CHECK(WITH(heapwalk_walker_set(changed, HEAPWALK_OPTION_STATICS, HEAPWALK_STATICS_ENTER))->objects == 5);
+
+    REFUSED(heapwalk_walker_set(walker, HEAPWALK_OPTION_PAUSED, 1), HEAPWALK_BAD_ARGUMENT, "only for a walker of GHC");
+    REFUSED(heapwalk_walker_set(walker, 99, 1), HEAPWALK_BAD_ARGUMENT, "99 is no option");
+}
+
+static void retained_size_and_view(void) {
+    Node *shared = node(NULL, NULL), *top = node(node(shared, NULL), shared), *other = node(shared, NULL);
+    heapwalk_walker *walker = node_walker();
+    heapwalk_root value = HEAPWALK_ROOT(top), others = HEAPWALK_ROOT(other);
+    const heapwalk_size *size;
+    const heapwalk_tree *tree;
+    OK(heapwalk_retained(walker, &value, &others, 1, &size));
+    CHECK(size->bytes == 2 * sizeof(Node));
+    OK(heapwalk_view(walker, &value, 5, 10, &tree));
+    TEXT(tree->text, "Node, 40 bytes\n  left: Node, 40 bytes\n    left: #2 = Node, 40 bytes\n  right: #2");
+    CHECK(tree->count == 4 && tree->items[3]->shown == HEAPWALK_SHOWN_AGAIN && tree->items[3]->again == 2);
+}
+
+static void graphs(void) {
+    Node *ring = node(NULL, NULL), *top = node(node(ring, NULL), NULL);
+    ring->left = node(ring, NULL);
+    top->items = calloc(top->count = 100, sizeof(Node *));
+    top->items[7] = node(NULL, NULL);
+    heapwalk_walker *walker = node_walker();
+    heapwalk_root root = HEAPWALK_ROOT(top);
+    heapwalk_graph *graph;
+    OK(heapwalk_capture(walker, &root, 1, &graph));
+    heapwalk_walker_free(walker);
+
+    uint64_t count;
+    const heapwalk_node *found, *above;
+    OK(heapwalk_graph_node_count(graph, &count));
+    OK(heapwalk_graph_node_at(graph, ring, &found));
+    OK(heapwalk_graph_node(graph, found->dominator, &above));
+    CHECK(count == 6 && found->retained_bytes == 80 && above->address == (uintptr_t)top->left);
+    REFUSED(heapwalk_graph_node(graph, 7, &above), HEAPWALK_NOT_FOUND, "no node 7");
+    REFUSED(heapwalk_graph_node_at(graph, &count, &above), HEAPWALK_NOT_FOUND, "no node at 0x");
+
+    const heapwalk_edges *edges;
+    OK(heapwalk_graph_path(graph, found->id, &edges));
+    TEXT(edges->text, "top -> Node\nleft -> Node (2 times)");
+    OK(heapwalk_graph_retainers(graph, found->id, 1, &edges));
+    CHECK(edges->count == 1 && edges->omitted == 1);
+    OK(heapwalk_graph_edges(graph, 0, 10, &edges));
+    CHECK(edges->count == 1 && !edges->items[0]->source);
+    OK(heapwalk_graph_edges(graph, edges->items[0]->target->id, 10, &edges));
+    TEXT(edges->text, "left -> Node\nitems -> Node buffer\n[7] -> Node");
+
+    const heapwalk_nodes *nodes;
+    OK(heapwalk_graph_largest(graph, 1, &nodes));
+    CHECK(nodes->items[0]->bytes == 800 && nodes->items[0]->address == (uintptr_t)top->items);
+    OK(heapwalk_graph_top_retainers(graph, 1, &nodes));
+    CHECK(nodes->items[0]->retained_bytes == 1000);
+    OK(heapwalk_graph_find_type(graph, "Node", 100, &nodes));
+    CHECK(nodes->count == 5);
+    OK(heapwalk_graph_find_kind(graph, HEAPWALK_KIND_ARRAY, 100, &nodes));
+    CHECK(nodes->count == 1);
+
+    const heapwalk_census *census;
+    const heapwalk_cycles *cycles;
+    OK(heapwalk_graph_census(graph, &census));
+    OK(heapwalk_graph_cycles(graph, &cycles));
+    heapwalk_graph_free(graph);
+    CHECK(census->count == 2 && census->items[1]->bytes == 200 && census->items[1]->retained_bytes == 1000);
+    CHECK(cycles->count == 1 && cycles->items[0]->count == 2);
+    heapwalk_cycles_free(cycles);
+}
+
+static void checks(void) {
+    Node *top = node(node(NULL, NULL), NULL);
+    heapwalk_walker *walker = node_walker();
+    heapwalk_root value = HEAPWALK_ROOT(top), other = HEAPWALK_ROOT(top->left);
+    HEAPWALK_ASSERT_SIZE(walker, top, ==, 80);
+    OK(heapwalk_check_retained(walker, &value, &other, 1, "<=", 40));
+    REFUSED(heapwalk_check_retained(walker, &value, &other, 1, "<", 40), HEAPWALK_CHECK_FAILED, "`top` retains 40 bytes");
+    REFUSED(heapwalk_check_size(walker, &value, "<=", 79), HEAPWALK_CHECK_FAILED, "40  .left: Node");
+    REFUSED(heapwalk_check_size(walker, &value, ">", 79), HEAPWALK_BAD_ARGUMENT, "`>` is not");
+    top->right = (Node *)0x1000;
+    REFUSED(heapwalk_check_size(walker, &value, "<=", 999), HEAPWALK_CHECK_FAILED, "0x1000, from field right of Node");
+}
+
+static void a_failed_assertion_aborts(void) {
+    Node *top = node(NULL, NULL);
+    heapwalk_walker *walker = node_walker();
+    CHECK(freopen("/dev/null", "w", stderr));
+    FATAL((void)0);
+    HEAPWALK_ASSERT_SIZE(walker, top, <, 40);
+}
+
+int main(void) {
+    RUN(options_and_rules);
+    RUN(retained_size_and_view);
+    RUN(graphs);
+    RUN(checks);
+    RUN_UNTIL(SIGABRT, a_failed_assertion_aborts);
+    return report();
+}

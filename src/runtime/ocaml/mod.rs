@@ -1,0 +1,144 @@
+//! The heap of a program compiled by OCaml.
+//!
+//! OCaml programs use this through the `heapwalk` package, whose C files supply
+//! the [`Entry`] list and keep the collector from running.
+
+mod bigarray;
+mod blocks;
+mod layout;
+mod names;
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use blocks::Block;
+use layout::{BLACK, FORCING, Layout, SIZE_SHIFT};
+
+pub use super::entries::{Entry, LayoutError};
+use crate::memory::{Address, Head, Memory};
+use crate::model::{Fault, Field, Header, Kind, Runtime, Visitor};
+
+/// What OCaml 4's page table says of an address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Region {
+    /// No value lies there. A pointer to it is naked, and counts as an integer.
+    Foreign,
+    /// The major or the minor heap.
+    Heap,
+    /// Constants that the compiler laid out.
+    Static,
+}
+
+/// The [`Runtime`] for OCaml. Clones are cheap. A block's address is its value.
+#[derive(Clone)]
+pub struct Ocaml {
+    layout: Layout,
+    page_table: Option<Arc<dyn Fn(Address) -> Region + Send + Sync>>,
+}
+
+impl Ocaml {
+    /// A decoder for the runtime that `entries` describe.
+    pub fn new(entries: &[Entry<'_>]) -> Result<Self, LayoutError> {
+        Ok(Self { layout: Layout::new(entries)?, page_table: None })
+    }
+
+    /// Sets what is asked about each pointer before it is followed. Without it, a
+    /// naked pointer is a gap or is taken for a block.
+    pub fn set_page_table(&mut self, lookup: impl Fn(Address) -> Region + Send + Sync + 'static) {
+        self.page_table = Some(Arc::new(lookup));
+    }
+
+    /// In OCaml 4 the collector makes blocks of the heap black too.
+    #[inline(always)]
+    fn is_static(&self, address: Address, header: u64) -> bool {
+        header & BLACK == BLACK && (self.layout.has_effects || self.region(address) == Region::Static)
+    }
+
+    #[inline(always)]
+    fn region(&self, address: Address) -> Region {
+        self.page_table.as_ref().map_or(Region::Heap, |lookup| lookup(address))
+    }
+}
+
+impl fmt::Debug for Ocaml {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Ocaml").field("layout", &self.layout).finish_non_exhaustive()
+    }
+}
+
+/// What [`Ocaml`] keeps during one walk.
+#[derive(Debug, Default)]
+pub struct Cache {
+    /// The last block and its number of fields, if it was small and ordinary. Otherwise 0.
+    head: Head,
+    fields_in_head: u64,
+    block: Block,
+}
+
+impl Runtime for Ocaml {
+    type Cache = Cache;
+
+    #[inline(always)]
+    fn alignment(&self) -> u64 {
+        8
+    }
+
+    #[inline(always)]
+    fn reference(&self, word: u64) -> Option<Address> {
+        Some(Address::new(word)).filter(|&address| word & 1 == 0 && self.region(address) != Region::Foreign)
+    }
+
+    /// Nearly every block is a record of up to five fields. One guarded call
+    /// reads it whole, if that stays within its page.
+    #[inline(always)]
+    fn header(&self, cache: &mut Cache, memory: &Memory, address: Address) -> Result<Header, Fault> {
+        let start = address.get().wrapping_sub(8);
+        if start % 4096 <= 4096 - size_of::<Head>() as u64
+            && memory.head(Address::new(start), &mut cache.head)
+        {
+            let word = cache.head[0];
+            let (tag, fields) = (word & 0xff, word >> SIZE_SHIFT & self.layout.size_mask);
+            if tag < FORCING && (1..=5).contains(&fields) && !self.is_static(address, word) {
+                cache.fields_in_head = fields;
+                return Ok(
+                    Header::new(Kind::Record, names::key(tag, fields), 8 * (fields + 1)).with_prefix(8)
+                );
+            }
+        }
+        cache.fields_in_head = 0;
+        self.any_header(&mut cache.block, memory, address)
+    }
+
+    #[inline(always)]
+    fn pointers(
+        &self,
+        cache: &mut Cache,
+        memory: &Memory,
+        address: Address,
+        visitor: &mut impl Visitor,
+    ) -> Result<(), Fault> {
+        if cache.fields_in_head == 0 {
+            return self.any_pointers(cache.block, memory, address, visitor);
+        }
+        for (index, &word) in (0..).zip(&cache.head[1..]).take(cache.fields_in_head as usize) {
+            if let Some(target) = self.reference(word) {
+                visitor.pointer(Field::numbered(index), target);
+            }
+        }
+        Ok(())
+    }
+
+    fn payload(&self, cache: &mut Cache, memory: &Memory, address: Address) -> Result<Range<Address>, Fault> {
+        if cache.fields_in_head > 0 { Ok(address..address) } else { self.data(cache.block, memory, address) }
+    }
+
+    fn type_name(&self, memory: &Memory, type_key: u64) -> String {
+        names::of_type(type_key, &self.layout, memory)
+    }
+
+    fn field_name(&self, _: &Memory, type_key: u64, _: u32) -> Option<String> {
+        (type_key == names::EPHEMERON).then(|| "data".to_owned())
+    }
+}

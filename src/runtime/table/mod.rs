@@ -1,0 +1,217 @@
+//! A runtime that is declared, not written: for objects laid out by C.
+//!
+//! A [`Table`] has [`Type`]s, and a type has [`Row`]s. All that they read from a
+//! closure is a [`Number`].
+//!
+//! ```
+//! use heapwalk::table::{Row, Table, Type, span_of};
+//! use heapwalk::{Address, Walker};
+//!
+//! #[repr(C)]
+//! struct Node {
+//!     name: *const std::ffi::c_char,
+//!     left: *const Node,
+//!     right: *const Node,
+//! }
+//!
+//! let node = Type::new("Node")
+//!     .bytes(size_of::<Node>())
+//!     .row(Row::pointer("name", span_of!(Node, name)).target("text"))
+//!     .row(Row::span("children", span_of!(Node, left..=right)));
+//! let table = Table::builder().with(node).with(Type::new("text").c_string()).build()?;
+//!
+//! # if cfg!(not(all(target_os = "linux", target_pointer_width = "64"))) { return Ok(()) }
+//! let name = c"leaf".to_owned();
+//! let leaf = Box::new(Node { name: name.as_ptr(), left: std::ptr::null(), right: std::ptr::null() });
+//! let top = Box::new(Node { name: std::ptr::null(), left: std::ptr::null(), right: &*leaf });
+//!
+//! let graph = Walker::new(table).capture([Address::from(&raw const *top)]);
+//! assert_eq!(graph.size().bytes(), 24 + 24 + 5);
+//! let text = graph.node_at(name.as_ptr().into()).unwrap();
+//! assert_eq!(text.path().to_string(), "root -> Node\n[1] -> Node\nname -> text");
+//! # Ok::<(), heapwalk::table::TableError>(())
+//! ```
+
+mod builder;
+mod callbacks;
+mod check;
+mod dispatch;
+mod keys;
+mod number;
+mod plan;
+mod probe;
+mod row;
+mod steps;
+mod types;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+pub use builder::Builder;
+use builder::Words;
+pub use callbacks::{Description, Report};
+pub use check::TableError;
+use dispatch::Dispatch;
+use hashbrown::HashMap;
+use keys::{FIRST_ROW, Key, hint_of_type};
+pub use memoffset::span_of;
+pub use number::Number;
+use plan::Plan;
+use probe::{Probe, Window};
+pub use row::{Role, Row};
+use steps::Current;
+pub use types::Type;
+
+use crate::memory::{Address, Memory};
+use crate::model::{Fault, Header, Hint, Runtime, Visitor};
+
+/// How many interior types in a row an address may lead through.
+const MOST_MOVES: usize = 4;
+
+/// The [`Runtime`] that a [`Builder`] declared. Clones are cheap.
+#[derive(Clone, Debug)]
+pub struct Table {
+    words: Words,
+    plans: Arc<[Plan]>,
+    tags: Option<Arc<(Probe, Dispatch)>>,
+    hints: Arc<HashMap<String, Hint>>,
+}
+
+/// What a [`Table`] keeps during one walk.
+#[derive(Debug, Default)]
+pub struct Cache(Current);
+
+impl Table {
+    /// Begins a table in which every word but 0 is a pointer.
+    pub fn builder() -> Builder {
+        Builder::new()
+    }
+
+    fn compile(Builder { words, tag, types }: Builder) -> Self {
+        let hints: HashMap<_, _> = types
+            .iter()
+            .enumerate()
+            .map(|(index, found)| (found.name.clone(), hint_of_type(index)))
+            .collect();
+        let tags = tag.map(|tag| Arc::new((Probe::new(tag, Window::default()), Dispatch::new(&types))));
+        let plans = types.into_iter().map(|found| Plan::new(found, |name| hints[name])).collect();
+        Self { words, plans, tags, hints: Arc::new(hints) }
+    }
+
+    #[inline(always)]
+    fn select(&self, on: &mut Current, memory: &Memory, hint: Hint) -> Result<&Plan, Fault> {
+        on.type_index = match (hint, &self.tags) {
+            (Hint::NONE, Some(tags)) => self.select_by_tag(tags, on, memory)?,
+            (Hint(number), _) => number.saturating_sub(1),
+        };
+        self.plans.get(usize::from(on.type_index)).ok_or(Fault::UNKNOWN_TYPE)
+    }
+
+    #[inline(never)]
+    fn select_by_tag(
+        &self,
+        (tag, dispatch): &(Probe, Dispatch),
+        on: &Current,
+        memory: &Memory,
+    ) -> Result<u16, Fault> {
+        let tag = tag.read(&on.view, memory)?;
+        for &index in dispatch.candidates(tag) {
+            if self.plans[usize::from(index)].condition.holds(&on.view, memory)? {
+                return Ok(index);
+            }
+        }
+        Err(Fault::unknown_header(tag))
+    }
+
+    #[cold]
+    fn move_to_base<'t>(
+        &'t self,
+        mut distance: &'t Probe,
+        on: &mut Current,
+        memory: &Memory,
+    ) -> Result<Header, Fault> {
+        let mut bytes = 0;
+        for _ in 0..MOST_MOVES {
+            bytes = distance.read(&on.view, memory)?;
+            on.view.address = on.view.address.minus(bytes);
+            match &self.select(on, memory, Hint::NONE)?.interior {
+                Some(further) => distance = further,
+                None => return Ok(Header::interior(on.view.address)),
+            }
+        }
+        Err(Fault::bad_length(bytes))
+    }
+}
+
+impl Runtime for Table {
+    type Cache = Cache;
+    const HAS_HINTS: bool = true;
+
+    #[inline(always)]
+    fn alignment(&self) -> u64 {
+        self.words.alignment
+    }
+
+    #[inline(always)]
+    fn reference(&self, word: u64) -> Option<Address> {
+        self.words.address(word).map(Address::new)
+    }
+
+    fn hint_for(&self, type_name: &str) -> Hint {
+        self.hints.get(type_name).copied().unwrap_or(Hint::OTHER)
+    }
+
+    fn header(&self, cache: &mut Cache, memory: &Memory, address: Address) -> Result<Header, Fault> {
+        self.hinted_header(cache, memory, address, Hint::NONE)
+    }
+
+    #[inline(always)]
+    fn hinted_header(
+        &self,
+        Cache(on): &mut Cache,
+        memory: &Memory,
+        address: Address,
+        hint: Hint,
+    ) -> Result<Header, Fault> {
+        on.view.address = address;
+        let plan = self.select(on, memory, hint)?;
+        match &plan.interior {
+            None => plan.header(on, memory),
+            Some(distance) => self.move_to_base(distance, on, memory),
+        }
+    }
+
+    #[inline(always)]
+    fn pointers(
+        &self,
+        Cache(on): &mut Cache,
+        memory: &Memory,
+        _: Address,
+        visitor: &mut impl Visitor,
+    ) -> Result<(), Fault> {
+        self.plans[usize::from(on.type_index)].pointers(self, on, memory, visitor)
+    }
+
+    /// A table does not say which of a closure's other bytes are data, so this
+    /// is all of one that has no pointers.
+    fn payload(&self, Cache(on): &mut Cache, _: &Memory, address: Address) -> Result<Range<Address>, Fault> {
+        let declared = &self.plans[usize::from(on.type_index)].declared;
+        let is_all_data = declared.rows.is_empty() && declared.list_pointers.is_none();
+        Ok(address..address.plus(if is_all_data { on.extent } else { 0 }))
+    }
+
+    fn type_name(&self, memory: &Memory, type_key: u64) -> String {
+        let key = Key(type_key);
+        let declared = self.plans.get(key.index()).map_or("unknown", |plan| &plan.declared.name);
+        let own = || if key.is_buffer() { format!("{declared} buffer") } else { declared.to_owned() };
+        key.name().and_then(|name| memory.name(name)).unwrap_or_else(own)
+    }
+
+    fn field_name(&self, _: &Memory, type_key: u64, number: u32) -> Option<String> {
+        let declared = &self.plans.get(Key(type_key).index())?.declared;
+        match number.checked_sub(FIRST_ROW) {
+            Some(row) => Some(declared.rows.get(row as usize)?.name.clone()),
+            None => declared.name_field.as_ref()?(number),
+        }
+    }
+}

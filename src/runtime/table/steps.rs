@@ -1,0 +1,137 @@
+//! Rows, made ready to run.
+
+use super::keys::{FIRST_ROW, buffer_header};
+use super::probe::{Condition, Probe, View, Window};
+use super::row::Form;
+use super::{Row, Table};
+use crate::memory::{Address, Memory, WORD};
+use crate::model::{Buffer, Elements, Fault, Field, GapReason, Hint, Kind, SkipReason, Visitor};
+
+/// The commonest row: a whole word of the window is a strong pointer, unless
+/// some of its bits are set.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct QuickStep {
+    pub(super) slot: u8,
+    pub(super) flags_slot: u8,
+    pub(super) hint: Hint,
+    pub(super) field: Field,
+    pub(super) flags: u64,
+}
+
+/// Any row.
+#[derive(Clone, Debug)]
+pub(super) struct Step {
+    form: Form,
+    field: Field,
+    hint: Hint,
+    skip: Option<SkipReason>,
+    condition: Condition,
+    pointer: Option<Probe>,
+    bytes: Option<Probe>,
+    start: Option<Probe>,
+    count: Option<Probe>,
+    stride: u64,
+}
+
+/// The closure that a step runs on.
+#[derive(Debug, Default)]
+pub(super) struct Current {
+    pub(super) view: View,
+    pub(super) type_index: u16,
+    /// Its size from its address on.
+    pub(super) extent: u64,
+}
+
+impl Step {
+    pub(super) fn new(row: &Row, index: usize, hint: Hint, window: Window) -> Self {
+        let probe = |number| Probe::new(number, window);
+        Self {
+            form: row.form,
+            field: Field::numbered(FIRST_ROW.saturating_add(index as u32)),
+            hint,
+            skip: row.role.skip_reason(),
+            condition: Condition::new(row.when, row.unless, window),
+            pointer: row.pointer.map(probe),
+            bytes: row.bytes.map(probe),
+            start: row.start.map(probe),
+            count: row.count.map(probe),
+            stride: row.stride.unwrap_or(WORD as u64),
+        }
+    }
+
+    pub(super) fn as_quick(&self) -> Option<QuickStep> {
+        let (slot, mask) = self.pointer?.as_flags()?;
+        let (flags_slot, flags) = self.condition.unless.map_or(Some((0, 0)), |unless| unless.as_flags())?;
+        let is_quick = self.form == Form::Pointer
+            && mask == u64::MAX
+            && self.skip.is_none()
+            && self.condition.when.is_none();
+        is_quick.then_some(QuickStep { slot, flags_slot, hint: self.hint, field: self.field, flags })
+    }
+
+    pub(super) fn run(
+        &self,
+        table: &Table,
+        on: &Current,
+        memory: &Memory,
+        visitor: &mut impl Visitor,
+    ) -> Result<(), Fault> {
+        if !self.condition.holds(&on.view, memory)? {
+            return Ok(());
+        }
+        let read =
+            |probe: &Option<Probe>| probe.as_ref().map(|probe| probe.read(&on.view, memory)).transpose();
+        match (self.form, read(&self.pointer)?.unwrap_or(0)) {
+            (Form::Hidden, _) => return Err(GapReason::UnknownSize.into()),
+            (Form::Run, _) => {
+                if let Some(elements) = self.elements(on.view.address, Some(on.extent), on, memory)? {
+                    visitor.elements(elements);
+                }
+            }
+            (Form::Pointer, word) => {
+                if let Some(target) = self.hint.target(word, table) {
+                    visitor.edge(self.field, target, self.hint, self.skip);
+                }
+            }
+            (_, 0) => {}
+            (Form::External, start) => visitor.external(Address::new(start), read(&self.bytes)?),
+            (Form::Buffer, start) => {
+                let (start, bytes) = (Address::new(start), read(&self.bytes)?);
+                let kind = if self.count.is_some() { Kind::Array } else { Kind::Bytes };
+                let header =
+                    bytes.filter(|&bytes| bytes > 0).map(|bytes| buffer_header(on.type_index, kind, bytes));
+                let elements = self.elements(start, bytes, on, memory)?;
+                if header.is_some() || elements.is_some() {
+                    visitor.buffer(self.field, Buffer { start, header, elements });
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The run in a block, which must have room for it.
+    fn elements(
+        &self,
+        block: Address,
+        room: Option<u64>,
+        on: &Current,
+        memory: &Memory,
+    ) -> Result<Option<Elements>, Fault> {
+        let read = |probe: &Option<Probe>| probe.as_ref().map_or(Ok(0), |probe| probe.read(&on.view, memory));
+        let count @ 1.. = read(&self.count)? else { return Ok(None) };
+        let start = read(&self.start)?;
+        let end = (count - 1)
+            .checked_mul(self.stride)
+            .and_then(|last| last.checked_add(start)?.checked_add(WORD as u64));
+        if end.is_none_or(|end| end > room.unwrap_or(u64::MAX - block.get())) {
+            return Err(Fault::bad_length(count));
+        }
+        Ok(Some(Elements {
+            start: block.plus(start),
+            count,
+            stride: self.stride,
+            hint: self.hint,
+            skip: self.skip,
+        }))
+    }
+}

@@ -1,0 +1,103 @@
+//! Runs of pointers, which are scanned in slices, and the buffers that hold some.
+
+use super::Traversal;
+use crate::graph::Label;
+use crate::memory::{Address, WORD};
+use crate::model::{Buffer, Elements, Fault, Field, GapReason, Hint, Runtime, Sink, SkipReason};
+use crate::walk::ledger::Skipped;
+use crate::walk::pending::Reference;
+use crate::walk::recorder::Recorder;
+
+/// How many words of an array are read at a time.
+pub(super) const SLICE: usize = 64;
+
+/// The elements of an array from `next` to its end.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Run {
+    owner: (Address, Hint),
+    elements: Elements,
+    next: u64,
+}
+
+impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
+    pub(super) fn admit_buffer(&mut self, at: Reference, buffer: Buffer) -> Result<(), GapReason> {
+        if buffer.header.is_some() {
+            self.recorder.edge(Label::new(at.link.field, false), at.target, &mut self.scratch)?;
+        }
+        if self.is_off_limits(at)? {
+            return Ok(());
+        }
+        let (is_static, enters_static) = (self.statics.images.contains(at.target), self.enters_statics());
+        let mut is_entered = enters_static || !is_static;
+        match buffer.header.map(|header| if is_static { header.into_static() } else { header }) {
+            None if !is_entered => self.ledger.skip(SkipReason::Static, at, Skipped::Unread),
+            None => {}
+            Some(header) => {
+                is_entered &= !self.verdict(&header)?.skips_closure;
+                match self.mark(at)? {
+                    true if T::ALLOWS_DELAY => self.count_buffer(at, header, enters_static),
+                    true => self.scratch.push(&mut self.buffers, (at, header, enters_static))?,
+                    false => {}
+                }
+            }
+        }
+        if let Some(elements) = buffer.elements.filter(|_| is_entered) {
+            match self.statics.registered_within(&(elements.start..elements.address(elements.count))) {
+                Some(_) => self.ledger.gap(Fault::bad_length(elements.count), at),
+                None => self.begin_run(elements),
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn begin_run(&mut self, elements: Elements) {
+        if elements.count > 0 {
+            self.scan(Run { owner: (self.source, self.source_hint), elements, next: 0 });
+        }
+    }
+
+    /// Scans one more slice of a long array, if any is left.
+    pub(super) fn resume_run(&mut self) -> bool {
+        self.runs.pop().is_some_and(|run| {
+            self.scan(run);
+            true
+        })
+    }
+
+    /// Scans a slice and puts off the rest, which keeps the work list short.
+    fn scan(&mut self, mut run: Run) {
+        self.enter(run.owner.0, run.owner.1);
+        while self.scan_slice(&mut run) && run.next < run.elements.count && !self.is_stopped {
+            if T::ALLOWS_DELAY {
+                let outcome = self.scratch.push(&mut self.runs, run);
+                return self.stop_on_error(outcome, self.at_source());
+            }
+        }
+    }
+
+    /// Returns whether the slice was readable.
+    fn scan_slice(&mut self, run: &mut Run) -> bool {
+        let Run { elements, next: first, .. } = *run;
+        let mut words = [[0; WORD]; SLICE];
+        let words = &mut words[..(elements.count - first).min(SLICE as u64) as usize];
+        let is_read = elements.stride == WORD as u64
+            && self.memory.read(elements.address(first), words.as_flattened_mut()).is_ok();
+        let hint = if R::HAS_HINTS { elements.hint } else { Hint::NONE };
+        for (index, word) in (first..).zip(&mut *words) {
+            // Word by word, which also keeps those that come before an unreadable one.
+            if !is_read {
+                if let Err(error) = self.memory.read(elements.address(index), word) {
+                    let at = self.reference(Field::element(index), elements.address(index), hint);
+                    self.ledger.gap(error.into(), at);
+                    return false;
+                }
+            }
+            if let Some(target) = hint.target(usize::from_ne_bytes(*word) as u64, self.runtime) {
+                self.edge(Field::element(index), target, hint, elements.skip);
+            }
+        }
+        run.next += words.len() as u64;
+        self.spend_time(words.len() as u64, self.at_source());
+        true
+    }
+}
