@@ -1,17 +1,17 @@
 /* The only instructions that touch foreign memory (x86-64, System V).
  *
- * Both routines are leaves that leave the stack and the callee-saved registers
- * alone. So wherever one faults, handler.c can resume it at
- * heapwalk_guard_failed, which returns to the same caller. */
+ * The routines are leaves that leave the stack alone, and return 1 in eax. So
+ * wherever one faults, handler.c can resume it at heapwalk_guard_failed, which
+ * returns 0 to the same caller. guard.rs lists the registers that each may change. */
 
 #define LABEL(name) .globl name; .hidden name; name:
-#define FUNCTION(name) .p2align 4; .type name, @function; LABEL(name) endbr64
+#define FUNCTION(name) .p2align 4; .type name, @function; LABEL(name)
 
     .text
     .cfi_startproc
 LABEL(heapwalk_guard_begin)
 
-/* bool heapwalk_guard_head(uint64_t out[6], uintptr_t from) */
+/* Copies six words from rsi to rdi. */
 FUNCTION(heapwalk_guard_head)
     /* A collector leaves related closures in a row, and a chain of them gives
      * the walk no address to prefetch. */
@@ -24,9 +24,21 @@ FUNCTION(heapwalk_guard_head)
     ret
     .size heapwalk_guard_head, . - heapwalk_guard_head
 
-/* bool heapwalk_guard_copy(void *out, uintptr_t from, size_t length)
- * Moves whole words, so that a pointer being overwritten is never seen torn. */
+/* Copies rdx bytes from rsi to rdi. Moves whole words, so that a pointer being
+ * overwritten is never seen torn. */
 FUNCTION(heapwalk_guard_copy)
+    cmpq $32, %rdx
+    jb 2f
+    prefetcht0 512(%rsi)
+0:  movups (%rsi), %xmm0
+    movups %xmm0, (%rdi)
+    movups 16(%rsi), %xmm0
+    movups %xmm0, 16(%rdi)
+    addq $32, %rsi
+    addq $32, %rdi
+    subq $32, %rdx
+    cmpq $32, %rdx
+    jae 0b
     jmp 2f
 1:  movq (%rsi), %rax
     movq %rax, (%rdi)
@@ -43,6 +55,13 @@ FUNCTION(heapwalk_guard_copy)
 4:  movl $1, %eax
     ret
     .size heapwalk_guard_copy, . - heapwalk_guard_copy
+
+/* Replaces rdx by the word that it points at. */
+FUNCTION(heapwalk_guard_word)
+    movq (%rdx), %rdx
+    movl $1, %eax
+    ret
+    .size heapwalk_guard_word, . - heapwalk_guard_word
 
 /* Also the end of the guarded region. */
 LABEL(heapwalk_guard_failed)

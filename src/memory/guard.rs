@@ -1,6 +1,7 @@
 //! The safe face of `cbits/`.
 #![allow(unsafe_code)]
 
+use std::arch::asm;
 use std::marker::PhantomData;
 
 use super::{Address, Head};
@@ -8,8 +9,11 @@ use super::{Address, Head};
 unsafe extern "C" {
     safe fn heapwalk_guard_pin();
     safe fn heapwalk_guard_arm() -> bool;
-    fn heapwalk_guard_head(out: *mut Head, from: u64) -> bool;
-    fn heapwalk_guard_copy(out: *mut u8, from: u64, length: usize) -> bool;
+    // Called from assembly: a direct call that keeps most registers is much cheaper
+    // than one through the global offset table that keeps none.
+    fn heapwalk_guard_head();
+    fn heapwalk_guard_copy();
+    fn heapwalk_guard_word();
 }
 
 /// Proof that a fault in the guarded load is recovered. Signal masks belong to
@@ -29,16 +33,38 @@ impl Guard {
 
     #[inline(always)]
     pub(super) fn head(&self, from: Address, out: &mut Head) -> bool {
-        // SAFETY: the routine writes six words, which is all of `out`. It reads
-        // `from` in assembly, where no value of a Rust type is assumed, and
-        // `self` proves that a fault returns false.
-        unsafe { heapwalk_guard_head(out, from.get()) }
+        let is_read: u32;
+        // SAFETY: the routine writes six words, which is all of `out`, and only
+        // the registers named. It reads `from` in assembly, where no value of a
+        // Rust type is assumed, and `self` proves that a fault returns 0.
+        unsafe {
+            asm!("call {}", sym heapwalk_guard_head, in("rdi") out.as_mut_ptr(), in("rsi") from.get(), out("eax") is_read, out("xmm0") _);
+        }
+        is_read != 0
     }
 
-    #[inline]
+    #[inline(always)]
+    pub(super) fn word(&self, from: Address) -> Option<u64> {
+        let (is_read, word): (u32, u64);
+        // SAFETY: as in `head`; the routine writes no memory.
+        unsafe {
+            asm!("call {}", sym heapwalk_guard_word, inout("rdx") from.get() => word, out("eax") is_read)
+        };
+        (is_read != 0).then_some(word)
+    }
+
+    #[inline(always)]
     pub(super) fn copy(&self, from: Address, out: &mut [u8]) -> bool {
+        let is_read: u32;
         // SAFETY: as in `head`; the routine writes at most `out.len()` bytes.
-        unsafe { heapwalk_guard_copy(out.as_mut_ptr(), from.get(), out.len()) }
+        unsafe {
+            asm!(
+                "call {}", sym heapwalk_guard_copy,
+                inout("rdi") out.as_mut_ptr() => _, inout("rsi") from.get() => _, inout("rdx") out.len() => _,
+                out("eax") is_read, out("xmm0") _,
+            );
+        }
+        is_read != 0
     }
 }
 

@@ -16,6 +16,10 @@ impl Guard {
         match *self {}
     }
 
+    pub(super) fn word(&self, _: Address) -> Option<u64> {
+        match *self {}
+    }
+
     pub(super) fn copy(&self, _: Address, _: &mut [u8]) -> bool {
         match *self {}
     }

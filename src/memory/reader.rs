@@ -124,42 +124,42 @@ impl Memory {
     /// The pointer-sized word at `address`.
     #[inline]
     pub fn word(&self, address: Address) -> Result<u64, ReadError> {
-        let mut bytes = [0; WORD];
-        self.read(address, &mut bytes)?;
-        Ok(usize::from_ne_bytes(bytes) as u64)
+        match &self.0 {
+            Backend::Guard(guard) => guard.word(address).ok_or(ReadError::Unreadable { address }),
+            _ => {
+                let mut bytes = [0; WORD];
+                self.read_without_guard(address, &mut bytes)?;
+                Ok(usize::from_ne_bytes(bytes) as u64)
+            }
+        }
     }
 
-    /// Gives `each` the bytes of a C string, and returns their number, unless
-    /// that would pass `most`. It reads aligned words, so it stays in the
-    /// string's last page, and memory checkers allow it.
-    #[inline]
-    pub(crate) fn c_string(
-        &self,
-        start: Address,
-        most: u64,
-        mut each: impl FnMut(u8),
-    ) -> Result<Option<u64>, ReadError> {
-        let (mut next, mut skipped, mut length) =
-            (Address::new(start.get() & !7), start.get() as usize % 8, 0);
-        while length < most {
-            let mut word = [0; 8];
-            self.read(next, &mut word)?;
-            for &byte in &word[skipped..] {
-                if byte == 0 {
-                    return Ok(Some(length));
-                }
-                each(byte);
-                length += 1;
+    /// The length of a C string, unless it is well over `most`. It reads aligned
+    /// words, so it stays in the string's last page, and memory checkers allow it.
+    #[inline(always)]
+    pub(crate) fn string_length(&self, start: Address, most: u64) -> Result<Option<u64>, ReadError> {
+        const ONES: usize = usize::MAX / 0xff;
+        let (mut next, skipped) =
+            (Address::new(start.get() & !(WORD as u64 - 1)), start.get() as usize % WORD);
+        // The bytes before the string are made nonzero.
+        let mut before = (1 << (8 * skipped)) - 1;
+        while next.get().saturating_sub(start.get()) < most {
+            let word = (self.word(next)? as usize).to_le() | std::mem::take(&mut before);
+            // Without carries, so that bytes after the NUL, which may be undefined, decide nothing.
+            let zeros = !(((word & (0x7f * ONES)) + 0x7f * ONES) | word) & (0x80 * ONES);
+            if zeros != 0 {
+                return Ok(Some(next.get() + u64::from(zeros.trailing_zeros() / 8) - start.get()));
             }
-            (next, skipped) = (next.plus(8), 0);
+            next = next.plus(WORD as u64);
         }
         Ok(None)
     }
 
     /// The first kibibyte of the C string at `start`, unless it is empty.
     pub(crate) fn name(&self, start: Address) -> Option<String> {
-        let mut bytes = Vec::new();
-        self.c_string(start, 1024, |byte| bytes.push(byte)).ok()?;
+        const LONGEST: u64 = 1024;
+        let mut bytes = vec![0; self.string_length(start, LONGEST).ok()?.unwrap_or(LONGEST) as usize];
+        self.read(start, &mut bytes).ok()?;
         (!bytes.is_empty()).then(|| String::from_utf8_lossy(&bytes).into_owned())
     }
 

@@ -68,6 +68,10 @@ pub trait Runtime {
         None
     }
 
+    /// The offsets from a closure's address that are worth loading ahead.
+    #[doc(hidden)]
+    const PREFETCHED: &'static [i64] = &[0];
+
     /// Whether any pointer carries a hint. Other runtimes then pay nothing for them.
     #[doc(hidden)]
     const HAS_HINTS: bool = false;

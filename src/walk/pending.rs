@@ -3,7 +3,7 @@
 
 use super::scratch::Scratch;
 use crate::memory::{Address, prefetch};
-use crate::model::{Field, GapReason, Hint};
+use crate::model::{Field, GapReason, Hint, Runtime};
 
 /// How many closures are decoded between a prefetch and its use.
 const AHEAD: usize = 16;
@@ -52,9 +52,13 @@ pub(super) struct Pending {
 
 impl Pending {
     #[inline(always)]
-    pub(super) fn add(&mut self, reference: Reference, scratch: &mut Scratch) -> Result<(), GapReason> {
+    pub(super) fn add<R: Runtime>(
+        &mut self,
+        reference: Reference,
+        scratch: &mut Scratch,
+    ) -> Result<(), GapReason> {
         if self.has_room() {
-            self.enqueue(reference);
+            self.enqueue::<R>(reference);
             Ok(())
         } else {
             scratch.push(&mut self.stack, reference)
@@ -62,12 +66,12 @@ impl Pending {
     }
 
     #[inline(always)]
-    pub(super) fn take(&mut self) -> Option<Address> {
+    pub(super) fn take<R: Runtime>(&mut self) -> Option<Address> {
         match self.stack.last() {
             None if self.added == self.taken => return None,
             Some(&reference) if self.has_room() => {
                 self.stack.pop();
-                self.enqueue(reference);
+                self.enqueue::<R>(reference);
             }
             _ => {}
         }
@@ -89,11 +93,13 @@ impl Pending {
     }
 
     #[inline(always)]
-    fn enqueue(&mut self, reference: Reference) {
+    fn enqueue<R: Runtime>(&mut self, reference: Reference) {
         let slot = self.added % RING;
         (self.targets[slot], self.sources[slot], self.links[slot]) =
             (reference.target, reference.source, reference.link);
         self.added = self.added.wrapping_add(1);
-        prefetch(reference.target);
+        for &offset in R::PREFETCHED {
+            prefetch(Address::new(reference.target.get().wrapping_add_signed(offset)));
+        }
     }
 }

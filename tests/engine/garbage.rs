@@ -76,6 +76,31 @@ proptest! {
     }
 
     #[test]
+    fn table_closures(
+        words in words(BASE.get(), 800, (1..6u64, 0..4u64, 0..5u64).prop_map(|(tag, flags, back)| tag | flags << 8 | back << 19).boxed()),
+        policy in policies(),
+    ) {
+        let mut walker = Walker::with_source(crate::tables::table(), source(&words));
+        walker.set_statics(policy).set_follow_weak(true).skip_field("Handle", "data");
+        prop_assert!(!survives(&walker, &every_word(BASE, 800)));
+    }
+
+    #[test]
+    fn ocaml_blocks(
+        mut words in words(BASE.get(), 800, (240..260u64, 0..4u64, 0..40u64).prop_map(|(tag, colour, size)| (tag & 0xff) | colour << 8 | size << 10).boxed()),
+        version in prop::sample::select(&[41301, 50300][..]),
+        policy in policies(),
+    ) {
+        // The operations of a Bigarray, and some blocks that have them.
+        words[..4].copy_from_slice(&[BASE.get() + 16, 1, u64::from_ne_bytes(*b"_bigarr0"), u64::from(b'2')]);
+        (10..790).step_by(40).for_each(|at| words[at..at + 2].copy_from_slice(&[255 | 6 << 10, BASE.get()]));
+        let runtime = crate::ocaml_heap::runtime_with(heapwalk::ocaml::Entry::number("OCAML_VERSION", version));
+        let mut walker = Walker::with_source(runtime.unwrap(), source(&words));
+        walker.set_statics(policy).set_follow_weak(true);
+        prop_assert!(!survives(&walker, &every_word(BASE.plus(40), 795)));
+    }
+
+    #[test]
     fn ghc_closures(
         tables in prop::collection::vec((0..70u32, prop_oneof![0..4u64, 0..1u64 << 12, any::<u64>()], -64..64i32, 0..32u32), 100),
         words in words(ghc_heap::CLOSURES.get(), 800, (0..100u64).prop_map(|index| ghc_heap::info_pointer(index).get()).boxed()),

@@ -47,7 +47,7 @@ fn the_program_image_is_static() {
     let walker = heapwalk::Walker::new(Toy);
     let size = walker.measure([root]);
     assert_eq!((exact(&size), size.static_bytes()), ((40, 1), 32));
-    assert!(walker.closure(IN_IMAGE.as_ptr().into()).unwrap().is_static());
+    assert!(walker.closure(Address::from(IN_IMAGE.as_ptr())).unwrap().is_static());
 }
 
 #[test]

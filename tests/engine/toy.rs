@@ -165,13 +165,17 @@ impl Heap {
         Walker::with_source(Toy, self.copy())
     }
 
-    /// A walker for each way of reading that this system has.
-    pub(crate) fn walkers(&self) -> Vec<Walker<Toy>> {
+    /// Each way of reading that this system has.
+    pub(crate) fn sources(&self) -> Vec<Source> {
         let mut sources = vec![self.copy()];
         if cfg!(target_os = "linux") {
             sources.extend([Source::guarded(), Source::system_calls()]);
         }
-        sources.into_iter().map(|source| Walker::with_source(Toy, source)).collect()
+        sources
+    }
+
+    pub(crate) fn walkers(&self) -> Vec<Walker<Toy>> {
+        self.sources().into_iter().map(|source| Walker::with_source(Toy, source)).collect()
     }
 }
 

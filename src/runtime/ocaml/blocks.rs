@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::Ocaml;
 use super::layout::*;
-use super::names::{EPHEMERON, MOST_FIELDS, key};
+use super::names::{self, BIGARRAYS, EPHEMERON, MOST_FIELDS, key};
+use super::{Cache, Ocaml};
 use crate::memory::{Address, Memory};
 use crate::model::{Fault, Field, GapReason, Header, Kind, Runtime, Visitor};
 
@@ -24,7 +24,7 @@ impl Ocaml {
     #[cold]
     pub(super) fn any_header(
         &self,
-        block: &mut Block,
+        cache: &mut Cache,
         memory: &Memory,
         address: Address,
     ) -> Result<Header, Fault> {
@@ -45,9 +45,13 @@ impl Ocaml {
             _ if fields > MOST_FIELDS => (Kind::Array, key(tag, MOST_FIELDS + 1)),
             _ => (Kind::Record, key(tag, fields)),
         };
-        *block = Block { tag, fields, type_key };
+        cache.block = Block { tag, fields, type_key };
         let header = Header::new(kind, type_key, 8 * (fields + 1)).with_prefix(8);
-        Ok(if fields == 0 || self.is_static(address, word) { header.into_static() } else { header })
+        Ok(if fields == 0 || self.is_static(address, word, &mut cache.pages) {
+            header.into_static()
+        } else {
+            header
+        })
     }
 
     /// Its tag is that of any abstract block. But the collector links all
@@ -141,12 +145,15 @@ impl Ocaml {
         address: Address,
         visitor: &mut impl Visitor,
     ) -> Result<(), Fault> {
-        if operations == self.layout.bigarray.operations {
-            if let Some((start, size)) = self.layout.bigarray.buffer(field(address, 1), memory)? {
-                visitor.outside(start, size);
-            }
-        } else if memory.word(Address::new(operations).plus(self.layout.finalizer))? != 0 {
+        let operations = Address::new(operations);
+        if memory.word(operations.plus(self.layout.finalizer))? == 0 {
+            return Ok(());
+        }
+        if names::identifier(operations, &self.layout, memory).is_none_or(|name| !BIGARRAYS.contains(&&*name))
+        {
             visitor.external(address, None);
+        } else if let Some((start, size)) = self.layout.bigarray.buffer(field(address, 1), memory)? {
+            visitor.outside(start, size);
         }
         Ok(())
     }

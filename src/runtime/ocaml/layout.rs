@@ -59,7 +59,6 @@ pub(super) struct Layout {
 /// Offsets count from the custom block's data, or from the proxy.
 #[derive(Clone, Debug)]
 pub(super) struct Bigarray {
-    pub(super) operations: u64,
     pub(super) data: u64,
     pub(super) dimension_count: u64,
     pub(super) flags: u64,
@@ -71,7 +70,7 @@ pub(super) struct Bigarray {
     pub(super) element_sizes: Address,
     pub(super) kind_mask: u64,
     pub(super) owner_mask: u64,
-    /// The flag of one that was cut from another. 0 before OCaml 5.2.
+    /// The flag of one that was cut from another. 0 before OCaml 5.3.
     pub(super) is_view: u64,
     /// Whether `malloc` keeps a block's size before it, as glibc's does.
     pub(super) has_malloc_headers: bool,
@@ -98,7 +97,6 @@ impl Layout {
             identifier: entries.small("custom_operations.identifier")?,
             finalizer: entries.small("custom_operations.finalize")?,
             bigarray: Bigarray {
-                operations: value("caml_ba_ops")?,
                 data: entries.small("caml_ba_array.data")?,
                 dimension_count: entries.small("caml_ba_array.num_dims")?,
                 flags: entries.small("caml_ba_array.flags")?,

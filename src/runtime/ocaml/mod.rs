@@ -7,6 +7,7 @@ mod bigarray;
 mod blocks;
 mod layout;
 mod names;
+mod pages;
 
 use std::fmt;
 use std::ops::Range;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 
 use blocks::Block;
 use layout::{BLACK, FORCING, Layout, SIZE_SHIFT};
+use pages::HeapPages;
 
 pub use super::entries::{Entry, LayoutError};
 use crate::memory::{Address, Head, Memory};
@@ -52,13 +54,20 @@ impl Ocaml {
 
     /// In OCaml 4 the collector makes blocks of the heap black too.
     #[inline(always)]
-    fn is_static(&self, address: Address, header: u64) -> bool {
-        header & BLACK == BLACK && (self.layout.has_effects || self.region(address) == Region::Static)
+    fn is_static(&self, address: Address, header: u64, pages: &mut HeapPages) -> bool {
+        header & BLACK == BLACK && (self.layout.has_effects || self.region(address, pages) == Region::Static)
     }
 
     #[inline(always)]
-    fn region(&self, address: Address) -> Region {
-        self.page_table.as_ref().map_or(Region::Heap, |lookup| lookup(address))
+    fn region(&self, address: Address, pages: &mut HeapPages) -> Region {
+        let Some(lookup) = self.page_table.as_ref().filter(|_| !pages.contains(address)) else {
+            return Region::Heap;
+        };
+        let region = lookup(address);
+        if region == Region::Heap {
+            pages.add(address);
+        }
+        region
     }
 }
 
@@ -75,10 +84,13 @@ pub struct Cache {
     head: Head,
     fields_in_head: u64,
     block: Block,
+    pages: HeapPages,
 }
 
 impl Runtime for Ocaml {
     type Cache = Cache;
+    /// The two ends of what `header` reads.
+    const PREFETCHED: &'static [i64] = &[-8, 32];
 
     #[inline(always)]
     fn alignment(&self) -> u64 {
@@ -87,7 +99,9 @@ impl Runtime for Ocaml {
 
     #[inline(always)]
     fn reference(&self, word: u64) -> Option<Address> {
-        Some(Address::new(word)).filter(|&address| word & 1 == 0 && self.region(address) != Region::Foreign)
+        let is_value =
+            |address| self.page_table.as_ref().is_none_or(|lookup| lookup(address) != Region::Foreign);
+        Some(Address::new(word)).filter(|&address| word & 1 == 0 && is_value(address))
     }
 
     /// Nearly every block is a record of up to five fields. One guarded call
@@ -100,7 +114,8 @@ impl Runtime for Ocaml {
         {
             let word = cache.head[0];
             let (tag, fields) = (word & 0xff, word >> SIZE_SHIFT & self.layout.size_mask);
-            if tag < FORCING && (1..=5).contains(&fields) && !self.is_static(address, word) {
+            if tag < FORCING && (1..=5).contains(&fields) && !self.is_static(address, word, &mut cache.pages)
+            {
                 cache.fields_in_head = fields;
                 return Ok(
                     Header::new(Kind::Record, names::key(tag, fields), 8 * (fields + 1)).with_prefix(8)
@@ -108,7 +123,7 @@ impl Runtime for Ocaml {
             }
         }
         cache.fields_in_head = 0;
-        self.any_header(&mut cache.block, memory, address)
+        self.any_header(cache, memory, address)
     }
 
     #[inline(always)]
@@ -123,8 +138,8 @@ impl Runtime for Ocaml {
             return self.any_pointers(cache.block, memory, address, visitor);
         }
         for (index, &word) in (0..).zip(&cache.head[1..]).take(cache.fields_in_head as usize) {
-            if let Some(target) = self.reference(word) {
-                visitor.pointer(Field::numbered(index), target);
+            if word & 1 == 0 && self.region(Address::new(word), &mut cache.pages) != Region::Foreign {
+                visitor.pointer(Field::numbered(index), Address::new(word));
             }
         }
         Ok(())

@@ -6,6 +6,8 @@ use crate::memory::{Address, Memory};
 /// A longer block is nearly always an array, and its fields are elements.
 pub(super) const MOST_FIELDS: u64 = 32;
 pub(super) const EPHEMERON: u64 = key(ABSTRACT, 1);
+/// The second is that of a mapped file.
+pub(super) const BIGARRAYS: [&str; 2] = ["_bigarr02", "_bigarray"];
 /// Greater keys are the addresses of custom operations.
 const LAST_KEY: u64 = key(CUSTOM, MOST_FIELDS + 1);
 
@@ -39,16 +41,18 @@ pub(super) fn of_type(type_key: u64, layout: &Layout, memory: &Memory) -> String
     name.to_owned()
 }
 
+pub(super) fn identifier(operations: Address, layout: &Layout, memory: &Memory) -> Option<String> {
+    memory.name(Address::new(memory.word(operations.plus(layout.identifier)).ok()?))
+}
+
 fn of_custom(operations: Address, layout: &Layout, memory: &Memory) -> String {
-    let identifier =
-        memory.word(operations.plus(layout.identifier)).ok().and_then(|text| memory.name(Address::new(text)));
-    match identifier.as_deref() {
+    match identifier(operations, layout, memory).as_deref() {
         None => "custom",
         Some("_i") => "int32",
         Some("_j") => "int64",
         Some("_n") => "nativeint",
         Some("_chan") => "channel",
-        Some("_bigarr02") => "bigarray",
+        Some(other) if BIGARRAYS.contains(&other) => "bigarray",
         Some(other) => return format!("custom({other})"),
     }
     .to_owned()

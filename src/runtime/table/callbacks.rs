@@ -47,7 +47,10 @@ impl Report<'_> {
     /// taken as one. It counts once for each `start`, and its size is believed.
     pub fn buffer(&mut self, number: u32, start: Address, bytes: u64) {
         if start != Address::default() && bytes > 0 {
-            let header = Some(Header { flags: ClosureFlags::SCATTERED, ..buffer_header(self.owner, Kind::Bytes, bytes) });
+            let header = Some(Header {
+                flags: ClosureFlags::SCATTERED,
+                ..buffer_header(self.owner, Kind::Bytes, bytes)
+            });
             self.visitor.buffer(field_of_callback(number), Buffer { start, header, elements: None });
         }
     }

@@ -40,6 +40,7 @@ mod keys;
 mod number;
 mod plan;
 mod probe;
+mod quick;
 mod row;
 mod steps;
 mod types;
@@ -58,6 +59,7 @@ pub use memoffset::span_of;
 pub use number::Number;
 use plan::Plan;
 use probe::{Probe, Window};
+use quick::Quick;
 pub use row::{Role, Row};
 use steps::Current;
 pub use types::Type;
@@ -73,13 +75,18 @@ const MOST_MOVES: usize = 4;
 pub struct Table {
     words: Words,
     plans: Arc<[Plan]>,
+    quicks: Arc<[Quick]>,
     tags: Option<Arc<(Probe, Dispatch)>>,
     hints: Arc<HashMap<String, Hint>>,
 }
 
 /// What a [`Table`] keeps during one walk.
 #[derive(Debug, Default)]
-pub struct Cache(Current);
+pub struct Cache {
+    on: Current,
+    /// What the slow path found. Returning it would take the short path's header through memory too.
+    slow_header: Option<Header>,
+}
 
 impl Table {
     /// Begins a table in which every word but 0 is a pointer.
@@ -94,17 +101,17 @@ impl Table {
             .map(|(index, found)| (found.name.clone(), hint_of_type(index)))
             .collect();
         let tags = tag.map(|tag| Arc::new((Probe::new(tag, Window::default()), Dispatch::new(&types))));
-        let plans = types.into_iter().map(|found| Plan::new(found, |name| hints[name])).collect();
-        Self { words, plans, tags, hints: Arc::new(hints) }
+        let (plans, quicks): (Vec<_>, Vec<_>) =
+            types.into_iter().map(|found| Plan::new(found, |name| hints[name])).unzip();
+        Self { words, plans: plans.into(), quicks: quicks.into(), tags, hints: Arc::new(hints) }
     }
 
     #[inline(always)]
-    fn select(&self, on: &mut Current, memory: &Memory, hint: Hint) -> Result<&Plan, Fault> {
-        on.type_index = match (hint, &self.tags) {
-            (Hint::NONE, Some(tags)) => self.select_by_tag(tags, on, memory)?,
-            (Hint(number), _) => number.saturating_sub(1),
-        };
-        self.plans.get(usize::from(on.type_index)).ok_or(Fault::UNKNOWN_TYPE)
+    fn select(&self, on: &Current, memory: &Memory, hint: Hint) -> Result<u16, Fault> {
+        match (hint, &self.tags) {
+            (Hint::NONE, Some(tags)) => self.select_by_tag(tags, on, memory),
+            (Hint(number), _) => Ok(number.saturating_sub(1)),
+        }
     }
 
     #[inline(never)]
@@ -123,7 +130,16 @@ impl Table {
         Err(Fault::unknown_header(tag))
     }
 
-    #[cold]
+    #[inline(never)]
+    fn decode_slowly(&self, Cache { on, slow_header }: &mut Cache, memory: &Memory) -> Result<(), Fault> {
+        let plan = self.plans.get(usize::from(on.type_index)).ok_or(Fault::UNKNOWN_TYPE)?;
+        *slow_header = Some(match &plan.interior {
+            None => plan.header(on, memory)?,
+            Some(distance) => self.move_to_base(distance, on, memory)?,
+        });
+        Ok(())
+    }
+
     fn move_to_base<'t>(
         &'t self,
         mut distance: &'t Probe,
@@ -134,7 +150,7 @@ impl Table {
         for _ in 0..MOST_MOVES {
             bytes = distance.read(&on.view, memory)?;
             on.view.address = on.view.address.minus(bytes);
-            match &self.select(on, memory, Hint::NONE)?.interior {
+            match &self.plans[usize::from(self.select(on, memory, Hint::NONE)?)].interior {
                 Some(further) => distance = further,
                 None => return Ok(Header::interior(on.view.address)),
             }
@@ -168,36 +184,58 @@ impl Runtime for Table {
     #[inline(always)]
     fn hinted_header(
         &self,
-        Cache(on): &mut Cache,
+        cache: &mut Cache,
         memory: &Memory,
         address: Address,
         hint: Hint,
     ) -> Result<Header, Fault> {
-        on.view.address = address;
-        let plan = self.select(on, memory, hint)?;
-        match &plan.interior {
-            None => plan.header(on, memory),
-            Some(distance) => self.move_to_base(distance, on, memory),
-        }
+        cache.on.view.address = address;
+        let index = self.select(&cache.on, memory, hint)?;
+        cache.on.type_index = index;
+        let header = match self
+            .quicks
+            .get(usize::from(index))
+            .and_then(|quick| quick.header(index, &mut cache.on.view, memory))
+        {
+            Some(header) => header,
+            None => {
+                self.decode_slowly(cache, memory)?;
+                cache.slow_header.ok_or(Fault::UNKNOWN_TYPE)?
+            }
+        };
+        cache.on.bytes = header.bytes;
+        Ok(header)
     }
 
     #[inline(always)]
     fn pointers(
         &self,
-        Cache(on): &mut Cache,
+        Cache { on, .. }: &mut Cache,
         memory: &Memory,
         _: Address,
         visitor: &mut impl Visitor,
     ) -> Result<(), Fault> {
-        self.plans[usize::from(on.type_index)].pointers(self, on, memory, visitor)
+        let quick = &self.quicks[usize::from(on.type_index)];
+        for step in &quick.steps {
+            step.run(self, &on.view, visitor);
+        }
+        if quick.has_other_pointers {
+            return self.plans[usize::from(on.type_index)].other_pointers(self, on, memory, visitor);
+        }
+        Ok(())
     }
 
     /// A table does not say which of a closure's other bytes are data, so this
     /// is all of one that has no pointers.
-    fn payload(&self, Cache(on): &mut Cache, _: &Memory, address: Address) -> Result<Range<Address>, Fault> {
+    fn payload(
+        &self,
+        Cache { on, .. }: &mut Cache,
+        _: &Memory,
+        address: Address,
+    ) -> Result<Range<Address>, Fault> {
         let declared = &self.plans[usize::from(on.type_index)].declared;
         let is_all_data = declared.rows.is_empty() && declared.list_pointers.is_none();
-        Ok(address..address.plus(if is_all_data { on.extent } else { 0 }))
+        Ok(address..address.plus(if is_all_data { on.bytes - u64::from(declared.prefix) } else { 0 }))
     }
 
     fn type_name(&self, memory: &Memory, type_key: u64) -> String {

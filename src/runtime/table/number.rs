@@ -74,6 +74,11 @@ impl Number {
         if self.width.is_none() && self.equals.is_none() { self.plus.try_into().ok() } else { None }
     }
 
+    /// The offset, if it is one whole word of the closure.
+    pub(super) fn as_word(&self) -> Option<i64> {
+        (*self == Self::at(self.offset, size_of::<usize>())).then_some(self.offset)
+    }
+
     /// The bytes of the closure itself that it reads.
     pub(super) fn extent(&self) -> Option<Range<i64>> {
         let (start, width) = self.through.map_or((self.offset, self.width?), |at| (at, size_of::<usize>()));

@@ -2,21 +2,11 @@
 
 use super::keys::{FIRST_ROW, buffer_header};
 use super::probe::{Condition, Probe, View, Window};
+use super::quick::QuickStep;
 use super::row::Form;
 use super::{Row, Table};
 use crate::memory::{Address, Memory, WORD};
 use crate::model::{Buffer, Elements, Fault, Field, GapReason, Hint, Kind, SkipReason, Visitor};
-
-/// The commonest row: a whole word of the window is a strong pointer, unless
-/// some of its bits are set.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct QuickStep {
-    pub(super) slot: u8,
-    pub(super) flags_slot: u8,
-    pub(super) hint: Hint,
-    pub(super) field: Field,
-    pub(super) flags: u64,
-}
 
 /// Any row.
 #[derive(Clone, Debug)]
@@ -38,8 +28,7 @@ pub(super) struct Step {
 pub(super) struct Current {
     pub(super) view: View,
     pub(super) type_index: u16,
-    /// Its size from its address on.
-    pub(super) extent: u64,
+    pub(super) bytes: u64,
 }
 
 impl Step {
@@ -84,7 +73,10 @@ impl Step {
         match (self.form, read(&self.pointer)?.unwrap_or(0)) {
             (Form::Hidden, _) => return Err(GapReason::UnknownSize.into()),
             (Form::Run, _) => {
-                if let Some(elements) = self.elements(on.view.address, Some(on.extent), on, memory)? {
+                let prefix = table.plans[usize::from(on.type_index)].declared.prefix;
+                if let Some(elements) =
+                    self.elements(on.view.address, Some(on.bytes - u64::from(prefix)), on, memory)?
+                {
                     visitor.elements(elements);
                 }
             }

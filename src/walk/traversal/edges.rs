@@ -63,7 +63,7 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
             return self.follow_slowly(field, target, hint);
         }
         self.marks.flip(chunk, place);
-        if let Err(reason) = self.pending.add(self.reference(field, target, hint), &mut self.scratch) {
+        if let Err(reason) = self.pending.add::<R>(self.reference(field, target, hint), &mut self.scratch) {
             self.stop(reason, self.reference(field, target, hint));
         }
     }
@@ -87,7 +87,7 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
         if self.statics.images.contains(at.target) {
             self.scratch.push(&mut self.pending_in_images, at)
         } else {
-            self.pending.add(at, &mut self.scratch)
+            self.pending.add::<R>(at, &mut self.scratch)
         }
     }
 

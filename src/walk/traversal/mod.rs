@@ -127,7 +127,7 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
     #[inline(never)]
     fn drain(&mut self, cache: &mut R::Cache) -> bool {
         let (runtime, memory) = (self.runtime, self.memory);
-        while let Some(address) = self.pending.take() {
+        while let Some(address) = self.pending.take::<R>() {
             let hint = self.pending.last_taken().link.target_hint;
             match runtime.hinted_header(cache, memory, address, hint) {
                 Ok(header)
@@ -191,7 +191,7 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
         let mut on_heap = Vec::new();
         self.is_among_static_roots = true;
         while !self.is_stopped {
-            if self.pending.take().is_none() {
+            if self.pending.take::<R>().is_none() {
                 if self.visit_in_image(cache) || self.resume_run() { continue } else { break }
             }
             let at = self.pending.last_taken();
@@ -205,7 +205,7 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
         }
         self.is_among_static_roots = false;
         for at in on_heap {
-            let outcome = self.pending.add(at, &mut self.scratch);
+            let outcome = self.pending.add::<R>(at, &mut self.scratch);
             self.stop_on_error(outcome, at);
         }
     }
