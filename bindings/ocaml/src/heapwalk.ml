@@ -1,0 +1,106 @@
+let () = Stubs.start ()
+
+type size = Stubs.size
+type root = Stubs.root
+type options = Stubs.options
+
+let root ?(name = "root") value : root = (name, Obj.repr value)
+let measure_all ?options (roots : root list) : size = Stubs.measure options roots
+let measure value : size = measure_all [ root value ]
+
+let retained ?options ~(besides : root list) value : size =
+  Stubs.retained options (root value) besides
+
+let bytes (size : size) : int = size.bytes
+let objects (size : size) : int = size.objects
+let is_complete (size : size) : bool = size.gaps = []
+let external_bytes (size : size) : int = size.external_bytes
+let unsized_externals (size : size) : int = size.unsized_externals
+let static_bytes (size : size) : int = size.static_bytes
+let lazy_values (size : size) : int = size.lazy_values
+let static_skips (size : size) : int = size.static_skips
+let weak_skips (size : size) : int = size.weak_skips
+let gaps (size : size) : string list = size.gaps
+let skips (size : size) : string list = size.skips
+let to_string (size : size) : string = size.size_text
+
+let natural (name : string) (number : int) : int =
+  if number < 0 then invalid_arg ("Heapwalk: " ^ name ^ " is negative") else number
+
+let nanoseconds (seconds : float) : int =
+  if seconds >= 0. then int_of_float (Float.min seconds 1e9 *. 1e9) else -1
+
+let make_options ?(enter_statics = false) ?(follow_weak = false) ?(skip_values = []) ?(skip_types = [])
+    ?(skip_fields = []) ?max_objects ?max_seconds ?max_scratch_bytes ?(system_calls = false) () :
+    options =
+  let budget name = Option.fold ~none:(-1) ~some:(natural name) in
+  {
+    enter_statics;
+    follow_weak;
+    system_calls;
+    max_objects = budget "max_objects" max_objects;
+    max_nanoseconds = budget "max_seconds" (Option.map nanoseconds max_seconds);
+    max_scratch_bytes = budget "max_scratch_bytes" max_scratch_bytes;
+    skip_values;
+    skip_types;
+    skip_fields = List.map (fun (name, field) -> (name, string_of_int field)) skip_fields;
+  }
+
+exception Too_large of string
+
+let () = Printexc.register_printer (function Too_large message -> Some message | _ -> None)
+
+let assert_size ?options ?(name = "value") ~(at_most : int) value : unit =
+  match Stubs.check options (root ~name value) (natural "at_most" at_most) with
+  | "" -> ()
+  | message -> raise (Too_large message)
+
+module Node = struct
+  type t = Stubs.graph * Stubs.node
+
+  let type_name ((_, node) : t) : string = node.name
+  let bytes ((_, node) : t) : int = node.own
+  let retained_bytes ((_, node) : t) : int = node.retained
+  let is_static ((_, node) : t) : bool = node.is_static
+end
+
+module Path = struct
+  type t = Stubs.graph * Stubs.path
+  type step = Stubs.graph * Stubs.step
+
+  let steps ((graph, path) : t) : step list = List.map (fun step -> (graph, step)) path.steps
+  let omitted ((_, path) : t) : int = path.omitted
+  let label ((_, step) : step) : string = step.label
+  let node ((graph, step) : step) : Node.t = (graph, step.node)
+  let times ((_, step) : step) : int = step.times
+  let is_weak ((_, step) : step) : bool = step.is_weak
+  let to_string ((_, path) : t) : string = path.path_text
+end
+
+module Row = struct
+  type t = Stubs.row
+
+  let type_name (row : t) : string = row.row_name
+  let count (row : t) : int = row.count
+  let bytes (row : t) : int = row.row_bytes
+  let retained_bytes (row : t) : int = row.row_retained
+end
+
+module Graph = struct
+  type t = Stubs.graph
+
+  let capture ?options (roots : root list) : t = Stubs.capture options roots (Obj.repr ())
+  let size : t -> size = Stubs.graph_size
+  let census : t -> Row.t list = Stubs.census
+
+  let top ~(by_retained : bool) (graph : t) ~(limit : int) : Node.t list =
+    List.rev (List.rev_map (fun node -> (graph, node)) (Stubs.top graph ~by_retained (natural "limit" limit)))
+
+  let largest = top ~by_retained:false
+  let top_retainers = top ~by_retained:true
+  let path ((graph, node) : Node.t) : Path.t = (graph, Stubs.path graph node.id)
+end
+
+let path_to ?options ~(from : root list) value : Path.t option =
+  let graph = Stubs.capture options from (Obj.repr value) in
+  match Stubs.wanted graph with 0 -> None | id -> Some (graph, Stubs.path graph id)

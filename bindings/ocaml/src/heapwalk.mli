@@ -1,0 +1,172 @@
+(** How big a value is, and what keeps it alive.
+
+    {[
+      let size = Heapwalk.measure cache in
+      Printf.printf "%d bytes\n" (Heapwalk.bytes size)
+    ]}
+
+    Nothing here forces a lazy value or runs a collection. No collection can
+    start during a walk, so other domains stall once their minor heaps are full.
+    If they change the value meanwhile, the result is inexact but safe.
+
+    A function raises [Failure] only if the C library runs out of memory or is
+    given a name that is not UTF-8. *)
+
+(** {1 Sizes} *)
+
+type size
+
+val measure : 'a -> size
+(** All that the value reaches on the heap, each block once. It stops at static
+    data: constants and modules, in native code. A static value is itself entered,
+    with the statics that it reaches through statics alone. *)
+
+val bytes : size -> int
+(** With each block's header. *)
+
+val objects : size -> int
+
+val is_complete : size -> bool
+(** Whether there was no gap, so that the numbers are exact. *)
+
+val external_bytes : size -> int
+(** The data of Bigarrays. A view counts all the buffer that it keeps alive, and
+    a buffer counts once. *)
+
+val unsized_externals : size -> int
+(** How many custom blocks own memory of unknown size, as channels do. *)
+
+val static_bytes : size -> int
+
+val lazy_values : size -> int
+(** How many are not yet forced. *)
+
+val static_skips : size -> int
+(** How many statics were not entered. A module among them can hide any amount of heap. *)
+
+val weak_skips : size -> int
+(** How many keys and data of weak arrays and ephemerons were not followed. *)
+
+val gaps : size -> string list
+(** The first things that could not be read or sized, for people. *)
+
+val skips : size -> string list
+(** The largest things that were left out on purpose, for people. *)
+
+val to_string : size -> string
+
+(** {1 Roots and options} *)
+
+type root
+
+val root : ?name:string -> 'a -> root
+(** A value to start from. Its paths begin with [name], by default ["root"]. *)
+
+type options
+
+val make_options :
+  ?enter_statics:bool ->
+  ?follow_weak:bool ->
+  ?skip_values:root list ->
+  ?skip_types:string list ->
+  ?skip_fields:(string * int) list ->
+  ?max_objects:int ->
+  ?max_seconds:float ->
+  ?max_scratch_bytes:int ->
+  ?system_calls:bool ->
+  unit ->
+  options
+(** Types go by the names that {!Graph.census} shows, and fields count from 0. No
+    skip rule applies to a root. A budget that runs out ends the walk with one
+    gap. With [system_calls], memory is read through the kernel, which is slower.
+
+    @raise Invalid_argument if a budget is negative. *)
+
+val measure_all : ?options:options -> root list -> size
+(** What several reach counts once. *)
+
+val retained : ?options:options -> besides:root list -> 'a -> size
+(** What would be freed if every reference to the value vanished, while the other
+    roots lived on. If some roots are missing, it is an upper bound. *)
+
+(** {1 Assertions} *)
+
+exception Too_large of string
+(** The message has the size, the limit and the heaviest paths. *)
+
+val assert_size : ?options:options -> ?name:string -> at_most:int -> 'a -> unit
+(** @raise Too_large
+      if the value takes more bytes, or could not be measured whole.
+    @raise Invalid_argument if the limit is negative. *)
+
+(** {1 Graphs} *)
+
+module Node : sig
+  type t
+  (** One block of a graph. *)
+
+  val type_name : t -> string
+  (** OCaml keeps no types at run time, so this is a name such as ["string"],
+      ["closure"] or ["block(tag 0, size 2)"]. *)
+
+  val bytes : t -> int
+
+  val retained_bytes : t -> int
+  (** The heap bytes that the roots reach only through it, its own among them. *)
+
+  val is_static : t -> bool
+end
+
+module Path : sig
+  type t
+  (** A shortest way from a root to a block. It has a weak edge only if all have. *)
+
+  type step
+  (** One edge, or a run of edges with one label to blocks of one type. *)
+
+  val steps : t -> step list
+  (** The root's first. At most 1,000 from each end. *)
+
+  val omitted : t -> int
+  (** How many more steps lie in the middle. *)
+
+  val label : step -> string
+  (** A field's number, an index such as ["[3]"], or the root's name. *)
+
+  val node : step -> Node.t
+  val times : step -> int
+  val is_weak : step -> bool
+  val to_string : t -> string
+end
+
+module Row : sig
+  type t
+  (** All blocks of one type. *)
+
+  val type_name : t -> string
+  val count : t -> int
+  val bytes : t -> int
+
+  val retained_bytes : t -> int
+  (** What one or another of them retains, each byte once. *)
+end
+
+module Graph : sig
+  type t
+  (** A copy of a heap's structure, outside the OCaml heap. It keeps no value alive,
+      and other threads run while it is analysed. *)
+
+  val capture : ?options:options -> root list -> t
+  val size : t -> size
+
+  val census : t -> Row.t list
+  (** The type with the most bytes first. *)
+
+  val largest : t -> limit:int -> Node.t list
+  val top_retainers : t -> limit:int -> Node.t list
+
+  val path : Node.t -> Path.t
+end
+
+val path_to : ?options:options -> from:root list -> 'a -> Path.t option
+(** Why the roots keep this value alive, if they do. *)

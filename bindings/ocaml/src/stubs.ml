@@ -1,0 +1,47 @@
+(* The C files know these records by the order of their fields. *)
+
+type root = string * Obj.t
+
+(* A budget of -1 is none. *)
+type options = {
+  enter_statics : bool;
+  follow_weak : bool;
+  system_calls : bool;
+  max_objects : int;
+  max_nanoseconds : int;
+  max_scratch_bytes : int;
+  skip_values : root list;
+  skip_types : string list;
+  skip_fields : (string * string) list;
+}
+
+type size = {
+  bytes : int;
+  objects : int;
+  lazy_values : int;
+  static_bytes : int;
+  external_bytes : int;
+  unsized_externals : int;
+  static_skips : int;
+  weak_skips : int;
+  gaps : string list;
+  skips : string list;
+  size_text : string;
+}
+
+type graph
+type node = { id : int; name : string; own : int; retained : int; is_static : bool }
+type step = { label : string; node : node; times : int; is_weak : bool }
+type path = { steps : step list; omitted : int; path_text : string }
+type row = { row_name : string; count : int; row_bytes : int; row_retained : int }
+
+external start : unit -> unit = "heapwalk_ml_start"
+external measure : options option -> root list -> size = "heapwalk_ml_measure"
+external retained : options option -> root -> root list -> size = "heapwalk_ml_retained"
+external check : options option -> root -> int -> string = "heapwalk_ml_check"
+external capture : options option -> root list -> Obj.t -> graph = "heapwalk_ml_capture"
+external graph_size : graph -> size = "heapwalk_ml_graph_size"
+external census : graph -> row list = "heapwalk_ml_census"
+external top : graph -> by_retained:bool -> int -> node list = "heapwalk_ml_top"
+external wanted : graph -> int = "heapwalk_ml_wanted"
+external path : graph -> int -> path = "heapwalk_ml_path"

@@ -1,0 +1,101 @@
+open Check
+open Heapwalk
+
+let with_options () =
+  let short = cells 10 in
+  let value = (short, cells 100, Bytes.create 1000) in
+  let measured options = measure_all ~options [ root value ] in
+  let whole = bytes (measure value) in
+  int "a skipped value" (whole - 240) (bytes (measured (make_options ~skip_values:[ root short; root 1 ] ())));
+  int "a skipped type" (whole - 1016) (bytes (measured (make_options ~skip_types:[ "string" ] ())));
+  int "a skipped field" (whole - 2400) (bytes (measured (make_options ~skip_fields:[ ("block(tag 0, size 3)", 1) ] ())));
+  int "system calls" whole (bytes (measured (make_options ~system_calls:true ())));
+  contains "objects" "object budget" (to_string (measured (make_options ~max_objects:5 ())));
+  contains "time" "time budget" (to_string (measured (make_options ~max_seconds:0. ())));
+  contains "scratch" "scratch memory" (to_string (measured (make_options ~max_scratch_bytes:0 ())));
+  bool "ample budgets" true (is_complete (measured (make_options ~max_seconds:infinity ~max_objects:max_int ())));
+  string "a negative one" "Heapwalk: max_seconds is negative"
+    (try to_string (measured (make_options ~max_seconds:nan ())) with Invalid_argument message -> message);
+  contains "a name that is not text" "not UTF-8"
+    (try to_string (measured (make_options ~skip_types:[ "\xff" ] ())) with Failure message -> message)
+
+(* The oracle is the collector. *)
+let retained_sizes () =
+  let live_bytes () =
+    Gc.full_major ();
+    Gc.full_major ();
+    8 * (Gc.stat ()).live_words
+  in
+  let shared = cells 100 in
+  let holder = ref [] in
+  let[@inline never] fill () = holder := List.rev_append (cells 1000) shared in
+  fill ();
+  let[@inline never] predict () = bytes (retained ~besides:[ root shared ] !holder) in
+  let predicted = predict () in
+  let before = live_bytes () in
+  holder := [];
+  int "what dropping frees" (before - live_bytes ()) predicted;
+  int "a thousand cells" 24_000 predicted;
+  ignore (Sys.opaque_identity (shared, holder));
+  let f, g = Sizes.mutual n in
+  int "through an infix pointer" 56 (bytes (retained ~besides:[ root (ref f) ] g));
+  int "of an int" 0 (bytes (retained ~besides:[] n))
+
+let graphs () =
+  let table = Hashtbl.create 64 and needle = Bytes.create 5000 in
+  Hashtbl.add table 0 (List.init 100 (fun index -> if index = 50 then needle else Bytes.create 1));
+  let graph = Graph.capture [ root ~name:"table" table; root n ] in
+  Gc.compact ();
+  int "its size" (bytes (measure table)) (bytes (Graph.size graph));
+  let row = List.hd (Graph.census graph) in
+  string "the census" "string 100 6600 6600"
+    Row.(Printf.sprintf "%s %d %d %d" (type_name row) (count row) (bytes row) (retained_bytes row));
+  int "the top retainer" (bytes (measure table)) (Node.retained_bytes (List.hd (Graph.top_retainers graph ~limit:1)));
+  let path = Graph.path (List.hd (Graph.largest graph ~limit:3)) in
+  let expected =
+    Printf.sprintf
+      "table -> block(tag 0, size 4)\n1 -> array\n[%d] -> block(tag 0, size 3)\n\
+       1 -> block(tag 0, size 2) (51 times)\n0 -> string"
+      (Hashtbl.hash 0 land 63)
+  in
+  string "a path" expected (Path.to_string path);
+  let run = List.nth (Path.steps path) 3 in
+  string "a step" "1 51 24 false false 0"
+    Path.(
+      Printf.sprintf "%s %d %d %b %b %d" (label run) (times run) (Node.bytes (node run)) (is_weak run)
+        (Node.is_static (node run)) (omitted path));
+  let path_text from value = Option.fold ~none:"none" ~some:Path.to_string (path_to ~from value) in
+  string "to a value" expected (path_text [ root ~name:"table" table ] needle);
+  string "to one that is not held" "none" (path_text [ root table ] (cells 1));
+  string "to an int" "none" (path_text [ root table ] n);
+  let _, g = Sizes.mutual n in
+  string "to an infix pointer" "root -> block(tag 0, size 1)\n0 -> closure" (path_text [ root (ref g) ] g);
+  string "custom blocks" "bigarray int64"
+    (Graph.census (Graph.capture [ root (Int64.of_int n); root Bigarray.(Array1.create char c_layout 1) ])
+    |> List.map Row.type_name |> String.concat " ")
+
+let assertions () =
+  let outcome at_most value =
+    try assert_size ~name:"cache" ~at_most value; "passed" with error -> Printexc.to_string error
+  in
+  let value = (cells 100, Bytes.create 100) in
+  string "within the limit" "passed" (outcome 2536 value);
+  string "an int" "passed" (outcome 0 n);
+  contains "over it" "`cache` takes 2,536 bytes, and the limit is at most 2,535 bytes" (outcome 2535 value);
+  contains "the heaviest path" "2,376  .0.1: block(tag 0, size 2)" (outcome 2535 value)
+
+(* OCaml 4 needs its own handler for SIGSEGV to raise it. *)
+let stack_overflow () =
+  let rec deepen depth = 1 + deepen (depth + 1) in
+  for _ = 1 to 3 do
+    words "a walk" 30 (cells 10);
+    bool "Stack_overflow after it" true (try deepen 0 < 0 with Stack_overflow -> true)
+  done
+
+let many_small_results () =
+  let value = cells 10 in
+  let is_right _ = Row.bytes (List.hd (Graph.census (Graph.capture [ root value ]))) = bytes (measure value) in
+  bool "results survive collections" true (List.for_all is_right (List.init 20_000 Fun.id))
+
+let run () =
+  List.iter (fun test -> test ()) [ with_options; retained_sizes; graphs; assertions; stack_overflow; many_small_results ]
