@@ -72,8 +72,8 @@ impl Context {
     }
 
     pub fn listing(self, found: Type, callback: Pointers) -> Type {
-        // SAFETY: the promise that `new` asks for.
         found.pointers_with(move |_, closure, report| {
+            // SAFETY: the promise that `new` asks for.
             outcome(unsafe { callback(pointer(self.0), pointer(closure), report) })
         })
     }
