@@ -75,13 +75,15 @@ mod graph;
 mod memory;
 mod model;
 mod runtime;
+#[cfg(feature = "snapshot")]
+pub mod snapshot;
 mod value;
 mod walk;
 
 #[doc(hidden)]
 pub use assert::for_macros as __macros;
 pub use assert::{Subject, ValueAt};
-pub use graph::{CensusRow, Edge, Graph, Node, Path, Step};
+pub use graph::{CensusRow, Edge, Graph, Growth, Leaks, Node, Path, Step, Suspect};
 #[cfg(feature = "derive")]
 pub use heapwalk_derive::Walk;
 pub use memory::{Address, Memory, RangeError, ReadError, Source, StaticRanges};
@@ -89,5 +91,12 @@ pub use model::{
     Fault, Field, Gap, GapReason, Header, Kind, Location, Referrer, Runtime, Size, Skip, SkipReason, Visitor,
 };
 pub use runtime::{ghc, ocaml, table};
-pub use value::{Block, Owners, Visit, Walk, capture, measure, retained};
+pub use value::{Block, Owners, Visit, Walk, capture, capture_with_excerpts, measure, retained};
 pub use walk::{Branch, Closure, Pointer, Root, Shown, Statics, Trace, Tree, Walker};
+
+/// What the `heapwalk` command needs to build graphs from other tools' files. Not a part of the API.
+#[doc(hidden)]
+pub mod __analyzer {
+    pub use crate::graph::{Label, NONE, Names, Outline, Shape, Storage, Tally, Type};
+    pub use crate::model::{Counted, Grouped};
+}

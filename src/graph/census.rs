@@ -1,14 +1,14 @@
 use std::cmp::Reverse;
 
 use super::dominators::Dominators;
-use super::storage::{NONE, Storage};
+use super::storage::{NONE, Storage, Type};
 use crate::model::Location;
 
 /// All heap closures of one type.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CensusRow<'g> {
     type_name: &'g str,
-    location: Option<&'g Location>,
+    own_type: &'g Type,
     count: u64,
     bytes: u64,
     spare_bytes: u64,
@@ -23,7 +23,12 @@ impl<'g> CensusRow<'g> {
 
     /// Where they come from, if known. Each place has a row of its own.
     pub fn location(&self) -> Option<&'g Location> {
-        self.location
+        self.own_type.location.as_ref()
+    }
+
+    #[doc(hidden)]
+    pub fn own_type(&self) -> &'g Type {
+        self.own_type
     }
 
     /// How many there are.
@@ -51,7 +56,7 @@ pub(super) fn take<'g>(storage: &'g Storage, dominators: &Dominators) -> Vec<Cen
     let mut rows: Vec<_> = (storage.types.iter())
         .map(|found| CensusRow {
             type_name: storage.names.text(found.name),
-            location: found.location.as_ref(),
+            own_type: found,
             count: 0,
             bytes: 0,
             spare_bytes: 0,
@@ -69,7 +74,7 @@ pub(super) fn take<'g>(storage: &'g Storage, dominators: &Dominators) -> Vec<Cen
         if is_entering {
             row.count += 1;
             row.bytes = row.bytes.saturating_add(shape.bytes);
-            row.spare_bytes += shape.spare_bytes;
+            row.spare_bytes = row.spare_bytes.saturating_add(shape.spare_bytes);
             if *outermost == NONE {
                 *outermost = node;
                 row.retained_bytes = row.retained_bytes.saturating_add(dominators.retained[node as usize]);
@@ -79,7 +84,7 @@ pub(super) fn take<'g>(storage: &'g Storage, dominators: &Dominators) -> Vec<Cen
         }
     });
     rows.retain(|row| row.count > 0);
-    rows.sort_by_key(|row| (Reverse(row.bytes), row.type_name, row.location));
+    rows.sort_by_key(|row| (Reverse(row.bytes), row.type_name, row.location()));
     rows
 }
 

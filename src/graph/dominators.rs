@@ -10,11 +10,14 @@ pub(super) struct Dominators {
     /// For each node, the nearest one that lies on every path to it.
     pub(super) immediate: Vec<u32>,
     pub(super) retained: Vec<u64>,
+    /// Every node, each after its dominator.
+    pub(super) order: Vec<u32>,
 }
 
 impl Dominators {
-    pub(super) fn of(storage: &Storage) -> Self {
-        let Search { nodes, parents, sources } = Search::of(storage);
+    /// `counts` tells, from its source and its index, whether an edge retains its target.
+    pub(super) fn of(storage: &Storage, counts: impl Fn(u32, u32) -> bool) -> Self {
+        let (nodes, parents, sources) = Search::run(storage, counts);
         let dominators = solve(storage, parents, sources);
 
         let mut immediate = storage.per_node(0);
@@ -27,14 +30,19 @@ impl Dominators {
             retained[node as usize] = total;
             retained[dominator as usize] = retained[dominator as usize].saturating_add(total);
         }
-        Self { immediate, retained }
+        Self { immediate, retained, order: nodes }
     }
 }
 
-struct Search {
+struct Search<'s, F> {
+    storage: &'s Storage,
+    counts: F,
+    numbers: Vec<u32>,
     nodes: Vec<u32>,
     parents: Vec<u32>,
     sources: Sources,
+    /// The nodes on the path that have edges left, each with the next of them.
+    unfinished: Vec<(u32, u32)>,
 }
 
 /// For each node, a linked list of what points at it besides its parent. Most
@@ -45,25 +53,72 @@ struct Sources {
     links: Vec<(u32, u32)>,
 }
 
-impl Search {
-    fn of(storage: &Storage) -> Self {
-        let explains = storage.explaining_edges();
+impl Sources {
+    fn add(&mut self, source: u32, target: u32) {
+        let next = std::mem::replace(&mut self.first[target as usize], self.links.len() as u32);
+        self.links.push((source, next));
+    }
+}
+
+impl<'s, F: Fn(u32, u32) -> bool> Search<'s, F> {
+    /// Gives each number's node, parent and other sources.
+    fn run(storage: &'s Storage, counts: F) -> (Vec<u32>, Vec<u32>, Sources) {
         let count = storage.node_count() as usize;
-        let mut numbers = storage.per_node(NONE);
-        let (mut nodes, mut parents) = (reserved(count), reserved(count));
-        let mut sources = Sources { first: storage.per_node(NONE), links: reserved(storage.targets.len()) };
-        // The nodes on the path that have edges left, each with the next of them.
-        let mut unfinished = reserved(count);
-        numbers[0] = 0;
-        nodes.push(0);
-        parents.push(0);
-        unfinished.push((0, 0));
+        let mut search = Self {
+            storage,
+            counts,
+            numbers: storage.per_node(NONE),
+            nodes: reserved(count),
+            parents: reserved(count),
+            sources: Sources {
+                first: storage.per_node(NONE),
+                links: reserved(storage.targets.len() + count),
+            },
+            unfinished: reserved(count),
+        };
+        search.descend(0, 0);
+        if search.nodes.len() < count {
+            search.adopt_strays();
+        }
+        (search.nodes, search.parents, search.sources)
+    }
+
+    /// Hangs what was not reached from the top: first the nodes that nothing
+    /// points at, with all that they reach, and then each of the rest by itself.
+    fn adopt_strays(&mut self) {
+        let storage = self.storage;
+        let top = if self.nodes.len() > 1 { storage.top() } else { 0 };
+        let mut strays = reserved(self.numbers.len() - self.nodes.len());
+        strays.extend((0..storage.node_count()).filter(|&node| self.numbers[node as usize] == NONE));
+        let mut is_held = storage.per_node(false);
+        for &source in &strays {
+            for edge in storage.edges(source).filter(|&edge| (self.counts)(source, edge)) {
+                let target = storage.targets[edge as usize];
+                is_held[target as usize] |= target != source;
+            }
+        }
+        strays.iter().filter(|&&node| !is_held[node as usize]).for_each(|&node| self.descend(top, node));
+        strays.retain(|&node| self.numbers[node as usize] == NONE);
+        for node in strays {
+            match self.numbers[node as usize] {
+                NONE => self.descend(top, node),
+                number => self.sources.add(top, number),
+            }
+        }
+    }
+
+    fn descend(&mut self, parent: u32, start: u32) {
+        let Self { storage, counts, numbers, nodes, parents, sources, unfinished } = self;
+        numbers[start as usize] = nodes.len() as u32;
+        unfinished.push((nodes.len() as u32, storage.edges(start).start));
+        nodes.push(start);
+        parents.push(parent);
 
         while let Some((mut number, first_edge)) = unfinished.pop() {
             let mut node = nodes[number as usize];
             let mut edges = first_edge..storage.edges(node).end;
             while let Some(edge) = edges.next() {
-                if !explains(node, edge) {
+                if !counts(node, edge) {
                     continue;
                 }
                 let target = storage.targets[edge as usize];
@@ -77,15 +132,10 @@ impl Search {
                         numbers[node as usize] = number;
                         nodes.push(node);
                     }
-                    seen => {
-                        let first = &mut sources.first[seen as usize];
-                        sources.links.push((number, *first));
-                        *first = sources.links.len() as u32 - 1;
-                    }
+                    seen => sources.add(number, seen),
                 }
             }
         }
-        Self { nodes, parents, sources }
     }
 }
 

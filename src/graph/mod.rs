@@ -3,9 +3,13 @@
 mod census;
 mod cycles;
 mod dominators;
+mod label;
+mod leaks;
 mod names;
 mod node;
+mod outline;
 mod path;
+mod routes;
 mod storage;
 
 use std::cmp::Reverse;
@@ -14,13 +18,19 @@ use std::sync::OnceLock;
 
 pub use census::CensusRow;
 use dominators::Dominators;
-pub(crate) use names::Names;
+pub use label::Label;
+pub use leaks::{Growth, Leaks, Suspect};
+pub use names::Names;
 pub use node::{Edge, Node};
+pub use outline::{Outline, Tally};
 pub use path::{Path, Step};
-pub(crate) use storage::{Label, NONE, Shape, Storage, Type};
+use routes::Routes;
+pub use storage::{NONE, Shape, Storage, Type};
 
 use crate::memory::Address;
 use crate::model::{ClosureFlags, Size};
+
+pub(crate) const LONGEST_EXCERPT: usize = 1024;
 
 /// A copy of a heap's structure. It never reads the heap again.
 ///
@@ -35,13 +45,47 @@ pub struct Graph {
     size: Size,
     storage: Storage,
     dominators: OnceLock<Dominators>,
-    /// For each node, the last edge of a shortest path to it.
-    arrivals: OnceLock<Vec<u32>>,
+    routes: OnceLock<Routes>,
 }
 
 impl Graph {
     pub(crate) fn new(size: Size, storage: Storage) -> Self {
-        Self { size, storage, dominators: OnceLock::new(), arrivals: OnceLock::new() }
+        Self { size, storage, dominators: OnceLock::new(), routes: OnceLock::new() }
+    }
+
+    /// The graph of another tool's heap. Every index in `storage` must be valid.
+    #[doc(hidden)]
+    pub fn import(mut storage: Storage) -> Self {
+        storage.labels[0] = storage.labels[0].named(storage.names.intern("root"));
+        let mut size = Size::default();
+        for node in 1..storage.node_count() {
+            let shape = storage.shape(node);
+            size.bytes = size.bytes.saturating_add(shape.bytes);
+            size.objects += u64::from(storage.types[shape.type_id as usize].group.is_none());
+        }
+        Self::new(size, storage)
+    }
+
+    #[doc(hidden)]
+    pub fn storage(&self) -> &Storage {
+        &self.storage
+    }
+
+    /// How many edges lead from one node to another.
+    pub fn reference_count(&self) -> u64 {
+        (self.storage.targets.len() - self.roots().len()) as u64
+    }
+
+    /// Makes paths and retained sizes ignore the edges for which `is_excluded`
+    /// holds, in place of any that they ignored before. What is then out of reach
+    /// has an empty path.
+    pub fn exclude(&mut self, is_excluded: impl Fn(Edge<'_>) -> bool) {
+        let mut excluded = storage::reserved(self.storage.targets.len());
+        excluded.extend(
+            (0..self.storage.targets.len() as u32).map(|index| is_excluded(Edge { graph: self, index })),
+        );
+        self.storage.excluded = excluded;
+        (self.dominators, self.routes) = Default::default();
     }
 
     /// The totals, gaps and skips of the walk that made it.
@@ -111,10 +155,23 @@ impl Graph {
     }
 
     fn dominators(&self) -> &Dominators {
-        self.dominators.get_or_init(|| Dominators::of(&self.storage))
+        let storage = &self.storage;
+        self.dominators.get_or_init(|| {
+            if storage.last_resorts_retain_nothing {
+                Dominators::of(storage, |_, edge| storage.is_firm(edge))
+            } else if storage.excluded.is_empty()
+                && !storage.is_imported
+                && !storage.labels.iter().any(|label| label.is_last_resort())
+            {
+                Dominators::of(storage, |_, _| true)
+            } else {
+                let routes = self.routes();
+                Dominators::of(storage, |source, edge| routes.explains(storage, source, edge))
+            }
+        })
     }
 
-    fn arrivals(&self) -> &[u32] {
-        self.arrivals.get_or_init(|| path::arrivals(&self.storage))
+    fn routes(&self) -> &Routes {
+        self.routes.get_or_init(|| Routes::of(&self.storage))
     }
 }

@@ -25,12 +25,18 @@ impl<'g> Node<'g> {
 
     /// The name of its type.
     pub fn type_name(self) -> &'g str {
-        self.graph.storage.names.text(self.own_type().name)
+        self.graph.storage.type_name(self.id)
     }
 
     /// Where in the source it comes from, if the runtime knows.
     pub fn location(self) -> Option<&'g Location> {
         self.own_type().location.as_ref()
+    }
+
+    /// Its own text, if it has one: an [excerpt](crate::Walker::set_excerpt_bytes) of its payload.
+    pub fn text(self) -> Option<&'g str> {
+        let storage = &self.graph.storage;
+        storage.text_id(self.id).map(|id| storage.names.text(id))
     }
 
     /// What sort of thing it is.
@@ -80,7 +86,8 @@ impl<'g> Node<'g> {
             .map(move |(index, _)| Edge { graph: self.graph, index })
     }
 
-    /// A shortest path to it from a root. It has a weak edge only if all have.
+    /// A shortest path to it from a root. It has a weak edge, or one of the
+    /// runtime's bookkeeping, only if all have.
     pub fn path(self) -> Path<'g> {
         Path::to(self)
     }
@@ -89,7 +96,8 @@ impl<'g> Node<'g> {
         self.graph.storage.shape(self.id)
     }
 
-    fn own_type(self) -> &'g Type {
+    #[doc(hidden)]
+    pub fn own_type(self) -> &'g Type {
         &self.graph.storage.types[self.shape().type_id as usize]
     }
 }
@@ -138,6 +146,11 @@ impl<'g> Edge<'g> {
     /// Whether it leaves its target free to be collected.
     pub fn is_weak(self) -> bool {
         self.raw_label().is_weak()
+    }
+
+    /// Whether the runtime keeps it for its own ends, as in a remembered set or a cache.
+    pub fn is_bookkeeping(self) -> bool {
+        self.raw_label().is_bookkeeping()
     }
 
     pub(super) fn raw_label(self) -> Label {

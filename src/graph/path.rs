@@ -1,12 +1,12 @@
 use std::fmt;
 
-use super::storage::Storage;
+use super::storage::NONE;
 use super::{Edge, Node};
 use crate::model::Grouped;
 
-pub(super) fn arrivals(storage: &Storage) -> Vec<u32> {
-    storage.breadth_first(storage.explaining_edges())
-}
+/// A run is folded if it has so many rounds, of up to so many edges each.
+const FEWEST_ROUNDS: usize = 4;
+const LONGEST_ROUND: usize = 4;
 
 /// The way from a root to a node. It is shown a step to a line:
 ///
@@ -19,11 +19,13 @@ pub(super) fn arrivals(storage: &Storage) -> Vec<u32> {
 #[derive(Clone, Debug)]
 pub struct Path<'g>(Vec<Step<'g>>);
 
-/// One edge of a [`Path`], or a run of edges with one label to nodes of one type.
+/// One edge of a [`Path`], or a long run of edges with one label to nodes of one
+/// type. Where each link of a list takes several edges, each of those is a step.
 #[derive(Clone, Copy, Debug)]
 pub struct Step<'g> {
     edge: Edge<'g>,
     count: u64,
+    takes_turns: bool,
 }
 
 impl<'g> Step<'g> {
@@ -36,37 +38,54 @@ impl<'g> Step<'g> {
     pub fn count(&self) -> u64 {
         self.count
     }
-
-    fn is_like(&self, edge: Edge<'_>) -> bool {
-        self.edge.raw_label() == edge.raw_label()
-            && self.edge.target().shape().type_id == edge.target().shape().type_id
-    }
 }
 
 impl<'g> Path<'g> {
     pub(super) fn to(end: Node<'g>) -> Self {
-        let arrivals = end.graph.arrivals();
-        let mut steps: Vec<Step<'g>> = Vec::new();
-        let mut next = Some(end);
-        while let Some(node) = next {
-            let edge = Edge { graph: end.graph, index: arrivals[node.id as usize] };
-            next = edge.source();
-            match steps.last_mut() {
-                Some(run) if next.is_some() && run.is_like(edge) => run.count += 1,
-                _ => {
-                    steps.try_reserve(1).expect("out of memory for a path");
-                    steps.push(Step { edge, count: 1 });
-                }
+        let (graph, arrivals) = (end.graph, &end.graph.routes().arrivals);
+        let edge = |index| Edge { graph, index };
+        // Both lists run from the end to the root.
+        let (mut edges, mut steps) = (Vec::new(), Vec::new());
+        let mut node = end.id;
+        while arrivals[node as usize] != NONE {
+            push(&mut edges, arrivals[node as usize]);
+            node = graph.storage.source_of(arrivals[node as usize]);
+        }
+        let look = |&index: &u32| (edge(index).raw_label(), edge(index).target().shape().type_id);
+        let mut rest = &edges[..];
+        while !rest.is_empty() {
+            // The edge to a root is in no run.
+            let rounds_of = |length: usize| {
+                let rounds = rest[..rest.len() - 1].chunks_exact(length);
+                (
+                    length,
+                    rounds
+                        .take_while(|round| round.iter().map(look).eq(rest[..length].iter().map(look)))
+                        .count(),
+                )
+            };
+            let (length, rounds) = (1..=LONGEST_ROUND)
+                .map(rounds_of)
+                .find(|&(_, rounds)| rounds >= FEWEST_ROUNDS)
+                .unwrap_or((1, 1));
+            for &index in &rest[..length] {
+                push(&mut steps, Step { edge: edge(index), count: rounds as u64, takes_turns: length > 1 });
             }
+            rest = &rest[length * rounds..];
         }
         steps.reverse();
         Self(steps)
     }
 
-    /// Its steps, the one to the root first.
+    /// Its steps, the one to the root first. There are none if nothing reaches the node.
     pub fn steps(&self) -> &[Step<'g>] {
         &self.0
     }
+}
+
+fn push<T>(values: &mut Vec<T>, value: T) {
+    values.try_reserve(1).expect("out of memory for a path");
+    values.push(value);
 }
 
 impl fmt::Display for Step<'_> {
@@ -77,7 +96,7 @@ impl fmt::Display for Step<'_> {
             write!(f, " at {location}")?;
         }
         if self.count > 1 {
-            write!(f, " ({} times)", Grouped(self.count))?;
+            write!(f, " ({} times{})", Grouped(self.count), if self.takes_turns { ", in turn" } else { "" })?;
         }
         Ok(())
     }

@@ -2,31 +2,46 @@
 
 use std::ops::Range;
 
-use super::Names;
+use super::{Label, Names};
 use crate::memory::Address;
-use crate::model::{ClosureFlags, Field, Kind, Location};
+use crate::model::{ClosureFlags, Kind, Location};
 
-/// No node, or no edge.
-pub(crate) const NONE: u32 = u32::MAX;
+/// No node, edge or name.
+pub const NONE: u32 = u32::MAX;
 
-/// Node 0 is no closure: its edges are the roots. It reaches every other node.
+/// Node 0 is no closure: its edges are the roots. In the graph of a walk, it
+/// reaches every other node.
 #[derive(Debug, Default)]
-pub(crate) struct Storage {
-    pub(crate) addresses: Vec<Address>,
+pub struct Storage {
+    /// For each node, where it was, or its id in the file that it came from.
+    pub addresses: Vec<Address>,
     /// For each node, an index into `shapes`.
-    pub(crate) shape_ids: Vec<u32>,
+    pub shape_ids: Vec<u32>,
+    /// For each node, the id of its own text or `NONE`. Empty if none has one.
+    pub texts: Vec<u32>,
     /// For each node and one past the last, an index into `targets` and `labels`.
-    pub(crate) first_edges: Vec<u32>,
-    pub(crate) targets: Vec<u32>,
-    pub(crate) labels: Vec<Label>,
-    pub(crate) shapes: Vec<Shape>,
-    pub(crate) types: Vec<Type>,
-    pub(crate) names: Names,
+    pub first_edges: Vec<u32>,
+    /// For each edge, the node that it leads to.
+    pub targets: Vec<u32>,
+    /// For each edge, what it is called.
+    pub labels: Vec<Label>,
+    /// What nodes have in common.
+    pub shapes: Vec<Shape>,
+    /// What shapes have in common.
+    pub types: Vec<Type>,
+    /// Every text.
+    pub names: Names,
+    /// Whether it is another tool's heap, which has its own ids and one root, node 1.
+    pub is_imported: bool,
+    /// Whether what only a last resort reaches counts as the root's, as if nothing did.
+    pub last_resorts_retain_nothing: bool,
+    /// For each edge, whether the user wants it ignored. Empty if none is.
+    pub(crate) excluded: Vec<bool>,
 }
 
 /// All that many nodes have in common.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Shape {
+pub struct Shape {
     pub(crate) bytes: u64,
     pub(crate) spare_bytes: u64,
     pub(crate) type_id: u32,
@@ -39,6 +54,11 @@ impl Shape {
     pub(crate) const OF_NODE_ZERO: Self =
         Self { bytes: 0, spare_bytes: 0, type_id: NONE, kind: Kind::Internal, flags: ClosureFlags::STATIC };
 
+    /// That of a closure on the heap.
+    pub fn new(type_id: u32, kind: Kind, bytes: u64) -> Self {
+        Self { bytes, spare_bytes: 0, type_id, kind, flags: ClosureFlags::empty() }
+    }
+
     pub(super) fn is_static(&self) -> bool {
         self.flags.contains(ClosureFlags::STATIC)
     }
@@ -47,49 +67,28 @@ impl Shape {
         !self.flags.intersects(ClosureFlags::STATIC | ClosureFlags::INLINE)
     }
 
-    pub(super) fn heap_bytes(&self) -> u64 {
+    pub(crate) fn heap_bytes(&self) -> u64 {
         if self.is_on_heap() { self.bytes } else { 0 }
     }
 }
 
+/// One row of a census. Its texts are ids of names.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Type {
-    pub(crate) name: u32,
-    pub(crate) location: Option<Location>,
+pub struct Type {
+    /// What it is called.
+    pub name: u32,
+    /// Where in the source its closures come from.
+    pub location: Option<Location>,
+    /// How the runtime represents it, where that has a name of its own.
+    pub representation: Option<u32>,
+    /// What its nodes are, if not objects: frames, for example.
+    pub group: Option<u32>,
 }
 
-/// A field or the id of a name, and whether its edge is weak.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Label(u32);
-
-impl Label {
-    const IS_WEAK: u32 = 1 << 31;
-    const IS_NAME: u32 = 1 << 30;
-
-    /// The same edge, shown by a name.
-    #[inline]
-    pub(crate) fn named(self, name: u32) -> Self {
-        Self(self.0 & Self::IS_WEAK | Self::IS_NAME | name)
-    }
-
-    pub(super) fn name(self) -> Option<u32> {
-        (self.0 & Self::IS_NAME != 0).then_some(self.0 & (Self::IS_NAME - 1))
-    }
-
-    #[inline]
-    pub(crate) fn new(field: Field, is_weak: bool) -> Self {
-        Self(field.to_bits() | if is_weak { Self::IS_WEAK } else { 0 })
-    }
-
-    /// Meaningless once it is named.
-    #[inline]
-    pub(crate) fn field(self) -> Field {
-        Field::from_bits(self.0)
-    }
-
-    #[inline]
-    pub(crate) fn is_weak(self) -> bool {
-        self.0 & Self::IS_WEAK != 0
+impl Type {
+    /// A type of objects, of which only the name is known.
+    pub fn named(name: u32) -> Self {
+        Self { name, ..Self::default() }
     }
 }
 
@@ -105,16 +104,43 @@ impl Storage {
         }
     }
 
-    pub(super) fn node_count(&self) -> u32 {
+    /// The start of another tool's heap: node 0, and its edge to the node that comes next.
+    pub fn for_import() -> Self {
+        let labels = vec![Label::new(crate::model::Field::default(), false)];
+        Self { first_edges: vec![0, 1], targets: vec![1], labels, is_imported: true, ..Self::empty() }
+    }
+
+    pub(crate) fn node_count(&self) -> u32 {
         self.addresses.len() as u32
     }
 
-    pub(super) fn shape(&self, node: u32) -> &Shape {
+    pub(crate) fn shape(&self, node: u32) -> &Shape {
         &self.shapes[self.shape_ids[node as usize] as usize]
     }
 
-    pub(super) fn edges(&self, node: u32) -> Range<u32> {
+    /// The index of a node's type.
+    pub fn type_id(&self, node: u32) -> u32 {
+        self.shape(node).type_id
+    }
+
+    /// The name of a node's type.
+    pub fn type_name(&self, node: u32) -> &str {
+        self.names.text(self.types[self.type_id(node) as usize].name)
+    }
+
+    /// The indexes of a node's edges.
+    #[inline]
+    pub fn edges(&self, node: u32) -> Range<u32> {
         self.first_edges[node as usize]..self.first_edges[node as usize + 1]
+    }
+
+    pub(crate) fn text_id(&self, node: u32) -> Option<u32> {
+        self.texts.get(node as usize).copied().filter(|&id| id != NONE)
+    }
+
+    /// The node that holds all the roots.
+    pub(crate) fn top(&self) -> u32 {
+        self.is_imported.into()
     }
 
     pub(super) fn source_of(&self, edge: u32) -> u32 {
@@ -126,45 +152,6 @@ impl Storage {
         let mut values = reserved(self.addresses.len());
         values.resize(self.addresses.len(), initial);
         values
-    }
-
-    /// Tells, from its source and its index, whether an edge explains why its
-    /// target is alive. A weak route does only if there is no other.
-    pub(super) fn explaining_edges(&self) -> impl Fn(u32, u32) -> bool {
-        let is_strong = self.labels.iter().any(|label| label.is_weak()).then(|| self.strongly_reachable());
-        move |source, edge| {
-            is_strong.as_ref().is_none_or(|is_strong| {
-                let is_strong_route = is_strong[source as usize] && !self.labels[edge as usize].is_weak();
-                is_strong_route || !is_strong[self.targets[edge as usize] as usize]
-            })
-        }
-    }
-
-    fn strongly_reachable(&self) -> Vec<bool> {
-        let arrivals = self.breadth_first(|_, edge| !self.labels[edge as usize].is_weak());
-        let mut is_reached = reserved(arrivals.len());
-        is_reached.extend(arrivals.iter().map(|&edge| edge != NONE));
-        is_reached[0] = true;
-        is_reached
-    }
-
-    /// For each node, the edge by which a search over `usable` edges first came to it.
-    pub(super) fn breadth_first(&self, usable: impl Fn(u32, u32) -> bool) -> Vec<u32> {
-        let mut arrivals = self.per_node(NONE);
-        let mut queue = reserved(arrivals.len());
-        queue.push(0);
-        let mut next = 0;
-        while let Some(&source) = queue.get(next) {
-            next += 1;
-            for edge in self.edges(source) {
-                let target = self.targets[edge as usize];
-                if arrivals[target as usize] == NONE && usable(source, edge) {
-                    arrivals[target as usize] = edge;
-                    queue.push(target);
-                }
-            }
-        }
-        arrivals
     }
 }
 

@@ -8,18 +8,18 @@ pub struct Field(u32);
 
 impl Field {
     /// A graph keeps a field and its flags in 32 bits.
-    pub(crate) const MAX: u32 = (1 << 29) - 1;
-    const IS_ELEMENT: u32 = 1 << 29;
+    pub(crate) const MAX: u32 = (1 << 28) - 1;
+    const IS_ELEMENT: u32 = 1 << 28;
 
     /// The field with this number, which [`Runtime::field_name`](crate::Runtime::field_name)
-    /// may name. Numbers stop at 2²⁹ − 1.
+    /// may name. Numbers stop at 2²⁸ − 1.
     #[inline]
     pub const fn numbered(number: u32) -> Self {
         Self(if number < Self::MAX { number } else { Self::MAX })
     }
 
     /// An element of an array, or a slot of a stack, shown as `[index]`.
-    /// Those from 2²⁹ − 1 on share one label.
+    /// Those from 2²⁸ − 1 on share one label.
     #[inline]
     pub const fn element(index: u64) -> Self {
         Self(Self::IS_ELEMENT | if index < Self::MAX as u64 { index as u32 } else { Self::MAX })
@@ -31,13 +31,18 @@ impl Field {
         if self.0 & Self::IS_ELEMENT == 0 { Some(self.0) } else { None }
     }
 
-    /// The top two bits are always clear.
+    /// Its number or its index.
+    pub(crate) const fn value(self) -> u32 {
+        self.0 & Self::MAX
+    }
+
+    /// The top three bits are always clear.
     #[inline]
     pub(crate) const fn to_bits(self) -> u32 {
         self.0
     }
 
-    /// Ignores the top two bits.
+    /// Ignores the top three bits.
     #[inline]
     pub(crate) const fn from_bits(bits: u32) -> Self {
         Self(bits & (Self::IS_ELEMENT | Self::MAX))
@@ -46,7 +51,7 @@ impl Field {
 
 impl fmt::Display for Field {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.number(), self.0 & Self::MAX) {
+        match (self.number(), self.value()) {
             (Some(number), _) => write!(f, "{number}"),
             (None, Self::MAX) => write!(f, "[{}..]", Self::MAX),
             (None, index) => write!(f, "[{index}]"),

@@ -99,6 +99,35 @@ impl Fault {
     }
 }
 
+/// The three numbers that a file keeps: a sort of cause, a reason and a detail.
+#[cfg(feature = "snapshot")]
+impl Fault {
+    pub(crate) fn to_parts(self) -> (u64, GapReason, u64) {
+        let (sort, detail) = match self.0 {
+            Cause::Plain(_) => (0, 0),
+            Cause::Read(ReadError::Unreadable { address }) => (1, address.get()),
+            Cause::Read(ReadError::Denied { errno }) => (2, errno as u64),
+            Cause::Read(ReadError::Unsupported) => (3, 0),
+            Cause::UnknownHeader(word) => (4, word),
+            Cause::BadLength(length) => (5, length),
+            Cause::UnknownType => (6, 0),
+        };
+        (sort, self.reason(), detail)
+    }
+
+    pub(crate) fn from_parts(sort: u64, reason: GapReason, detail: u64) -> Self {
+        Self(match sort {
+            1 => Cause::Read(ReadError::Unreadable { address: Address::new(detail) }),
+            2 => Cause::Read(ReadError::Denied { errno: detail as i32 }),
+            3 => Cause::Read(ReadError::Unsupported),
+            4 => Cause::UnknownHeader(detail),
+            5 => Cause::BadLength(detail),
+            6 => Cause::UnknownType,
+            _ => Cause::Plain(reason),
+        })
+    }
+}
+
 impl From<ReadError> for Fault {
     #[inline]
     fn from(error: ReadError) -> Self {

@@ -31,7 +31,11 @@ impl Size {
     /// Counts a gap, and returns whether it is among the first, which are listed.
     pub(crate) fn count_gap(&mut self, reason: GapReason) -> bool {
         self.gap_counts[reason as usize] += 1;
-        self.gap_counts.iter().sum::<u64>() <= 16
+        self.all_gaps() <= 16
+    }
+
+    pub(crate) fn all_gaps(&self) -> u64 {
+        self.gap_counts.iter().fold(0, |sum, &count| sum.saturating_add(count))
     }
 
     /// Adds a gap that has no place, and is always listed.
@@ -129,7 +133,7 @@ impl fmt::Display for Size {
         ];
         extras.iter().filter(|extra| extra.0 > 0).try_for_each(|extra| write!(f, ", {extra}"))?;
         if !self.is_complete() {
-            write!(f, "; incomplete, with {}", Counted(self.gap_counts.iter().sum(), "gap"))?;
+            write!(f, "; incomplete, with {}", Counted(self.all_gaps(), "gap"))?;
         }
         self.gaps.iter().try_for_each(|gap| write!(f, "\n  {gap}"))
     }

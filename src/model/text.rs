@@ -1,7 +1,8 @@
 use std::fmt;
 
 /// Shows a number with thousands separators.
-pub(crate) struct Grouped(pub(crate) u64);
+#[derive(Debug)]
+pub struct Grouped(pub u64);
 
 impl fmt::Display for Grouped {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -13,7 +14,8 @@ impl fmt::Display for Grouped {
 }
 
 /// Shows a number of things: "1 gap", "1,000 gaps".
-pub(crate) struct Counted(pub(crate) u64, pub(crate) &'static str);
+#[derive(Debug)]
+pub struct Counted(pub u64, pub &'static str);
 
 impl fmt::Display for Counted {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -131,6 +131,17 @@ pub fn retained<T: Walk + ?Sized>(value: &T) -> Size {
 /// assert_eq!(graph.largest(1)[0].path().to_string(), "root -> Vec<String>\n* -> Vec<String>\n[1] -> String");
 /// ```
 pub fn capture<T: Walk + ?Sized>(value: &T) -> Graph {
-    let (size, sketch) = Visit::run(value, Sharing::counting_once(), Some(Box::default()));
+    capture_with_excerpts(value, 0)
+}
+
+/// As [`capture`], and copies so many bytes, at most 1,024, from each `String`,
+/// `OsString`, `PathBuf` and `CString`, as its node's [text](crate::Node::text).
+///
+/// ```
+/// let graph = heapwalk::capture_with_excerpts(&String::from("heapwalk"), 4);
+/// assert_eq!(graph.nodes().last().unwrap().text(), Some("heap"));
+/// ```
+pub fn capture_with_excerpts<T: Walk + ?Sized>(value: &T, bytes: usize) -> Graph {
+    let (size, sketch) = Visit::run(value, Sharing::counting_once(), Some(Box::new(Sketch::new(bytes))));
     Sketch::into_graph(*sketch.expect("a visit keeps its sketch"), size)
 }

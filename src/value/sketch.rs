@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 
 use super::{Block, shortened};
-use crate::graph::{Graph, Label, NONE, Shape, Storage, Type};
+use crate::graph::{Graph, LONGEST_EXCERPT, Label, NONE, Names, Shape, Storage, Type};
 use crate::memory::Address;
 use crate::model::{ClosureFlags, Field, GapReason, Kind, Referrer, Size, Skip, SkipReason, list_if_large};
 
@@ -31,6 +31,7 @@ struct Route {
 pub(super) struct Sketch {
     pub(super) position: Position,
     storage: Storage,
+    excerpt_bytes: usize,
     /// For each edge in `storage`, the node that it leaves.
     sources: Vec<u32>,
     routes: Vec<Route>,
@@ -41,9 +42,10 @@ pub(super) struct Sketch {
     has_run_out_of_ids: bool,
 }
 
-impl Default for Sketch {
-    fn default() -> Self {
+impl Sketch {
+    pub(super) fn new(excerpt_bytes: usize) -> Self {
         Self {
+            excerpt_bytes: excerpt_bytes.min(LONGEST_EXCERPT),
             position: Position::default(),
             storage: Storage::empty(),
             sources: Vec::new(),
@@ -55,9 +57,7 @@ impl Default for Sketch {
             has_run_out_of_ids: false,
         }
     }
-}
 
-impl Sketch {
     pub(super) fn part(&mut self, name: &'static str, index: Option<u64>) -> Position {
         let Position { node, route: outer, .. } = self.position;
         let route = *self.route_ids.entry((outer, name)).or_insert_with(|| {
@@ -82,6 +82,17 @@ impl Sketch {
         if block.bytes == 0 { self.position } else { self.add_node(block, ClosureFlags::empty()) }
     }
 
+    /// Gives a text to the last node, if that is the block that holds it.
+    #[cold]
+    pub(super) fn add_excerpt(&mut self, text: &[u8]) {
+        let Storage { addresses, texts, names, .. } = &mut self.storage;
+        let is_last = addresses.last().map(|address| address.get()) == Some(text.as_ptr().addr() as u64);
+        if self.excerpt_bytes > 0 && is_last && names.count() < Names::MOST / 2 {
+            texts.resize(addresses.len() - 1, NONE);
+            texts.push(names.push(&String::from_utf8_lossy(&text[..text.len().min(self.excerpt_bytes)])));
+        }
+    }
+
     pub(super) fn add_shared(&mut self, block: Block) -> Position {
         let position = self.add_node(block, ClosureFlags::empty());
         self.shared_nodes.insert(block.address, position.node);
@@ -102,7 +113,7 @@ impl Sketch {
         let Storage { types, names, shapes, .. } = &mut self.storage;
         let type_id = *self.type_ids.entry(block.owner).or_insert_with(|| {
             // Types that differ only in their modules share a row.
-            let found = Type { name: names.intern(&shortened(block.owner)), location: None };
+            let found = Type::named(names.intern(&shortened(block.owner)));
             types.iter().position(|known| *known == found).unwrap_or_else(|| {
                 types.push(found);
                 types.len() - 1
@@ -187,6 +198,9 @@ impl Sketch {
             (storage.targets[place], storage.labels[place]) = (targets[edge], labels[edge]);
         }
         storage.first_edges = ends;
+        if !storage.texts.is_empty() {
+            storage.texts.resize(storage.addresses.len(), NONE);
+        }
         Graph::new(size, storage)
     }
 }

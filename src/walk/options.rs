@@ -23,6 +23,7 @@ pub enum Statics {
 pub(super) struct Options {
     pub(super) statics: Statics,
     pub(super) follows_weak: bool,
+    pub(super) excerpt_bytes: usize,
     pub(super) rules: Rules,
     pub(super) max_objects: Option<u64>,
     pub(super) max_time: Option<Duration>,

@@ -19,6 +19,11 @@ pub(super) trait Recorder {
     fn node(&mut self, address: Address, header: &Header, scratch: &mut Scratch) -> Result<(), GapReason>;
     fn edge(&mut self, label: Label, target: Address, scratch: &mut Scratch) -> Result<(), GapReason>;
     fn alias(&mut self, interior: Address, base: Address, scratch: &mut Scratch) -> Result<(), GapReason>;
+
+    /// For the last node.
+    fn text(&mut self, _text: &str, _scratch: &mut Scratch) -> Result<(), GapReason> {
+        Ok(())
+    }
 }
 
 pub(super) struct TotalsOnly;
@@ -60,6 +65,8 @@ pub(super) struct Log {
     pub(super) names: Names,
     /// Interior addresses, and the closures that they stand for.
     pub(super) aliases: Vec<(Address, Address)>,
+    /// Nodes, counted from 1, and the ids of their texts.
+    pub(super) texts: Vec<(u32, u32)>,
     ids_by_header: HashMap<Header, u32>,
 }
 
@@ -133,5 +140,14 @@ impl Recorder for Log {
 
     fn alias(&mut self, interior: Address, base: Address, scratch: &mut Scratch) -> Result<(), GapReason> {
         scratch.push(&mut self.aliases, (interior, base))
+    }
+
+    fn text(&mut self, text: &str, scratch: &mut Scratch) -> Result<(), GapReason> {
+        // Types and fields are named later, and need ids too.
+        if self.names.count() >= Names::MOST / 2 || !self.names.try_reserve(text.len()) {
+            return Err(GapReason::OutOfMemory);
+        }
+        scratch.charge(2 * (text.len() + size_of::<usize>()))?;
+        scratch.push(&mut self.texts, (self.addresses.len() as u32, self.names.push(text)))
     }
 }

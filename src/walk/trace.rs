@@ -86,7 +86,9 @@ fn build(
     memory: &Memory,
 ) -> Result<Storage, GapReason> {
     let targets = resolve_edges(&mut log, &mut index, runtime, memory)?;
-    let Log { mut addresses, header_ids: mut shape_ids, mut first_edges, labels, headers, names, .. } = log;
+    let Log {
+        mut addresses, header_ids: mut shape_ids, mut first_edges, labels, headers, names, texts, ..
+    } = log;
     let mut storage = Storage { targets, labels, names, ..Storage::default() };
     reserve(&mut addresses, index.ranges.len() + 1)?;
     reserve(&mut shape_ids, index.ranges.len() + 1)?;
@@ -105,7 +107,7 @@ fn build(
     }
     for range in &index.ranges {
         let name = storage.names.intern(&range.name);
-        let type_id = types.of(Type { name, location: None }, &mut storage);
+        let type_id = types.of(Type::named(name), &mut storage);
         addresses.push(range.start);
         shape_ids.push(storage.shapes.len() as u32);
         let flags = ClosureFlags::STATIC | ClosureFlags::REGISTERED;
@@ -115,6 +117,11 @@ fn build(
     addresses.insert(0, Address::default());
     shape_ids.insert(0, storage.shapes.len() as u32);
     storage.shapes.push(Shape::OF_NODE_ZERO);
+    if !texts.is_empty() {
+        reserve(&mut storage.texts, addresses.len())?;
+        storage.texts.resize(addresses.len(), NONE);
+        texts.into_iter().for_each(|(node, text)| storage.texts[node as usize] = text);
+    }
     first_edges.insert(0, 0);
     first_edges.resize(addresses.len() + 1, storage.targets.len() as u32);
     Ok(Storage { addresses, shape_ids, first_edges, ..storage })
@@ -198,7 +205,7 @@ impl TypeIds {
             return id;
         }
         let name = storage.names.intern(&runtime.type_name(memory, key));
-        let id = self.of(Type { name, location: runtime.location(memory, key) }, storage);
+        let id = self.of(Type { name, location: runtime.location(memory, key), ..Type::default() }, storage);
         self.by_key.insert(key, id);
         id
     }

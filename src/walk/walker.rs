@@ -5,7 +5,7 @@ use super::options::{Options, Statics};
 use super::recorder::{Log, TotalsOnly};
 use super::traversal::Traversal;
 use super::{Root, Trace};
-use crate::graph::Graph;
+use crate::graph::{Graph, LONGEST_EXCERPT};
 use crate::memory::{Address, Source, StaticRanges};
 use crate::model::{Runtime, Size};
 
@@ -110,6 +110,14 @@ impl<R> Walker<R> {
     /// Sets whether weak pointers are followed. By default they are skipped.
     pub fn set_follow_weak(&mut self, follow: bool) -> &mut Self {
         self.options.follows_weak = follow;
+        self
+    }
+
+    /// Makes a capture copy so many bytes, at most 1,024, from each closure of
+    /// [`Kind::Bytes`](crate::Kind::Bytes) on the heap, as its [text](crate::Node::text). By
+    /// default a graph, and so a snapshot, holds none of the program's data.
+    pub fn set_excerpt_bytes(&mut self, bytes: usize) -> &mut Self {
+        self.options.excerpt_bytes = bytes.min(LONGEST_EXCERPT);
         self
     }
 

@@ -522,7 +522,7 @@ typedef struct heapwalk_report heapwalk_report;
 typedef heapwalk_status heapwalk_pointers_callback(void *context, const void *closure, heapwalk_report *report);
 
 /* These mean what rows do, and `target` may be null. Each gives HEAPWALK_ENOUGH
- * once a budget has run out. Numbers of fields stop at 2^28 - 1. */
+ * once a budget has run out. Numbers of fields stop at 2^27 - 1. */
 heapwalk_status heapwalk_report_field(heapwalk_report *report, uint32_t number, uint64_t word, heapwalk_role role,
                                       const char *target);
 heapwalk_status heapwalk_report_element(heapwalk_report *report, uint64_t index, uint64_t word,

@@ -33,7 +33,7 @@ pub struct Report<'r> {
 }
 
 impl Report<'_> {
-    /// The field with this number. Numbers stop at 2²⁸ − 1.
+    /// The field with this number. Numbers stop at 2²⁷ − 1.
     pub fn field(&mut self, number: u32, word: u64, role: Role, target: Option<&str>) {
         self.word(field_of_callback(number), word, role, target);
     }

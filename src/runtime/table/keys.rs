@@ -38,7 +38,7 @@ pub(super) fn hint_of_type(index: usize) -> Hint {
 }
 
 /// Rows are numbered from here, and a callback's fields below.
-pub(super) const FIRST_ROW: u32 = 1 << 28;
+pub(super) const FIRST_ROW: u32 = 1 << 27;
 
 pub(super) fn field_of_callback(number: u32) -> Field {
     Field::numbered(number.min(FIRST_ROW - 1))

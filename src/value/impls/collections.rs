@@ -17,6 +17,10 @@ macro_rules! text {
             #[inline]
             fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
                 self.as_leaf().into_iter().for_each(|block| visit.leaf(block));
+                let $this = self;
+                if let Some(sketch) = &mut visit.sketch {
+                    sketch.add_excerpt($bytes);
+                }
             }
 
             #[inline]

@@ -5,6 +5,7 @@
 
 mod arrays;
 mod edges;
+mod excerpts;
 mod filter;
 
 use std::sync::Arc;
@@ -245,6 +246,7 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
         let Some(verdict) = self.count_closure(at, header, self.enters_statics())? else { return Ok(()) };
         self.enter(at.target, at.link.target_hint);
         let (runtime, memory) = (self.runtime, self.memory);
+        self.take_excerpt(&header, || runtime.payload(cache, memory, at.target).ok())?;
         let outcome = if verdict.skips_a_field {
             let mut filter = FieldFilter { traversal: self, type_key: header.type_key };
             runtime.pointers(cache, memory, at.target, &mut filter)
@@ -259,8 +261,11 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
 
     fn count_buffer(&mut self, at: Reference, header: Header, enters_static: bool) {
         if !self.is_stopped {
-            let outcome = self.count_closure(at, header, enters_static);
-            self.stop_on_error(outcome.map(drop), at);
+            let outcome = self.count_closure(at, header, enters_static).and_then(|entered| match entered {
+                Some(_) => self.take_excerpt(&header, || Some(at.target..at.target.plus(header.bytes))),
+                None => Ok(()),
+            });
+            self.stop_on_error(outcome, at);
         }
     }
 
@@ -319,7 +324,8 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
             }
             self.check_clock()?;
             self.checkpoint = self.objects_allowed.min(objects + CLOCK_INTERVAL);
-            self.short_path_end = if self.needs_names() { 0 } else { self.checkpoint };
+            self.short_path_end =
+                if self.needs_names() || self.takes_excerpts() { 0 } else { self.checkpoint };
         }
         Ok(())
     }

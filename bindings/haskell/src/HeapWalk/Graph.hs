@@ -153,7 +153,7 @@ ask (Graph _ slot) question = withMVar slot (maybe (refuse "the graph has been f
       status <- question graph out
       case status of
         0 -> peek out
-        1 -> refuse "the graph has no such node"
+        5 -> refuse "the graph has no such node"
         _ -> refuse "out of memory for the analysis of a graph"
 
 refuse :: String -> IO a

@@ -1,0 +1,222 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::queries::{Exclusions, Filter, Group, Order, Page};
+
+/// Finds what fills a heap, what keeps it alive, and what grows.
+///
+/// It reads .heapwalk, MoarVM's .mvmheap, and .heapsnapshot from Node, Chrome or
+/// Julia, plain or in zstd or gzip. It exits with 0 on success, 1 if a check
+/// fails, and 2 for bad usage or a file that cannot be read.
+#[derive(Debug, Parser)]
+#[command(
+    name = "heapwalk",
+    version,
+    after_help = "Examples:
+  heapwalk leaks app.heapwalk
+  heapwalk leaks before.heapsnapshot after.heapsnapshot
+  heapwalk top app.mvmheap --by retained
+  heapwalk find app.mvmheap --type Ticket
+  heapwalk path app.mvmheap 226
+  heapwalk report app.heapwalk -o report.html"
+)]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+    /// Answer in JSON
+    #[arg(long, global = true)]
+    pub(crate) json: bool,
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Command {
+    /// Rank what grows, with the path to its owner
+    #[command(after_help = "Examples:
+  heapwalk leaks app.heapwalk --from 2
+  heapwalk leaks before.heapsnapshot after.heapsnapshot --fail-over 1M")]
+    Leaks {
+        #[command(flatten)]
+        span: Span,
+        /// How many suspects to show [default: 3, or all with --json]
+        #[arg(long, value_name = "N")]
+        limit: Option<usize>,
+        /// Exit with 1 if a suspect grew by more. K, M and G are powers of 1,024
+        #[arg(long, value_name = "BYTES", value_parser = byte_count)]
+        fail_over: Option<u64>,
+    },
+    /// The totals of each snapshot
+    #[command(after_help = "Example:\n  heapwalk summary app.mvmheap")]
+    Summary {
+        /// The snapshots of several files are one series
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+        /// Only this one, counted from 0
+        #[arg(long, value_name = "N")]
+        snapshot: Option<usize>,
+    },
+    /// The types that take the most
+    #[command(
+        after_help = "Examples:\n  heapwalk top app.heapwalk --by retained\n  heapwalk top app.mvmheap --of frames --by count"
+    )]
+    Top {
+        #[command(flatten)]
+        heap: Heap,
+        /// What to rank by
+        #[arg(long, value_enum, default_value_t, value_name = "ORDER")]
+        by: Order,
+        /// What to rank
+        #[arg(long, value_enum, default_value_t, value_name = "GROUP")]
+        of: Group,
+        #[command(flatten)]
+        limit: Limit,
+    },
+    /// Nodes by type or name, those that retain the most first
+    #[command(
+        after_help = "Examples:\n  heapwalk find app.mvmheap --type 'array[uint32]'\n  heapwalk find app.heapsnapshot --name '^https?:' --regex"
+    )]
+    Find {
+        #[command(flatten)]
+        heap: Heap,
+        #[command(flatten)]
+        filter: Filter,
+        #[command(flatten)]
+        limit: Limit,
+    },
+    /// How many nodes have a type or name
+    #[command(after_help = "Example:\n  heapwalk count app.mvmheap --repr VMArray --snapshot 0")]
+    Count {
+        #[command(flatten)]
+        heap: Heap,
+        #[command(flatten)]
+        filter: Filter,
+    },
+    /// One node, and what it points at
+    #[command(after_help = "Example:\n  heapwalk show app.mvmheap 226")]
+    Show(Neighbours),
+    /// What points at a node
+    #[command(after_help = "Example:\n  heapwalk retainers app.mvmheap 226")]
+    Retainers(Neighbours),
+    /// A shortest path from a root to a node
+    #[command(
+        after_help = "Examples:\n  heapwalk path app.mvmheap 226\n  heapwalk path app.mvmheap 226 --exclude-label '$audit'"
+    )]
+    Path {
+        #[command(flatten)]
+        heap: Heap,
+        /// The node, as `find` gives it
+        id: u64,
+    },
+    /// How each type changed between two snapshots
+    #[command(
+        after_help = "Examples:\n  heapwalk diff before.heapsnapshot after.heapsnapshot\n  heapwalk diff app.heapwalk --from 3 --to 4"
+    )]
+    Diff {
+        #[command(flatten)]
+        span: Span,
+        #[command(flatten)]
+        limit: Limit,
+    },
+    /// Write one page with the heap over time, the suspects, the types and a picture
+    #[command(after_help = "Example:\n  heapwalk report app.heapwalk -o report.html")]
+    Report {
+        #[command(flatten)]
+        span: Span,
+        /// The page to write. It needs no network
+        #[arg(short, long, value_name = "FILE")]
+        output: PathBuf,
+    },
+    /// Write a heap in another format
+    #[command(
+        after_help = "Examples:\n  heapwalk convert app.heapwalk -o app.heapsnapshot\n  heapwalk convert app.mvmheap -o app.heapwalk"
+    )]
+    Convert {
+        /// The snapshots of several files are one series
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+        /// A .heapwalk file, or a .heapsnapshot for Chrome's DevTools
+        #[arg(short, long, value_name = "FILE")]
+        output: PathBuf,
+        /// Only this one, counted from 0 [default: all, or the last for a .heapsnapshot]
+        #[arg(long, value_name = "N")]
+        snapshot: Option<usize>,
+        /// Keep the texts of strings in a .heapwalk file
+        #[arg(long)]
+        payloads: bool,
+    },
+    /// Ask many questions of one file, also from a pipe. It takes moar-ha's commands
+    #[command(after_help = "Example:\n  echo 'top 5 objects by count' | heapwalk shell app.mvmheap")]
+    Shell {
+        /// The snapshots of several files are one series
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+        /// The one to begin with, counted from 0 [default: the last]
+        #[arg(long, value_name = "N")]
+        snapshot: Option<usize>,
+    },
+    /// Print the completions for a shell
+    #[command(after_help = "Example:\n  source <(heapwalk completions bash)")]
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Heap {
+    /// A file of snapshots
+    pub(crate) file: PathBuf,
+    /// Which one, counted from 0 [default: the last]
+    #[arg(long, value_name = "N")]
+    pub(crate) snapshot: Option<usize>,
+    #[command(flatten)]
+    pub(crate) exclusions: Exclusions,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Neighbours {
+    #[command(flatten)]
+    pub(crate) heap: Heap,
+    /// The node, as `find` gives it
+    pub(crate) id: u64,
+    #[command(flatten)]
+    pub(crate) limit: Limit,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Span {
+    /// The snapshots of several files are one series, in the order given
+    #[arg(required = true, value_name = "FILE")]
+    pub(crate) files: Vec<PathBuf>,
+    /// The earlier snapshot, counted from 0 [default: the first]
+    #[arg(long, value_name = "N")]
+    pub(crate) from: Option<usize>,
+    /// The later snapshot [default: the last]
+    #[arg(long, visible_alias = "snapshot", value_name = "N")]
+    pub(crate) to: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, Args)]
+pub(crate) struct Limit {
+    /// How many rows to show [default: 15, or all with --json]
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+}
+
+impl Limit {
+    pub(crate) fn page(self, is_json: bool) -> Page {
+        Page::first(self.limit, Page::ROWS, is_json)
+    }
+}
+
+fn byte_count(text: &str) -> Result<u64, String> {
+    let plain = text.replace(['_', ' '], "").to_ascii_uppercase();
+    let (digits, unit) =
+        plain.split_at(plain.find(|letter: char| !letter.is_ascii_digit()).unwrap_or(plain.len()));
+    let is_unit = |letter: &&str| {
+        [format!("{letter}B"), format!("{letter}IB"), (*letter).to_owned()].iter().any(|known| known == unit)
+    };
+    let factor = ["", "K", "M", "G"].iter().position(is_unit).map(|power| 1 << (10 * power));
+    let bytes =
+        digits.parse::<u64>().ok().zip(factor).and_then(|(number, factor)| number.checked_mul(factor));
+    bytes.ok_or_else(|| "give a whole number of bytes, such as 500000, 64K or 10M".to_owned())
+}

@@ -1,0 +1,130 @@
+//! Files of heaps, told apart by their content.
+
+mod moar;
+mod native;
+mod shapes;
+mod v8;
+
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use anyhow::{Context, Result, bail};
+use heapwalk::__analyzer::Counted;
+use heapwalk::Graph;
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+
+use crate::input::{Input, Problem};
+use crate::output::warn;
+
+/// The groups of nodes that are not objects.
+pub(crate) const FRAMES: &str = "frames";
+pub(crate) const TYPE_OBJECTS: &str = "type objects";
+pub(crate) const TYPE_TABLES: &str = "type tables";
+pub(crate) const ROOTS: &str = "roots";
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Summary {
+    pub(crate) time: Option<SystemTime>,
+    pub(crate) bytes: u64,
+    pub(crate) objects: u64,
+    pub(crate) references: u64,
+    /// What only some formats count.
+    pub(crate) more: Vec<(&'static str, u64)>,
+}
+
+impl Summary {
+    pub(crate) fn of(graph: &Graph) -> Self {
+        let size = graph.size();
+        Self {
+            bytes: size.bytes(),
+            objects: size.objects(),
+            references: graph.reference_count(),
+            ..Self::default()
+        }
+    }
+}
+
+trait Reader {
+    /// How many snapshots are whole.
+    fn count(&self) -> usize;
+    fn cut_off_at(&self) -> Option<u64>;
+    fn summary(&mut self, index: usize) -> Result<Option<Summary>>;
+    fn load(&mut self, index: usize) -> Result<Graph>;
+}
+
+/// A series of snapshots, of which it keeps none in memory.
+pub(crate) struct HeapFile {
+    pub(crate) path: PathBuf,
+    reader: Box<dyn Reader>,
+    progress: ProgressBar,
+}
+
+impl HeapFile {
+    pub(crate) fn open(path: &Path) -> Result<Self> {
+        let style = ProgressStyle::with_template("{wide_bar} {bytes} of {total_bytes}")?;
+        let progress = ProgressBar::hidden().with_style(style);
+        let reader = reading(path, &progress, || recognise(Input::open(path, progress.clone())?))?;
+        match (reader.count(), reader.cut_off_at()) {
+            (0, Some(offset)) => {
+                bail!("{}: cut off at offset {offset}, before a whole snapshot", path.display())
+            }
+            (0, None) => bail!("{}: it has no snapshot", path.display()),
+            (count, Some(offset)) => {
+                let whole = Counted(count as u64, "whole snapshot");
+                warn(format_args!("{}: cut off at offset {offset}; reading its {whole}", path.display()));
+            }
+            (_, None) => {}
+        }
+        Ok(Self { path: path.to_owned(), reader, progress })
+    }
+
+    pub(crate) fn count(&self) -> usize {
+        self.reader.count()
+    }
+
+    /// `None` if only loading can tell.
+    pub(crate) fn summary(&mut self, index: usize) -> Result<Option<Summary>> {
+        reading(&self.path, &self.progress, || self.reader.summary(index))
+    }
+
+    pub(crate) fn load(&mut self, index: usize) -> Result<Graph> {
+        let graph = reading(&self.path, &self.progress, || self.reader.load(index))?;
+        if let Some(gap) = graph.size().gaps().first() {
+            warn(format_args!(
+                "{}: snapshot {index} is incomplete; its first gap is {gap}",
+                self.path.display()
+            ));
+        }
+        Ok(graph)
+    }
+}
+
+/// Shows progress meanwhile, and names the file in an error.
+fn reading<T>(path: &Path, progress: &ProgressBar, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    if std::io::stderr().is_terminal() {
+        progress.reset();
+        progress.set_draw_target(ProgressDrawTarget::stderr());
+    }
+    let outcome = work();
+    progress.finish_and_clear();
+    outcome.with_context(|| path.display().to_string())
+}
+
+fn recognise(mut input: Input) -> Result<Box<dyn Reader>> {
+    let mut start = Vec::new();
+    if let Err(problem @ (Problem::Damaged(..) | Problem::Other(_))) = input.append(256, &mut start) {
+        return Err(problem.into());
+    }
+    input.go_to(0)?;
+    Ok(match &start[..] {
+        [] => bail!("it is empty"),
+        start if start.starts_with(b"\x89heap") => Box::new(native::Native::open(input)?),
+        start if start.starts_with(moar::MAGIC) => Box::new(moar::Moar::open(input)?),
+        start if v8::may_begin(start) => Box::new(v8::V8(input)),
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => bail!("it is text in UTF-16; save it as UTF-8"),
+        _ => bail!(
+            "it is no .heapwalk, .mvmheap (version 2 or 3) or .heapsnapshot file, plain or in zstd or gzip"
+        ),
+    })
+}

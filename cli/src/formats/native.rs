@@ -1,0 +1,40 @@
+//! `.heapwalk` files, which the library reads.
+
+use anyhow::Result;
+use heapwalk::Graph;
+use heapwalk::snapshot::Series;
+
+use super::{Reader, Summary};
+use crate::input::Input;
+
+pub(super) struct Native(Series<Input>);
+
+impl Native {
+    pub(super) fn open(input: Input) -> Result<Self> {
+        Ok(Self(Series::new(input)?))
+    }
+}
+
+impl Reader for Native {
+    fn count(&self) -> usize {
+        self.0.summaries().len()
+    }
+
+    fn cut_off_at(&self) -> Option<u64> {
+        self.0.cut_off_at()
+    }
+
+    fn summary(&mut self, index: usize) -> Result<Option<Summary>> {
+        Ok(self.0.summaries().nth(index).map(|found| Summary {
+            time: found.time(),
+            bytes: found.bytes(),
+            objects: found.objects(),
+            references: found.references(),
+            more: vec![("gaps", found.gaps())],
+        }))
+    }
+
+    fn load(&mut self, index: usize) -> Result<Graph> {
+        Ok(self.0.load(index)?)
+    }
+}

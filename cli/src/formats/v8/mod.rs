@@ -1,0 +1,89 @@
+//! V8's `.heapsnapshot`, as Node, Chrome and Julia write it.
+
+mod classes;
+mod json;
+mod meta;
+mod records;
+mod retention;
+
+use heapwalk::Graph;
+use json::Json;
+use meta::Meta;
+use records::Records;
+
+use super::{Reader, Summary};
+use crate::input::{Input, Problem, Result};
+use crate::limits;
+
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+pub(super) fn may_begin(start: &[u8]) -> bool {
+    start.strip_prefix(BYTE_ORDER_MARK).unwrap_or(start).trim_ascii_start().starts_with(b"{")
+}
+
+pub(super) struct V8(pub(super) Input);
+
+impl Reader for V8 {
+    fn count(&self) -> usize {
+        1
+    }
+
+    fn cut_off_at(&self) -> Option<u64> {
+        None
+    }
+
+    fn summary(&mut self, _: usize) -> anyhow::Result<Option<Summary>> {
+        Ok(None)
+    }
+
+    fn load(&mut self, _: usize) -> anyhow::Result<Graph> {
+        let meta = read_header(&mut self.0)?;
+        let mut records = read_records(&mut self.0, &meta)?;
+        records.check(&meta)?;
+        classes::assign(&mut records, &meta);
+        retention::mark_bookkeeping(&mut records.storage, &records.shortcuts);
+        Ok(Graph::import(records.storage))
+    }
+}
+
+fn from_start(input: &mut Input) -> Result<Json<'_>> {
+    input.go_to(0)?;
+    if input.peek()?.starts_with(BYTE_ORDER_MARK) {
+        input.array::<3>()?;
+    }
+    Ok(Json(input))
+}
+
+/// It comes first, unless a tool has sorted the keys.
+fn read_header(input: &mut Input) -> Result<Meta> {
+    let mut json = from_start(input)?;
+    json.expect(b'{')?;
+    while json.next()? != b'}' {
+        let (key, offset, mut header) = (json.key()?, json.0.offset(), Vec::new());
+        json.value((key == b"snapshot").then_some(&mut header))?;
+        if key == b"snapshot" {
+            let meta = Meta::parse(&header).map_err(|what| Problem::Damaged(offset, what))?;
+            limits::check(meta.node_count.unwrap_or(0), limits::NODES, "nodes", offset)?;
+            limits::check(meta.edge_count.unwrap_or(0), limits::EDGES, "edges", offset)?;
+            return Ok(meta);
+        }
+        json.accept(b',')?;
+    }
+    Err(Problem::Other(anyhow::anyhow!("it is JSON, but no .heapsnapshot: it has no key `snapshot`")))
+}
+
+fn read_records(input: &mut Input, meta: &Meta) -> Result<Records> {
+    let (mut json, mut records) = (from_start(input)?, Records::new());
+    json.sequence(*b"{}", |json| match &json.key()?[..] {
+        b"nodes" => records.read_nodes(json, meta),
+        b"edges" => records.read_edges(json, meta),
+        b"strings" => records.read_strings(json),
+        _ => json.value(None),
+    })?;
+    json.skip_space()?;
+    if json.0.peek()?.is_empty() {
+        Ok(records)
+    } else {
+        json.0.damaged("it goes on after the end of the JSON")
+    }
+}

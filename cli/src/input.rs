@@ -1,0 +1,230 @@
+//! A file's bytes, decompressed if need be, with offsets for error messages.
+
+use std::cell::Cell;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom};
+use std::path::Path;
+use std::rc::Rc;
+
+use indicatif::{ProgressBar, ProgressBarIter};
+
+use crate::limits;
+
+const BUFFER: usize = 256 << 10;
+
+/// Why reading stopped.
+#[derive(Debug)]
+pub(crate) enum Problem {
+    /// The bytes ended here.
+    Cut(u64),
+    Damaged(u64, String),
+    Other(anyhow::Error),
+}
+
+pub(crate) type Result<T> = std::result::Result<T, Problem>;
+
+impl From<Problem> for anyhow::Error {
+    fn from(problem: Problem) -> Self {
+        match problem {
+            Problem::Cut(offset) => anyhow::anyhow!("cut off at offset {offset}, before a whole snapshot"),
+            Problem::Damaged(offset, what) => anyhow::anyhow!("damaged at offset {offset}: {what}"),
+            Problem::Other(error) => error,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Packing {
+    Plain,
+    Zstd,
+    Gzip,
+}
+
+/// Offsets count decompressed bytes. Going back in a compressed file starts it again.
+pub(crate) struct Input {
+    file: File,
+    packing: Packing,
+    progress: ProgressBar,
+    reader: BufReader<Box<dyn Read>>,
+    offset: u64,
+}
+
+impl Input {
+    pub(crate) fn open(path: &Path, progress: ProgressBar) -> io::Result<Self> {
+        let mut file = File::open(path)?;
+        // A pipe can be read only once.
+        if !file.metadata()?.is_file() {
+            let mut copy = tempfile::tempfile()?;
+            io::copy(&mut file, &mut copy)?;
+            file = copy;
+        }
+        progress.set_length(file.metadata()?.len());
+        let reader = BufReader::new(Box::new(io::empty()) as _);
+        let mut input = Self { file, packing: Packing::Plain, progress, reader, offset: 0 };
+        input.restart(0)?;
+        input.packing = match input.fill_buf()? {
+            // The second is a skippable frame, which pzstd begins with.
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Packing::Zstd,
+            [0x1f, 0x8b, ..] => Packing::Gzip,
+            _ => return Ok(input),
+        };
+        input.restart(0)?;
+        Ok(input)
+    }
+
+    fn restart(&mut self, offset: u64) -> io::Result<()> {
+        self.file.seek(SeekFrom::Start(offset))?;
+        self.progress.set_position(offset);
+        let file = self.progress.wrap_read(self.file.try_clone()?);
+        let source: Box<dyn Read> = match self.packing {
+            Packing::Plain => Box::new(file),
+            Packing::Gzip => {
+                Box::new(Unpacked::new(file, |file| Ok(flate2::read::MultiGzDecoder::new(file)))?)
+            }
+            Packing::Zstd => Box::new(Unpacked::new(file, |file| {
+                let mut decoder = zstd::Decoder::new(file)?;
+                decoder.window_log_max(31)?;
+                Ok(decoder)
+            })?),
+        };
+        (self.reader, self.offset) = (BufReader::with_capacity(BUFFER, source), offset);
+        Ok(())
+    }
+
+    pub(crate) fn offset(&self) -> u64 {
+        self.offset
+    }
+
+    pub(crate) fn damaged<T>(&self, what: impl Into<String>) -> Result<T> {
+        Err(Problem::Damaged(self.offset, what.into()))
+    }
+
+    fn problem(&self, error: io::Error) -> Problem {
+        match error.kind() {
+            ErrorKind::UnexpectedEof => Problem::Cut(self.offset),
+            _ if error.raw_os_error().is_some() || error.kind() == ErrorKind::FileTooLarge => {
+                Problem::Other(error.into())
+            }
+            _ => Problem::Damaged(self.offset, format!("it does not decompress: {error}")),
+        }
+    }
+
+    /// The next bytes. There are none only at the end.
+    #[inline]
+    pub(crate) fn peek(&mut self) -> Result<&[u8]> {
+        if self.reader.buffer().is_empty() {
+            self.reader.fill_buf().map(drop).map_err(|error| self.problem(error))?;
+        }
+        Ok(self.reader.buffer())
+    }
+
+    /// The next bytes, of which there must be some.
+    #[inline]
+    pub(crate) fn more(&mut self) -> Result<&[u8]> {
+        let offset = self.offset;
+        Some(self.peek()?).filter(|bytes| !bytes.is_empty()).ok_or(Problem::Cut(offset))
+    }
+
+    #[inline]
+    pub(crate) fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
+        let mut bytes = [0; N];
+        self.reader.read_exact(&mut bytes).map_err(|error| self.problem(error))?;
+        self.offset += N as u64;
+        Ok(bytes)
+    }
+
+    pub(crate) fn u64(&mut self) -> Result<u64> {
+        self.array().map(u64::from_le_bytes)
+    }
+
+    /// Adds to `out`, which grows only as bytes arrive.
+    pub(crate) fn append(&mut self, mut length: u64, out: &mut Vec<u8>) -> Result<()> {
+        while length > 0 {
+            let bytes = self.more()?;
+            let taken = length.min(bytes.len() as u64) as usize;
+            out.extend_from_slice(&bytes[..taken]);
+            self.consume(taken);
+            length -= taken as u64;
+        }
+        Ok(())
+    }
+
+    /// Past the end, it is the next read that fails.
+    pub(crate) fn go_to(&mut self, offset: u64) -> Result<()> {
+        self.seek(SeekFrom::Start(offset)).map(drop).map_err(|error| self.problem(error))
+    }
+}
+
+impl BufRead for Input {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        self.reader.fill_buf()
+    }
+
+    #[inline]
+    fn consume(&mut self, length: usize) {
+        self.reader.consume(length);
+        self.offset += length as u64;
+    }
+}
+
+impl Read for Input {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        self.reader.read(out).inspect(|&length| self.offset += length as u64)
+    }
+}
+
+impl Seek for Input {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let SeekFrom::Start(offset) = to else { return Err(ErrorKind::Unsupported.into()) };
+        let ahead = offset.checked_sub(self.offset);
+        if self.packing == Packing::Plain
+            && ahead.is_none_or(|ahead| ahead > self.reader.buffer().len() as u64)
+        {
+            self.restart(offset.min(self.file.metadata()?.len()))?;
+        } else if ahead.is_none() {
+            self.restart(0)?;
+        }
+        while let length @ 1.. = (offset - self.offset).min(self.fill_buf()?.len() as u64) {
+            self.consume(length as usize);
+        }
+        Ok(self.offset)
+    }
+}
+
+/// Counts what a decompressor takes in.
+struct Counting(ProgressBarIter<File>, Rc<Cell<u64>>);
+
+impl Read for Counting {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        self.0.read(out).inspect(|&length| self.1.set(self.1.get() + length as u64))
+    }
+}
+
+/// A decompressor that refuses a bomb, and for which a cut is the end.
+struct Unpacked<D> {
+    decoder: D,
+    taken: Rc<Cell<u64>>,
+    given: u64,
+}
+
+impl<D> Unpacked<D> {
+    fn new(file: ProgressBarIter<File>, decoder: impl FnOnce(Counting) -> io::Result<D>) -> io::Result<Self> {
+        let taken = Rc::default();
+        Ok(Self { decoder: decoder(Counting(file, Rc::clone(&taken)))?, taken, given: 0 })
+    }
+}
+
+impl<D: Read> Read for Unpacked<D> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let length = match self.decoder.read(out) {
+            Err(error) if error.kind() == ErrorKind::UnexpectedEof => 0,
+            outcome => outcome?,
+        };
+        self.given += length as u64;
+        if self.given > limits::most_unpacked(self.taken.get()) {
+            let advice = format!("{}; if that is right, decompress it yourself", limits::EXPANDS_TOO_MUCH);
+            return Err(io::Error::new(ErrorKind::FileTooLarge, advice));
+        }
+        Ok(length)
+    }
+}

@@ -1,0 +1,95 @@
+//! Answers, as aligned text or as JSON. Names from a file stay plain text in both.
+
+use std::fmt::{self, Write as _};
+use std::io::{self, Write};
+
+use heapwalk::__analyzer::Grouped;
+use serde_json::Value;
+use unicode_width::UnicodeWidthStr;
+
+const WIDEST_NAME: usize = 120;
+
+pub(crate) struct Answer {
+    pub(crate) text: String,
+    pub(crate) json: Value,
+}
+
+impl Answer {
+    pub(crate) fn print(&self, as_json: bool) -> io::Result<()> {
+        let mut out = io::stdout().lock();
+        if as_json {
+            writeln!(out, "{}", json_text(&self.json, &[]))
+        } else {
+            out.write_all(self.text.as_bytes())
+        }?;
+        out.flush()
+    }
+}
+
+/// Whether a terminal would obey it, or it would reorder the text around it.
+fn is_active(letter: char) -> bool {
+    letter.is_control()
+        || matches!(letter, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// `also` are more characters to escape, of those that only strings have.
+pub(crate) fn json_text(json: &Value, also: &[char]) -> String {
+    let mut text = String::new();
+    for letter in json.to_string().chars() {
+        if is_active(letter) || also.contains(&letter) {
+            _ = write!(text, "\\u{:04x}", u32::from(letter));
+        } else {
+            text.push(letter);
+        }
+    }
+    text
+}
+
+pub(crate) fn inert(text: &str) -> String {
+    text.chars().fold(String::new(), |mut shown, letter| {
+        if is_active(letter) {
+            shown.extend(letter.escape_default())
+        } else {
+            shown.push(letter)
+        }
+        shown
+    })
+}
+
+/// As [`inert`], and cut to fit a line.
+pub(crate) fn short(text: &str) -> String {
+    text.char_indices().nth(WIDEST_NAME).map_or_else(|| inert(text), |(end, _)| inert(&text[..end]) + "...")
+}
+
+pub(crate) fn warn(message: impl fmt::Display) {
+    complain("warning", message);
+}
+
+pub(crate) fn complain(level: &str, message: impl fmt::Display) {
+    _ = writeln!(io::stderr(), "{level}: {}", inert(&message.to_string()));
+}
+
+pub(crate) fn number(value: u64) -> String {
+    Grouped(value).to_string()
+}
+
+pub(crate) fn signed(value: i128) -> String {
+    format!("{}{}", ["-", "", "+"][(value.signum() + 1) as usize], Grouped(value.unsigned_abs() as u64))
+}
+
+/// Numbers line up on the right. A column whose title begins with `<` is text.
+pub(crate) fn table(titles: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let heading = titles.iter().map(|title| title.trim_start_matches('<').to_owned()).collect();
+    let rows: Vec<Vec<String>> = [heading].into_iter().chain(rows).collect();
+    let widths: Vec<_> = (0..titles.len())
+        .map(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0))
+        .collect();
+    let line = |row: &Vec<String>| {
+        let cells = row.iter().zip(titles).zip(&widths).map(|((cell, title), width)| {
+            let padding = " ".repeat(width - cell.width());
+            if title.starts_with('<') { format!("{cell}{padding}") } else { format!("{padding}{cell}") }
+        });
+        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned() + "\n"
+    };
+    rows.iter().map(line).collect()
+}

@@ -1,0 +1,148 @@
+//! Many questions of one series. Only the current snapshot stays in memory.
+
+mod editor;
+mod language;
+
+use std::io::{self, BufRead, IsTerminal};
+
+use anyhow::{Context, Result};
+use editor::Editor;
+use heapwalk::Graph;
+use language::{Command, HELP, List};
+use serde_json::json;
+
+use crate::is_closed_pipe;
+use crate::output::{Answer, complain};
+use crate::queries::{self, Exclusions, Page};
+use crate::timeline::Timeline;
+
+struct Shell {
+    timeline: Timeline,
+    current: usize,
+    graph: Option<Graph>,
+    exclusions: Exclusions,
+    /// The last list, and the part of it that was shown.
+    shown: Option<(List, Page)>,
+    is_json: bool,
+}
+
+/// A command that fails is reported, and the next one runs.
+pub(crate) fn run(timeline: Timeline, snapshot: Option<usize>, is_json: bool) -> Result<()> {
+    let current = timeline.choose(snapshot)?;
+    let mut shell =
+        Shell { timeline, current, graph: None, exclusions: Exclusions::default(), shown: None, is_json };
+    let mut editor = io::stdin().is_terminal().then(Editor::new).transpose()?;
+    if editor.is_some() {
+        eprintln!("Snapshots run from 0 to {}. `help` lists the commands.", shell.timeline.count() - 1);
+    }
+    loop {
+        let line = match &mut editor {
+            Some(editor) => {
+                if let Some(storage) = shell.graph.as_ref().map(Graph::storage) {
+                    let names =
+                        storage.types.iter().flat_map(|found| [Some(found.name), found.representation]);
+                    editor.offer(names.flatten().map(|id| storage.names.text(id)));
+                }
+                editor.read(&format!("{}> ", shell.current))?
+            }
+            None => io::stdin()
+                .lock()
+                .split(b'\n')
+                .next()
+                .transpose()?
+                .map(|line| String::from_utf8_lossy(&line).into_owned()),
+        };
+        let outcome = match line.as_deref().map(language::parse) {
+            None | Some(Ok(Command::Exit)) => return Ok(()),
+            Some(command) => command.and_then(|command| shell.obey(command)),
+        };
+        match outcome {
+            Ok(answer) => answer.iter().try_for_each(|answer| answer.print(is_json))?,
+            Err(error) if is_closed_pipe(&error) => return Ok(()),
+            Err(error) => complain("error", format_args!("{error:#}")),
+        }
+    }
+}
+
+impl Shell {
+    fn graph(&mut self) -> Result<&mut Graph> {
+        match &mut self.graph {
+            Some(graph) => Ok(graph),
+            none => {
+                let mut graph = self.timeline.load(self.current)?;
+                if !self.exclusions.is_empty() {
+                    self.exclusions.apply(&mut graph)?;
+                }
+                Ok(none.insert(graph))
+            }
+        }
+    }
+
+    fn obey(&mut self, command: Command) -> Result<Option<Answer>> {
+        let mut exclusions = self.exclusions.clone();
+        match command {
+            Command::List(list, count) => {
+                let rows = if let List::Leaks = list { Page::SUSPECTS } else { Page::ROWS };
+                return self.list(list, Page::first(count, rows, self.is_json)).map(Some);
+            }
+            Command::More(count) => {
+                let (list, page) = self.shown.clone().context("there is no list to go on with")?;
+                return self
+                    .list(list, Page { skip: page.end(), limit: count.unwrap_or(page.limit) })
+                    .map(Some);
+            }
+            Command::Summary(step) => {
+                let (first, last) = if step.is_some() {
+                    (0, self.timeline.count() - 1)
+                } else {
+                    (self.current, self.current)
+                };
+                return Ok(Some(queries::summary(
+                    &self.timeline.summaries((first..=last).step_by(step.unwrap_or(1)))?,
+                )));
+            }
+            Command::Count(filter) => return queries::count(self.graph()?, &filter).map(Some),
+            Command::Path(id) => return queries::path(self.graph()?, id).map(Some),
+            Command::Help => return Ok(Some(Answer { text: HELP.into(), json: json!({"help": HELP}) })),
+            Command::Snapshot(index) if index != self.current => {
+                // Ids mean nothing in another snapshot.
+                self.current = self.timeline.choose(Some(index))?;
+                (self.graph, self.shown, self.exclusions) = Default::default();
+                return Ok(None);
+            }
+            Command::Forget(index) if self.timeline.choose(index.or(Some(self.current)))? == self.current => {
+                self.graph = None;
+                return Ok(None);
+            }
+            Command::Snapshot(_) | Command::Forget(_) | Command::Nothing | Command::Exit => return Ok(None),
+            Command::ExcludeNode(id) => exclusions.nodes.push(id),
+            Command::ExcludeLabel(label) => exclusions.labels.push(label),
+            Command::ExcludeNothing => exclusions = Exclusions::default(),
+        }
+        exclusions.apply(self.graph()?)?;
+        self.exclusions = exclusions;
+        Ok(None)
+    }
+
+    fn list(&mut self, list: List, page: Page) -> Result<Answer> {
+        let answer = match list {
+            List::Top(group, order) => queries::top(self.graph()?, group, order, page)?,
+            List::Find(ref filter) => queries::find(self.graph()?, filter, page)?,
+            List::Show(id) => queries::show(self.graph()?, id, page)?,
+            List::Retainers(id) => queries::retainers(self.graph()?, id, page)?,
+            List::Diff(earlier) => {
+                let sides = [self.timeline.choose(Some(earlier))?, self.current];
+                self.graph = None;
+                queries::diff(|side| self.timeline.load(sides[side]), page)?
+            }
+            List::Leaks => {
+                let (first, last) = self.timeline.span(None, Some(self.current))?;
+                self.graph = None;
+                let (leaks, graph) = (self.timeline.leaks_before(first, last)?, self.timeline.load(last)?);
+                queries::leaks(&graph, &leaks.suspects(&graph), page)
+            }
+        };
+        self.shown = Some((list, page));
+        Ok(answer)
+    }
+}

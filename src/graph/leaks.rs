@@ -1,0 +1,277 @@
+//! What grew from one graph to the next, and who holds it.
+
+use std::cmp::Reverse;
+
+use hashbrown::HashMap;
+
+use super::{Graph, Node, Outline, Tally};
+
+/// Compares graphs of one program, taken as it ran. It keeps a small tally of
+/// each, so only one need be in memory at a time.
+///
+/// ```
+/// #[derive(heapwalk::Walk)]
+/// struct Server { table: Vec<u8>, log: Vec<String> }
+///
+/// let mut server = Server { table: vec![0; 1 << 20], log: Vec::with_capacity(100) };
+/// let mut leaks = heapwalk::Leaks::default();
+/// leaks.add(&heapwalk::capture(&server));
+/// server.log.resize(100, "request".to_owned());
+///
+/// let last = heapwalk::capture(&server);
+/// let suspects = leaks.suspects(&last);
+/// assert_eq!((suspects.len(), suspects[0].growth_bytes()), (1, 700));
+/// assert!(suspects[0].example().path().to_string().contains("log -> Vec<String>"));
+/// ```
+#[derive(Debug, Default)]
+pub struct Leaks {
+    outline: Outline,
+    tallies: Vec<Tally>,
+}
+
+/// A part of the heap that grew: things that pile up under one owner, or one that swells.
+#[derive(Clone, Debug)]
+pub struct Suspect<'g> {
+    example: Node<'g>,
+    owner: Option<Node<'g>>,
+    growth_bytes: u64,
+    retained_bytes: Vec<u64>,
+    types: Vec<Growth>,
+}
+
+/// How much one type grew within a [`Suspect`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Growth {
+    type_name: String,
+    count: i64,
+    bytes: u64,
+}
+
+impl Growth {
+    /// The type's name.
+    pub fn type_name(&self) -> &str {
+        &self.type_name
+    }
+
+    /// How many more there are.
+    pub fn count(&self) -> i64 {
+        self.count
+    }
+
+    /// How many more bytes of their own they have.
+    pub fn bytes(&self) -> u64 {
+        self.bytes
+    }
+}
+
+impl<'g> Suspect<'g> {
+    /// One of the things that grew, of the type that says most about them. Its
+    /// [path](Node::path) shows the field that holds them.
+    pub fn example(&self) -> Node<'g> {
+        self.example
+    }
+
+    /// The node that retains them, unless several roots do.
+    pub fn owner(&self) -> Option<Node<'g>> {
+        self.owner
+    }
+
+    /// The bytes that it gained from the first graph to the last.
+    pub fn growth_bytes(&self) -> u64 {
+        self.growth_bytes
+    }
+
+    /// Its retained size in each graph.
+    pub fn retained_bytes(&self) -> &[u64] {
+        &self.retained_bytes
+    }
+
+    /// The types that grew in it, the one that gained most bytes first.
+    pub fn types(&self) -> &[Growth] {
+        &self.types
+    }
+
+    /// A leak grows again and again, where a cache or a large job grows once.
+    fn gravity(&self) -> u128 {
+        let rises = self.retained_bytes.windows(2).filter(|pair| pair[1] > pair[0]).count();
+        u128::from(self.growth_bytes) * rises.max(1) as u128
+    }
+}
+
+impl Leaks {
+    /// Adds the next graph but the last.
+    pub fn add(&mut self, graph: &Graph) {
+        self.tallies.push(self.outline.tally(graph).0);
+    }
+
+    /// The 100 gravest, worst first: by their growth, times the number of graphs in which they grew.
+    pub fn suspects(mut self, last: &Graph) -> Vec<Suspect<'_>> {
+        const MOST: usize = 100;
+        let (tally, places) = self.outline.tally(last);
+        self.tallies.push(tally);
+        self.tallies.iter_mut().for_each(|tally| tally.resize(self.outline.count()));
+        let Self { outline, tallies } = &self;
+        let comparison = Comparison::new(outline, &tallies[0], &tallies[tallies.len() - 1]);
+
+        let (suspect_of, mut members) = comparison.group();
+        members.retain(|_, places| places.iter().any(|&place| comparison.gains[place] > 0));
+        let examples = examples(last, &places, outline.count());
+        let mut suspects: Vec<_> = (members.iter())
+            .map(|(&head, members)| {
+                let example = Node { graph: last, id: examples[comparison.most_telling(members)] };
+                let is_inside = |node: &Node<'_>| suspect_of[places[node.id as usize] as usize] == head;
+                let is_below_head = |node: &Node<'_>| {
+                    is_inside(node) && !comparison.is_container(places[node.id as usize] as usize, head)
+                };
+                let sum = |values: &[u64]| {
+                    members.iter().fold(0u64, |sum, &place| sum.saturating_add(values[place]))
+                };
+                Suspect {
+                    example,
+                    owner: std::iter::successors(example.dominator(), |node| node.dominator())
+                        .find(|node| !is_below_head(node)),
+                    growth_bytes: sum(&comparison.gains),
+                    retained_bytes: tallies.iter().map(|tally| sum(&tally.bytes)).collect(),
+                    types: comparison.types(members),
+                }
+            })
+            .collect();
+        suspects.sort_by_key(|suspect| (Reverse(suspect.gravity()), suspect.example.id));
+        suspects.truncate(MOST);
+        suspects
+    }
+}
+
+/// For each place, one of its nodes. Ids that a runtime gave out show the newest,
+/// which cannot be an old and innocent neighbour.
+fn examples(graph: &Graph, places: &[u32], count: usize) -> Vec<u32> {
+    let (storage, mut examples) = (&graph.storage, vec![0; count]);
+    for &node in &graph.dominators().order[1..] {
+        let known = &mut examples[places[node as usize] as usize];
+        if *known == 0
+            || storage.is_imported && storage.addresses[node as usize] > storage.addresses[*known as usize]
+        {
+            *known = node;
+        }
+    }
+    examples
+}
+
+struct Comparison<'c> {
+    outline: &'c Outline,
+    first: &'c Tally,
+    last: &'c Tally,
+    /// For each place, the own bytes that it gained and did not merely take over from another.
+    gains: Vec<u64>,
+    gains_below: Vec<u64>,
+    counts_by_type: Vec<u64>,
+}
+
+impl<'c> Comparison<'c> {
+    fn new(outline: &'c Outline, first: &'c Tally, last: &'c Tally) -> Self {
+        let gains = gains(outline, first, last);
+        let mut counts_by_type = vec![0; outline.type_id_count()];
+        (0..outline.count()).for_each(|place| counts_by_type[outline.type_id(place)] += last.counts[place]);
+        Self {
+            outline,
+            first,
+            last,
+            gains_below: outline.with_all_below(gains.clone(), u64::saturating_add),
+            gains,
+            counts_by_type,
+        }
+    }
+
+    /// Whether there are more of it than before, and several to each owner.
+    fn piles_up(&self, place: usize) -> bool {
+        let count = self.last.counts[place];
+        let more = count.saturating_sub(self.first.counts[place]);
+        // A few more of something that is new are only a new structure's fields.
+        let is_many = self.first.counts[place] > 0 || count > 4;
+        more > 0 && is_many && count > self.last.counts[self.outline.parent(place)].max(1)
+    }
+
+    fn is_container(&self, place: usize, head: usize) -> bool {
+        place != head && place == self.outline.parent(head)
+    }
+
+    /// Gives each place its suspect, named after the topmost place that piles up,
+    /// and each suspect its places. A container that swells goes with its contents.
+    fn group(&self) -> (Vec<usize>, HashMap<usize, Vec<usize>>) {
+        let mut heads: Vec<_> = (0..self.outline.count()).collect();
+        let mut is_in_pile = vec![false; heads.len()];
+        for place in 1..heads.len() {
+            let parent = self.outline.parent(place);
+            is_in_pile[place] = is_in_pile[parent] || self.piles_up(place);
+            let gain = |head: usize| if head == parent { 0 } else { self.gains_below[head] };
+            if is_in_pile[parent] {
+                heads[place] = heads[parent];
+            } else if is_in_pile[place] && self.gains[parent] > 0 && gain(place) > gain(heads[parent]) {
+                heads[parent] = place;
+            }
+        }
+        let mut members = HashMap::<_, Vec<_>>::new();
+        (1..heads.len())
+            .filter(|&place| self.gains_below[heads[place]] > 0)
+            .for_each(|place| members.entry(heads[place]).or_default().push(place));
+        (heads, members)
+    }
+
+    /// The outermost place that holds most of the growth, and whose type is found
+    /// mostly here. That passes over the cells and boxes that all code uses.
+    fn most_telling(&self, members: &[usize]) -> usize {
+        let present = || members.iter().copied().filter(|&place| self.last.counts[place] > 0);
+        let growth = present().map(|place| self.gains[place]).fold(0, u64::saturating_add);
+        let is_heavy = |&place: &usize| self.gains_below[place] >= growth / 2;
+        let is_own_type =
+            |&place: &usize| 2 * self.last.counts[place] > self.counts_by_type[self.outline.type_id(place)];
+        let is_named = |&place: &usize| self.outline.type_name(place).contains(char::is_alphabetic);
+        let has_multiplied = |&place: &usize| self.last.counts[place] > self.first.counts[place].max(1);
+        let telling = present().filter(is_heavy).filter(has_multiplied).filter(is_own_type).find(is_named);
+        telling.or_else(|| present().max_by_key(|&place| self.gains[place])).unwrap_or(members[0])
+    }
+
+    fn types(&self, members: &[usize]) -> Vec<Growth> {
+        let mut sums = HashMap::<_, (i64, u64)>::new();
+        for &place in members {
+            let (count, bytes) = sums.entry(self.outline.type_name(place)).or_default();
+            *count += self.last.counts[place] as i64 - self.first.counts[place] as i64;
+            *bytes = bytes.saturating_add(self.gains[place]);
+        }
+        let grown = sums.into_iter().filter(|(_, (_, bytes))| *bytes > 0);
+        let mut types: Vec<_> =
+            grown.map(|(name, (count, bytes))| Growth { type_name: name.to_owned(), count, bytes }).collect();
+        types.sort_by(|one, other| (other.bytes, &one.type_name).cmp(&(one.bytes, &other.type_name)));
+        types
+    }
+}
+
+/// When something gains or loses a second holder, its place changes and nothing
+/// grows. So what a type lost is taken off its new places, and what it lost in
+/// places that vanished is taken off its old ones too.
+fn gains(outline: &Outline, first: &Tally, last: &Tally) -> Vec<u64> {
+    #[derive(Clone, Default)]
+    struct Flow {
+        into_new: u128,
+        into_old: u128,
+        vanished: u128,
+        shrunk: u128,
+    }
+    let rise = |place: usize| u128::from(last.bytes[place].saturating_sub(first.bytes[place]));
+    let mut flows = vec![Flow::default(); outline.type_id_count()];
+    for place in 0..outline.count() {
+        let flow = &mut flows[outline.type_id(place)];
+        *(if first.counts[place] == 0 { &mut flow.into_new } else { &mut flow.into_old }) += rise(place);
+        *(if last.counts[place] == 0 { &mut flow.vanished } else { &mut flow.shrunk }) +=
+            u128::from(first.bytes[place].saturating_sub(last.bytes[place]));
+    }
+    let gain = |place: usize| {
+        let Flow { into_new, into_old, vanished, shrunk } = flows[outline.type_id(place)];
+        let (all, moved) = match first.counts[place] {
+            0 => (into_new, vanished + shrunk),
+            _ => (into_old, vanished.saturating_sub(into_new)),
+        };
+        rise(place).saturating_mul(all.saturating_sub(moved)).checked_div(all).unwrap_or(0) as u64
+    };
+    (0..outline.count()).map(gain).collect()
+}

@@ -1,0 +1,188 @@
+//! A dominator tree with like siblings merged, so that heaps can be drawn and compared.
+//!
+//! A *place* is a type, a field and the place above. Indexes are left out of it,
+//! and a list or a tree is one place however deep it is. So places mean the same
+//! in every snapshot of a program, where addresses and ids do not.
+
+use hashbrown::HashMap;
+
+use super::storage::{NONE, Storage};
+use super::{Graph, Label, Names};
+
+/// Below this, places hang beside each other.
+const DEEPEST: u32 = 64;
+/// So many children of one type are a collection, whatever their fields are called.
+const MOST_FIELDS_OF_A_TYPE: u32 = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Place {
+    parent: u32,
+    /// Ids in the outline's names. An element has `NONE` for a field.
+    field: u32,
+    type_name: u32,
+}
+
+/// The places of all graphs that were tallied. Place 0 is the top, and each comes after its parent.
+#[derive(Debug)]
+pub struct Outline {
+    places: Vec<Place>,
+    depths: Vec<u32>,
+    /// Also leads from a repetition to the place that it repeats.
+    below: HashMap<Place, u32>,
+    names: Names,
+}
+
+/// What one graph has in each place.
+#[derive(Debug, Default)]
+pub struct Tally {
+    /// How many nodes.
+    pub counts: Vec<u64>,
+    /// Their own bytes.
+    pub bytes: Vec<u64>,
+}
+
+impl Default for Outline {
+    fn default() -> Self {
+        let mut names = Names::default();
+        let top = Place { parent: 0, field: NONE, type_name: names.intern("all") };
+        Self { places: vec![top], depths: vec![0], below: HashMap::new(), names }
+    }
+}
+
+impl Outline {
+    /// Every place is less.
+    pub fn count(&self) -> usize {
+        self.places.len()
+    }
+
+    /// The place above, or for the top itself.
+    pub fn parent(&self, place: usize) -> usize {
+        self.places[place].parent as usize
+    }
+
+    /// The name of its type.
+    pub fn type_name(&self, place: usize) -> &str {
+        self.names.text(self.places[place].type_name)
+    }
+
+    /// The field that leads there, unless it holds elements.
+    pub fn field(&self, place: usize) -> Option<&str> {
+        Some(self.places[place].field).filter(|&id| id != NONE).map(|id| self.names.text(id))
+    }
+
+    /// A small number that all places of one type share.
+    pub(super) fn type_id(&self, place: usize) -> usize {
+        self.places[place].type_name as usize
+    }
+
+    pub(super) fn type_id_count(&self) -> usize {
+        self.names.count()
+    }
+
+    /// Adds to each place's value those of all the places below it.
+    pub fn with_all_below<T: Copy>(&self, mut values: Vec<T>, add: impl Fn(T, T) -> T) -> Vec<T> {
+        for place in (1..values.len()).rev() {
+            values[self.parent(place)] = add(values[self.parent(place)], values[place]);
+        }
+        values
+    }
+
+    /// Also gives each node's place.
+    pub fn tally(&mut self, graph: &Graph) -> (Tally, Vec<u32>) {
+        let (storage, dominators) = (&graph.storage, graph.dominators());
+        let type_names: Vec<_> =
+            storage.types.iter().map(|found| self.names.intern(storage.names.text(found.name))).collect();
+        let is_element = elements(storage, &dominators.immediate);
+        let (arrivals, mut fields) = (&graph.routes().arrivals, HashMap::new());
+        let (mut tally, mut places) = (Tally::default(), storage.per_node(0));
+        for &node in &dominators.order[1..] {
+            let (shape, arrival) = (storage.shape(node), arrivals[node as usize]);
+            let field = match storage.labels.get(arrival as usize).filter(|_| !is_element[node as usize]) {
+                Some(&label) => *fields.entry(label).or_insert_with(|| self.field_id(label, storage)),
+                None => NONE,
+            };
+            let parent = places[dominators.immediate[node as usize] as usize];
+            let place = self.place(Place { parent, field, type_name: type_names[shape.type_id as usize] });
+            places[node as usize] = place;
+            tally.resize(self.count());
+            tally.counts[place as usize] += 1;
+            tally.bytes[place as usize] = tally.bytes[place as usize].saturating_add(shape.heap_bytes());
+        }
+        tally.resize(self.count());
+        (tally, places)
+    }
+
+    fn field_id(&mut self, label: Label, storage: &Storage) -> u32 {
+        match (label.name().map(|name| storage.names.text(name)), label.field().number()) {
+            // Some runtimes name the slots of their tables by numbers.
+            (Some(name), _)
+                if name.starts_with(|first: char| first.is_ascii_digit()) && storage.is_imported =>
+            {
+                NONE
+            }
+            (Some(name), _) => self.names.intern(name),
+            (None, Some(number)) if !storage.is_imported => self.names.intern(&number.to_string()),
+            (None, _) => NONE,
+        }
+    }
+
+    fn place(&mut self, wanted: Place) -> u32 {
+        if let Some(&place) = self.below.get(&wanted) {
+            return place;
+        }
+        let above = self.places[wanted.parent as usize];
+        let place = match self.repeated(wanted) {
+            Some(place) => place,
+            None if self.depths[wanted.parent as usize] == DEEPEST => {
+                self.place(Place { parent: above.parent, field: NONE, ..wanted })
+            }
+            None => {
+                self.places.push(wanted);
+                self.depths.push(self.depths[wanted.parent as usize] + 1);
+                self.places.len() as u32 - 1
+            }
+        };
+        *self.below.entry(wanted).or_insert(place)
+    }
+
+    /// The ancestor where a recursive structure began, if `wanted` goes on with it.
+    fn repeated(&self, wanted: Place) -> Option<u32> {
+        let type_of = |place: u32| self.places[place as usize].type_name;
+        let ancestors =
+            std::iter::successors(Some(wanted.parent), |&place| Some(self.places[place as usize].parent));
+        ancestors.take_while(|&place| place != 0).find(|&place| {
+            let Place { parent, field, type_name } = self.places[place as usize];
+            let is_reached_alike = field == wanted.field && type_of(parent) == type_of(wanted.parent);
+            type_name == wanted.type_name && (place == wanted.parent || is_reached_alike)
+        })
+    }
+}
+
+impl Tally {
+    pub(super) fn resize(&mut self, places: usize) {
+        self.counts.resize(places, 0);
+        self.bytes.resize(places, 0);
+    }
+}
+
+/// For each node, whether its dominator has many more of its type.
+fn elements(storage: &Storage, dominators: &[u32]) -> Vec<bool> {
+    let (mut first_child, mut sibling) = (storage.per_node(NONE), storage.per_node(NONE));
+    for node in 1..storage.node_count() {
+        sibling[node as usize] =
+            std::mem::replace(&mut first_child[dominators[node as usize] as usize], node);
+    }
+    let (mut is_element, mut counts) = (storage.per_node(false), vec![0; storage.types.len()]);
+    for first in first_child {
+        let known = |node: u32| (node != NONE).then_some(node);
+        let children = || std::iter::successors(known(first), |&node| known(sibling[node as usize]));
+        if children().nth(MOST_FIELDS_OF_A_TYPE as usize).is_some() {
+            let type_of = |node: u32| storage.shape(node).type_id as usize;
+            children().for_each(|node| counts[type_of(node)] += 1);
+            children()
+                .for_each(|node| is_element[node as usize] = counts[type_of(node)] > MOST_FIELDS_OF_A_TYPE);
+            children().for_each(|node| counts[type_of(node)] = 0);
+        }
+    }
+    is_element
+}

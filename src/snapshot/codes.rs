@@ -1,0 +1,74 @@
+//! The numbers that a file has for enums: each is its place in a list. New ones go at the end.
+
+use crate::model::{GapReason, Kind, Size, SkipReason};
+
+pub(super) const KINDS: &[Kind] = {
+    use Kind::*;
+    &[Record, Function, Thunk, Indirection, Bytes, Array, Variable, Weak, Thread, Stack, Internal]
+};
+
+pub(super) const GAP_REASONS: &[GapReason] = {
+    use GapReason::*;
+    &[
+        Null,
+        Misaligned,
+        Unreadable,
+        UnknownHeader,
+        BadLength,
+        Overlap,
+        Locked,
+        UnknownSize,
+        Unsupported,
+        ObjectBudget,
+        TimeBudget,
+        ScratchBudget,
+        OutOfMemory,
+    ]
+};
+
+pub(super) const SKIP_REASONS: &[SkipReason] = {
+    use SkipReason::*;
+    &[Static, Weak, Thread, Borrow, Rule]
+};
+
+pub(super) fn code<T: PartialEq>(list: &[T], value: T) -> u64 {
+    list.iter().position(|listed| *listed == value).expect("every value has a code") as u64
+}
+
+/// The totals, in the order that a file has them.
+pub(super) fn totals(size: &mut Size) -> [&mut u64; 9] {
+    let Size {
+        bytes,
+        objects,
+        inline_bytes,
+        spare_bytes,
+        thunks,
+        static_bytes,
+        static_objects,
+        external_bytes,
+        unsized_externals,
+        ..
+    } = size;
+    [
+        bytes,
+        objects,
+        inline_bytes,
+        spare_bytes,
+        thunks,
+        static_bytes,
+        static_objects,
+        external_bytes,
+        unsized_externals,
+    ]
+}
+
+/// The low bits of a label.
+pub(super) const IS_ELEMENT: u64 = 1;
+pub(super) const IS_NAME: u64 = 2;
+pub(super) const IS_WEAK: u64 = 4;
+pub(super) const IS_BOOKKEEPING: u64 = 8;
+
+/// The flags of a graph.
+pub(super) const IS_IMPORTED: u64 = 1;
+pub(super) const LAST_RESORTS_RETAIN_NOTHING: u64 = 2;
+pub(super) const HAS_TEXTS: u64 = 4;

@@ -1,0 +1,157 @@
+//! The parts of a file that are not compressed: its header, and each snapshot's.
+
+use std::io::{self, Read, Seek, SeekFrom};
+use std::time::{Duration, SystemTime};
+
+use super::Error;
+use crate::graph::Graph;
+
+pub(super) const VERSION: u32 = 1;
+const MAGIC: [u8; 12] = *b"\x89heapwalk\r\n\x1a";
+pub(super) const FILE_HEADER: usize = 16;
+pub(super) const RECORD_HEADER: usize = 64;
+const WHOLE: [u8; 4] = *b"SNAP";
+const UNFINISHED: [u8; 4] = *b"OPEN";
+
+pub(super) fn file_header() -> Vec<u8> {
+    [&MAGIC[..], &VERSION.to_le_bytes()].concat()
+}
+
+/// What a file tells of a snapshot without decoding it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Summary {
+    microseconds: u64,
+    bytes: u64,
+    objects: u64,
+    references: u64,
+    gaps: u64,
+}
+
+impl Summary {
+    pub(super) fn of(graph: &Graph, time: Option<SystemTime>) -> Self {
+        let since_1970 = time.and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
+        Self {
+            microseconds: since_1970.map_or(0, |time| time.as_micros() as u64),
+            bytes: graph.size().bytes(),
+            objects: graph.size().objects(),
+            references: graph.reference_count(),
+            gaps: graph.size().all_gaps(),
+        }
+    }
+
+    /// When it was taken, if that is known.
+    pub fn time(&self) -> Option<SystemTime> {
+        SystemTime::UNIX_EPOCH
+            .checked_add(Duration::from_micros(self.microseconds))
+            .filter(|_| self.microseconds > 0)
+    }
+
+    /// As [`Size::bytes`](crate::Size::bytes).
+    pub fn bytes(&self) -> u64 {
+        self.bytes
+    }
+
+    /// As [`Size::objects`](crate::Size::objects).
+    pub fn objects(&self) -> u64 {
+        self.objects
+    }
+
+    /// As [`Graph::reference_count`].
+    pub fn references(&self) -> u64 {
+        self.references
+    }
+
+    /// How many gaps the walk had.
+    pub fn gaps(&self) -> u64 {
+        self.gaps
+    }
+}
+
+/// A snapshot's place in a file.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Record {
+    pub(super) offset: u64,
+    /// Of the compressed body that follows the header.
+    pub(super) length: u64,
+    pub(super) checksum: u32,
+    pub(super) summary: Summary,
+}
+
+fn checksum(bytes: &[u8]) -> [u8; 4] {
+    let mut sum = flate2::Crc::new();
+    sum.update(bytes);
+    sum.sum().to_le_bytes()
+}
+
+impl Record {
+    pub(super) fn header(&self, is_whole: bool) -> Vec<u8> {
+        let Summary { microseconds, bytes, objects, references, gaps } = self.summary;
+        let numbers = [self.length, microseconds, bytes, objects, references, gaps].map(u64::to_le_bytes);
+        let marker = if is_whole { WHOLE } else { UNFINISHED };
+        let header = [&marker, &self.checksum.to_le_bytes(), numbers.as_flattened(), &[0; 4]].concat();
+        [&header[..], &checksum(&header)].concat()
+    }
+
+    /// `None` if its append never ended.
+    fn parse(header: &[u8], offset: u64) -> Result<Option<Self>, Error> {
+        let (checked, stored) = header.split_at(RECORD_HEADER - 4);
+        let number = |index: usize| u64::from_le_bytes(std::array::from_fn(|byte| header[8 * index + byte]));
+        let is_whole = header.starts_with(&WHOLE) && number(1) < 1 << 60;
+        if checksum(checked) != stored || !is_whole && !header.starts_with(&UNFINISHED) {
+            return Err(Error::Damaged { offset, problem: "a snapshot's header fails its checksum".into() });
+        }
+        let [microseconds, bytes, objects, references, gaps] = [2, 3, 4, 5, 6].map(number);
+        let summary = Summary { microseconds, bytes, objects, references, gaps };
+        Ok(is_whole.then_some(Self {
+            offset,
+            length: number(1),
+            checksum: (number(0) >> 32) as u32,
+            summary,
+        }))
+    }
+}
+
+/// The whole snapshots of a file, and where they end.
+#[derive(Debug, Default)]
+pub(super) struct Index {
+    pub(super) records: Vec<Record>,
+    /// 0 if not even the file's header is whole.
+    pub(super) end: u64,
+    pub(super) is_cut_off: bool,
+}
+
+/// Fewer bytes come only at the end of the file.
+fn read_at(file: &mut (impl Read + Seek), offset: u64, length: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(length);
+    file.seek(SeekFrom::Start(offset))?;
+    file.take(length as u64).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+impl Index {
+    /// It only ever seeks forward.
+    pub(super) fn read(file: &mut (impl Read + Seek)) -> Result<Self, Error> {
+        let header = read_at(file, 0, FILE_HEADER)?;
+        if header.len() < FILE_HEADER && file_header().starts_with(&header) {
+            return Ok(Self { is_cut_off: true, ..Self::default() });
+        }
+        match header.strip_prefix(&MAGIC).and_then(|version| version.try_into().ok()).map(u32::from_le_bytes)
+        {
+            Some(VERSION) => {}
+            Some(version @ 1..) => return Err(Error::NewerVersion { version }),
+            _ => return Err(Error::OtherFormat),
+        }
+        let mut index = Self { end: FILE_HEADER as u64, ..Self::default() };
+        loop {
+            let header = read_at(file, index.end, RECORD_HEADER)?;
+            let record =
+                if header.len() == RECORD_HEADER { Record::parse(&header, index.end)? } else { None };
+            let end = index.end + RECORD_HEADER as u64 + record.map_or(0, |record| record.length);
+            match record {
+                Some(record) if read_at(file, end - 1, 1)?.len() == 1 => index.records.push(record),
+                _ => return Ok(Self { is_cut_off: !header.is_empty(), ..index }),
+            }
+            index.end = end;
+        }
+    }
+}
