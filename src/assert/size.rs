@@ -79,10 +79,10 @@ fn check(
     }
     let graph = subject.heap_graph();
     let reached = graph.size().bytes();
-    let shared = if reached == bytes {
-        String::new()
-    } else {
-        format!("\nwith what it shares: {}", Counted(reached, "byte"))
+    let shared = match graph.size().gaps().last() {
+        Some(gap) => format!("\nthe paths are of a second walk, which is incomplete: {gap}"),
+        None if reached == bytes => String::new(),
+        None => format!("\nwith what it shares: {}", Counted(reached, "byte")),
     };
     Err(format!(
         "{} {verb} {}, and the limit is {limit}{shared}{}\nto accept: change the limit to `{}`",

@@ -80,7 +80,7 @@ impl StaticRanges {
         });
     }
 
-    /// Declares `length` bytes at `start` static. No walk reads them. One that
+    /// Declares `length` bytes at `start` static. No walk enters them. One that
     /// meets a pointer into them counts `length` static bytes, once.
     pub fn register(&self, name: &str, start: Address, length: u64) -> Result<(), RangeError> {
         if length == 0 || start.get().checked_add(length).is_none() {

@@ -17,7 +17,7 @@ pub enum GapReason {
     UnknownHeader,
     /// A length that the closure cannot have.
     BadLength,
-    /// A large closure that claims the memory of another.
+    /// A large closure, or a buffer, that claims the memory of something else.
     Overlap,
     /// Something that another thread has locked.
     Locked,
@@ -66,7 +66,7 @@ enum Cause {
     Read(ReadError),
     #[error("unknown header {0:#x}")]
     UnknownHeader(u64),
-    #[error("a type that the table does not have")]
+    #[error("no type given, or one that the table lacks")]
     UnknownType,
     #[error("impossible length {0}")]
     BadLength(u64),

@@ -1,5 +1,6 @@
 use std::fmt;
 
+use super::Hint;
 use crate::memory::Address;
 
 /// What sort of thing a closure is, in terms that fit every runtime.
@@ -99,8 +100,15 @@ impl Header {
         Self { flags: ClosureFlags::INTERIOR, ..Self::new(Kind::Internal, base.get(), u64::MAX) }
     }
 
-    pub(crate) fn base(&self) -> Option<Address> {
-        self.flags.contains(ClosureFlags::INTERIOR).then_some(Address::new(self.type_key))
+    /// An interior header has no prefix, and keeps its base's hint there.
+    pub(crate) const fn interior_of(base: Address, hint: Hint) -> Self {
+        Self::interior(base).with_prefix(hint.0)
+    }
+
+    pub(crate) fn base(&self) -> Option<(Address, Hint)> {
+        self.flags
+            .contains(ClosureFlags::INTERIOR)
+            .then_some((Address::new(self.type_key), Hint(self.prefix)))
     }
 
     pub(crate) fn is_scattered(&self) -> bool {

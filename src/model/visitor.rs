@@ -54,6 +54,11 @@ mod sealed {
         fn elements(&mut self, elements: Elements);
         fn buffer(&mut self, field: Field, buffer: Buffer);
         fn outside(&mut self, identity: Address, size: External);
+
+        /// Applies the rules on fields, for what is reported without its field.
+        fn passes(&mut self, _field: Field, _target: Address) -> bool {
+            true
+        }
     }
 
     /// What a pointer says of a target that has no header. Such a target may lie

@@ -91,7 +91,7 @@ impl<R: Runtime> Walker<R> {
             match header.base() {
                 None => break header,
                 Some(_) if has_moved => return Err(GapReason::UnknownHeader.into()),
-                Some(base) => (target, has_moved) = (Target::new(base, Hint::NONE), true),
+                Some((base, hint)) => (target, has_moved) = (Target::new(base, hint), true),
             }
         };
         let address = target.address;
@@ -102,7 +102,10 @@ impl<R: Runtime> Walker<R> {
         let mut payload = address..address.plus(if header.is_scattered() { 0 } else { header.bytes });
         if target.header.is_none() {
             payload = self.runtime.payload(cache, memory, address)?;
-            self.runtime.pointers(cache, memory, address, &mut listing)?;
+            match self.runtime.pointers(cache, memory, address, &mut listing) {
+                Err(fault) if fault.reason() == GapReason::UnknownSize => listing.parts.push(Part::Hidden),
+                outcome => outcome?,
+            }
         }
         if listing.is_out_of_memory {
             return Err(GapReason::OutOfMemory.into());
@@ -214,6 +217,10 @@ impl<'w, R: Runtime> Closure<'w, R> {
                     cursor.part += 1;
                     let label = field_label(runtime, memory, self.header.type_key, field);
                     return Some(Ok(Pointer { label, target, skip_reason }));
+                }
+                Part::Hidden => {
+                    cursor.part += 1;
+                    return Some(Err(gap_at(self.address, GapReason::UnknownSize.into())));
                 }
                 Part::Array(elements) if cursor.element >= elements.count => {
                     *cursor = Cursor { part: cursor.part + 1, element: 0 }

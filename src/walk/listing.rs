@@ -9,6 +9,8 @@ use crate::model::{Buffer, Elements, External, Field, Header, Hint, Sink, SkipRe
 pub(super) enum Part {
     One(Field, Target, Option<SkipReason>),
     Array(Elements),
+    /// What the runtime cannot describe.
+    Hidden,
 }
 
 /// An address, and all that its pointer knows of what lies there.

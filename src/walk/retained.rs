@@ -6,7 +6,7 @@ use super::recorder::TotalsOnly;
 use super::traversal::Traversal;
 use super::{Root, Walker};
 use crate::memory::Memory;
-use crate::model::{Hint, Kind, Runtime, Size};
+use crate::model::{Kind, Runtime, Size};
 
 /// Runtimes shorten chains of indirections, so a longer one is corrupt.
 const LONGEST_CHAIN: usize = 1024;
@@ -14,6 +14,8 @@ const LONGEST_CHAIN: usize = 1024;
 impl<R: Runtime> Walker<R> {
     /// What would be freed if every reference to `value` vanished, while
     /// `other_roots` lived on. If some roots are missing, it is an upper bound.
+    ///
+    /// A reference to what an [indirection](Kind::Indirection) stands for counts as one to the value.
     ///
     /// The other roots keep alive whatever they reach, so skip rules and the
     /// statics policy do not apply to them. Their gaps are gaps of the result.
@@ -51,12 +53,12 @@ impl<R: Runtime> Walker<R> {
     fn stands_for(&self, cache: &mut R::Cache, memory: &Memory, target: Target) -> Option<Target> {
         let header = self.header_of(cache, memory, target).ok()?;
         if header.kind != Kind::Indirection {
-            return header.base().map(|address| Target::new(address, Hint::NONE));
+            return header.base().map(|(address, hint)| Target::new(address, hint));
         }
         let mut listing = Listing::new(self.statics.table(), 1);
         self.runtime.pointers(cache, memory, target.address, &mut listing).ok()?;
         match listing.parts[..] {
-            [Part::One(_, target, None)] => Some(target),
+            [Part::One(_, target, None)] if !listing.is_cut => Some(target),
             _ => None,
         }
     }

@@ -25,6 +25,10 @@ fn in_rows() {
         (Row::buffer("x", 8..16), "a buffer needs bytes, a count or both"),
         (Row::buffer("x", 8..16).bytes(1).target("Cell"), "`target` means nothing in such a row"),
         (Row::external("x", 8..16).role(Role::Weak), "`role` means nothing in such a row"),
+        (
+            pointer().when(Number::at(0, 4).equals(u64::MAX)),
+            "`when` is unsigned, and never as great as the 0xffffffffffffffff that it must equal",
+        ),
         (pointer().count(2), "`count` means nothing in such a row"),
         (pointer().target("Sell"), "its target `Sell` is no type of the table"),
         (
@@ -54,6 +58,9 @@ fn in_types() {
         (other().bytes(8).c_string(), "a C string cannot have `bytes` too"),
         (other().bytes(8).granule(0), "its granule is 0"),
         (other().bytes(8).interior(8), "an interior type has no size, rows or callbacks"),
+        (other().bytes(8).tag(256), "the table's tag is unsigned, and never as great as 0x100"),
+        (other().interior(8).base("Sell"), "its base `Sell` is no type of the table"),
+        (other().bytes(8).base("Cell"), "only an interior type has a base"),
         (other().bytes(8).tag(2), "`Cell` comes first and has all its tags"),
         (other().bytes(8).when(0..1), "`when` and `unless` choose among types with tags, and it has none"),
     ] {
@@ -62,6 +69,15 @@ fn in_types() {
             &format!("type `Other`: {problem}"),
         );
     }
+    let untagged = |other| Table::builder().with(cell()).with(other);
+    refused(
+        untagged(other().interior(8)),
+        "type `Other`: it is interior, and with no tag it must name its base",
+    );
+    refused(
+        untagged(other().bytes(8).row(Row::pointer("x", 0..8))),
+        "type `Other`, row 0 (`x`): it needs a target, as the table has several types and no tag",
+    );
     refused(Table::builder().with(cell()).with(cell()), "type `Cell`: an earlier type has this name");
     refused(
         Table::builder().with(cell().tag(1)),

@@ -141,7 +141,7 @@ fn strings_lie_anywhere_and_runs_have_strides() {
     assert_eq!(walker.measure([map]).skip_count(SkipReason::Weak), 1);
     assert_eq!(walker.set_follow_weak(true).measure([map]).objects(), 6);
     let unknown = walker.measure([Root::from(map).of_type("Mop")]);
-    assert!(unknown.gaps()[0].to_string().starts_with("a type that the table does not have"));
+    assert!(unknown.gaps()[0].to_string().starts_with("no type given, or one that the table lacks"));
 }
 
 #[test]
@@ -152,7 +152,9 @@ fn a_gap_names_a_headerless_referrer() {
     let mut heap = Heap::new();
     let inner = heap.words([0x1000]);
     let outer = heap.words([inner.get()]);
-    let size = Walker::with_source(table.build().unwrap(), heap.copy()).measure([outer]);
+    let walker = Walker::with_source(table.build().unwrap(), heap.copy());
+    assert_eq!(walker.measure([outer]).gaps()[0].reason(), GapReason::UnknownHeader);
+    let size = walker.measure([Root::from(outer).of_type("Outer")]);
     assert_eq!(
         size.gaps()[0].to_string(),
         format!("unreadable memory at 0x1000, from field lost of Inner at {inner}")
@@ -237,4 +239,72 @@ fn a_long_buffer_is_scanned_in_slices() {
     let (size, peak) = peak_of(|| walker.measure([vector]));
     assert_eq!(exact(&size), (32 * 200_001, 200_002));
     assert!(peak < size.bytes() / 30, "{peak}");
+}
+
+#[test]
+fn an_intrusive_list_leads_to_its_items_wherever_the_link_lies() {
+    for link in [0, 16] {
+        let table = Table::builder()
+            .with(Type::new("List").bytes(8).row(Row::pointer("first", 0..8).target("Link")))
+            .with(Type::new("Item").bytes(24).row(Row::pointer("next", link..link + 8).target("Link")))
+            .with(Type::new("Link").interior(link).base("Item"));
+        let mut heap = Heap::new();
+        let last = heap.words([0; 3]);
+        let first = heap.words([last.get() + link as u64; 3]);
+        let list = Root::from(heap.words([first.get() + link as u64])).of_type("List");
+        let walker = Walker::with_source(table.build().unwrap(), heap.copy());
+        assert_eq!(exact(&walker.measure([list])), (56, 3));
+        assert_eq!(
+            walker.capture([list]).node_at(last).unwrap().path().to_string(),
+            "root -> List\nfirst -> Item\nnext -> Item"
+        );
+    }
+}
+
+#[test]
+fn claims_that_conflict_or_dangle_are_gaps_in_any_order() {
+    let mut heap = Heap::new();
+    let buffer = heap.words([0; 100]);
+    let [small, large] = [1, 100].map(|capacity| heap.words([VECTOR, buffer.get(), 0, capacity]));
+    let dangling = heap.words([VECTOR, heap.end().get() + 32, 0, 1]);
+    let walker = walkers(&heap).remove(0);
+    for roots in [[small, large], [large, small]] {
+        assert_eq!(walker.measure(roots).gap_count(GapReason::Overlap), 1);
+    }
+    assert_eq!(walker.measure([dangling]).gap_count(GapReason::Unreadable), 1);
+}
+
+#[test]
+fn a_closure_that_runs_into_a_registered_range_is_not_entered() {
+    let mut heap = Heap::new();
+    let map = heap.words([MAP, 200].into_iter().chain([0xdead0; 400]));
+    let walker = walkers(&heap).remove(0);
+    walker.static_ranges().register("entries", map.plus(16), 3200).unwrap();
+    assert_eq!(
+        Vec::from_iter(walker.measure([map]).gaps().iter().map(|gap| gap.reason())),
+        [GapReason::Overlap]
+    );
+}
+
+#[test]
+fn rules_apply_to_every_form_of_row_and_weak_pointers_own_nothing() {
+    let mut heap = Heap::new();
+    let handle = heap.words([HANDLE, 0x1000, 13]);
+    let top = pair(&mut heap, handle, ONE);
+    let cache = heap.words([MAP, 1, 0, handle.get()]);
+    let mut walker = walkers(&heap).remove(0);
+    assert!(walker.tree(top, 5, 10).to_string().contains("[0]: Handle, 24 bytes\n    (unknown size at"));
+    assert_eq!(walker.clone().set_follow_weak(true).retained(top, [cache]).bytes(), 48);
+    assert_eq!(walker.skip_field("Handle", "data").measure([top]).external_bytes(), 0);
+    assert_eq!(exact(&walker.skip_field("Pair", "both").measure([top])), (24, 1));
+}
+
+#[test]
+fn the_clock_is_read_after_each_long_string() {
+    let mut heap = Heap::new();
+    let text = heap.words([u64::MAX].repeat(500_000).into_iter().chain([0])).get();
+    let map = heap.words([MAP, 500].into_iter().chain((0..500).flat_map(|tail| [text + tail, 0])));
+    let mut walker = walkers(&heap).remove(0);
+    let size = walker.set_max_time(Some(std::time::Duration::from_millis(1))).measure([map]);
+    assert!(size.gap_count(GapReason::TimeBudget) == 1 && size.gap_count(GapReason::Overlap) < 100, "{size}");
 }

@@ -7,8 +7,8 @@
 
 /* `prev` needs no row: what it leads to, `child` and `next` do too. */
 static const heapwalk_row cjson_rows[] = {
-    {HEAPWALK_FIELD(cJSON, next)},
-    {HEAPWALK_FIELD(cJSON, child), UNLESS(cJSON_IsReference)},
+    {HEAPWALK_FIELD(cJSON, next), .target = "cJSON"},
+    {HEAPWALK_FIELD(cJSON, child), .target = "cJSON", UNLESS(cJSON_IsReference)},
     {HEAPWALK_FIELD(cJSON, valuestring), .target = "string", UNLESS(cJSON_IsReference)},
     {HEAPWALK_FIELD(cJSON, string), .target = "string", UNLESS(cJSON_StringIsConst)},
 };

@@ -41,7 +41,7 @@ static void explain(const Server *server) {
     const heapwalk_size *size;
     const heapwalk_nodes *largest;
     const heapwalk_edges *path;
-    heapwalk_root root = HEAPWALK_ROOT(server);
+    heapwalk_root root = HEAPWALK_ROOT_OF(Server, server);
 
     must(heapwalk_table_walker_new(&table, &walker));
     must(heapwalk_capture(walker, &root, 1, &graph));
@@ -49,7 +49,7 @@ static void explain(const Server *server) {
     must(heapwalk_graph_largest(graph, 1, &largest));
     must(heapwalk_graph_path(graph, largest->items[0]->id, &path));
     printf("%s\n%s\n", size->text, path->text);
-    HEAPWALK_ASSERT_SIZE(walker, server, <=, 2 << 20);
+    HEAPWALK_ASSERT_SIZE_OF(walker, Server, server, <=, 2 << 20);
 
     heapwalk_edges_free(path);
     heapwalk_nodes_free(largest);

@@ -48,7 +48,9 @@ enum {
     /* A value is over its limit, or could not be measured whole. */
     HEAPWALK_CHECK_FAILED = 6,
     /* To a callback: the walk needs no more pointers. */
-    HEAPWALK_ENOUGH = 7
+    HEAPWALK_ENOUGH = 7,
+    /* A file could not be written, or is not one that can be added to. */
+    HEAPWALK_BAD_FILE = 8
 };
 
 /* Why this thread's last failed call failed. Valid until its next one fails. */
@@ -80,7 +82,10 @@ enum {
     /* 1 to read through process_vm_readv and install no signal handler. */
     HEAPWALK_OPTION_SYSTEM_CALLS = 5,
     /* For GHC: 1 if all its threads are stopped, so that their stacks can be read. */
-    HEAPWALK_OPTION_PAUSED = 6
+    HEAPWALK_OPTION_PAUSED = 6,
+    /* How many bytes, at most 1,024, a capture copies from each closure of
+     * HEAPWALK_KIND_BYTES. By default a graph holds none of the program's data. */
+    HEAPWALK_OPTION_EXCERPT_BYTES = 7
 };
 enum {
     /* Count a static's own bytes and go no further, unless it is a root. The default. */
@@ -91,14 +96,15 @@ enum {
 heapwalk_status heapwalk_walker_set(heapwalk_walker *walker, heapwalk_option option, uint64_t value);
 
 /* Skip rules. None applies to a root. Leading modules may be left off a type's
- * name, and a field goes by its name or its number. */
+ * name, and a field goes by its name or its number; a table's row only by its name. */
 heapwalk_status heapwalk_walker_skip_range(heapwalk_walker *walker, const void *start, size_t length);
 heapwalk_status heapwalk_walker_skip_type(heapwalk_walker *walker, const char *type_name);
 heapwalk_status heapwalk_walker_skip_field(heapwalk_walker *walker, const char *type_name, const char *field);
 
 /* Static ranges, which a walker shares with its clones. Any thread may change
  * them at any time: a walk keeps those that it began with. A registered range
- * is never read, and counts its length once as static bytes. Ranges may not overlap. */
+ * is never entered, and counts its length once as static bytes. Only what a table
+ * reads for another closure, such as its class, is read there. Ranges may not overlap. */
 heapwalk_status heapwalk_walker_register_static(const heapwalk_walker *walker, const char *name,
                                                 const void *start, size_t length);
 heapwalk_status heapwalk_walker_remove_static(const heapwalk_walker *walker, const void *start);
@@ -114,10 +120,11 @@ typedef struct heapwalk_root {
     const void *address;
     /* What its paths begin with. Null for "root". */
     const char *name;
-    /* Its type in a table. Null if it has a tag, or is of the first type. */
+    /* Its type in a table. Null if it has a tag, or if only one type has pointers. */
     const char *type_name;
 } heapwalk_root;
 #define HEAPWALK_ROOT(address) {sizeof(heapwalk_root), (address), #address, NULL}
+#define HEAPWALK_ROOT_OF(type, address) {sizeof(heapwalk_root), (address), #address, #type}
 
 /* The closure and field that pointed at a gap or a skip. */
 typedef struct heapwalk_referrer {
@@ -227,12 +234,17 @@ heapwalk_status heapwalk_check_retained(const heapwalk_walker *walker, const hea
 #define HEAPWALK_FAIL(message) (fprintf(stderr, "%s:%d: %s\n", __FILE__, __LINE__, message), abort())
 #endif
 
-/* HEAPWALK_ASSERT_SIZE(walker, cache, <=, 4096); NDEBUG does not turn it off. */
-#define HEAPWALK_ASSERT_SIZE(walker, value, comparison, limit)                                \
-    do {                                                                                      \
-        heapwalk_root heapwalk_value_ = {sizeof(heapwalk_root), (value), #value, NULL};       \
-        if (heapwalk_check_size(walker, &heapwalk_value_, #comparison, limit) != HEAPWALK_OK) \
-            HEAPWALK_FAIL(heapwalk_last_error());                                             \
+/* HEAPWALK_ASSERT_SIZE(walker, cache, <=, 4096); or with the value's type after the
+ * walker. NDEBUG does not turn them off. */
+#define HEAPWALK_ASSERT_SIZE(walker, value, comparison, limit) \
+    HEAPWALK_ASSERT_(walker, NULL, value, #value, #comparison, limit)
+#define HEAPWALK_ASSERT_SIZE_OF(walker, type, value, comparison, limit) \
+    HEAPWALK_ASSERT_(walker, #type, value, #value, #comparison, limit)
+#define HEAPWALK_ASSERT_(walker, type_name, value, name, comparison, limit)                  \
+    do {                                                                                     \
+        heapwalk_root heapwalk_value_ = {sizeof(heapwalk_root), (value), name, type_name};   \
+        if (heapwalk_check_size(walker, &heapwalk_value_, comparison, limit) != HEAPWALK_OK) \
+            HEAPWALK_FAIL(heapwalk_last_error());                                            \
     } while (0)
 
 /* ---- Graphs ---- */
@@ -251,6 +263,7 @@ enum {
     HEAPWALK_KIND_RECORD = 0,
     HEAPWALK_KIND_FUNCTION = 1,
     HEAPWALK_KIND_THUNK = 2,
+    /* To heapwalk_retained, a reference to its one target is a reference to it. */
     HEAPWALK_KIND_INDIRECTION = 3,
     HEAPWALK_KIND_BYTES = 4,
     HEAPWALK_KIND_ARRAY = 5,
@@ -276,6 +289,8 @@ typedef struct heapwalk_node {
     uint64_t bytes, retained_bytes;
     /* The id of the nearest node that lies on every path to it, or 0. */
     uint64_t dominator;
+    /* An excerpt of its payload, if those were asked for. Otherwise null. */
+    const char *text;
 } heapwalk_node;
 
 /* Ids run from 1 to this count. */
@@ -314,7 +329,7 @@ typedef struct heapwalk_cycles {
 heapwalk_status heapwalk_graph_cycles(const heapwalk_graph *graph, const heapwalk_cycles **out);
 void heapwalk_cycles_free(const heapwalk_cycles *cycles);
 
-/* A pointer, or in a path a run of `count` pointers with one label to nodes of
+/* A pointer, or in a path a long run of `count` pointers with one label to nodes of
  * one type, of which it is the last. */
 typedef struct heapwalk_edge {
     size_t struct_size;
@@ -364,6 +379,15 @@ typedef struct heapwalk_census {
 /* A row for each type on the heap, the one with the most bytes first. */
 heapwalk_status heapwalk_graph_census(const heapwalk_graph *graph, const heapwalk_census **out);
 void heapwalk_census_free(const heapwalk_census *census);
+
+/* ---- Snapshots ---- */
+
+/* Add a snapshot to a .heapwalk file, for the `heapwalk` command. If the disk fills
+ * up or the process dies, only that snapshot is lost. The first captures too; use
+ * the second to let the heap go on while the file is written. A path need not be UTF-8. */
+heapwalk_status heapwalk_snapshot(const heapwalk_walker *walker, const heapwalk_root *roots, size_t count,
+                                  const char *path);
+heapwalk_status heapwalk_graph_append(const heapwalk_graph *graph, const char *path);
 
 /* ---- The closure view ---- */
 
@@ -551,8 +575,10 @@ typedef struct heapwalk_type {
     uint16_t prefix;
     /* Instead of `bytes`: it ends with its first NUL. One of 256 MiB or more is a gap. */
     bool is_c_string;
-    /* Instead of all else: it is a place within a closure that begins so many bytes earlier. */
+    /* Instead of all else: it is a place within a closure that begins so many bytes earlier.
+     * `base` is that one's type, if no tag tells. */
     heapwalk_number interior;
+    const char *base;
     /* It lies outside the collected heap if this is not 0. */
     heapwalk_number static_when;
     /* The address of a C string to name each closure by, such as its class's name. */
@@ -575,7 +601,7 @@ typedef struct heapwalk_table {
     const heapwalk_type *types;
     size_t type_count;
     /* The number that tells a closure's type. One that no type has is a gap.
-     * Without it, a pointer with no target leads to the first type. */
+     * Without it, a table of several types needs a `target` in each row. */
     heapwalk_number tag;
     /* A power of two that divides the address of nearly every closure. By default a
      * pointer's. One elsewhere needs a `target` to lead to it, and costs more. */

@@ -3,6 +3,7 @@
 use std::ffi::{CStr, c_char, c_void};
 use std::fmt::Display;
 use std::marker::PhantomData;
+use std::path::Path;
 
 use heapwalk::{Address, Root};
 
@@ -14,13 +15,23 @@ use crate::boundary::{Result, bad_argument, required};
 pub struct Text<'a>(*const c_char, PhantomData<&'a CStr>);
 
 impl<'a> Text<'a> {
-    pub fn optional(self, name: &str) -> Result<Option<&'a str>> {
-        if self.0.is_null() {
-            return Ok(None);
-        }
+    fn bytes(self) -> Option<&'a CStr> {
         // SAFETY: the type's invariant, which the header asks of callers.
-        let text = unsafe { CStr::from_ptr(self.0) };
-        text.to_str().map(Some).map_err(|_| bad_argument(format!("`{name}` is not UTF-8")))
+        (!self.0.is_null()).then(|| unsafe { CStr::from_ptr(self.0) })
+    }
+
+    pub fn optional(self, name: &str) -> Result<Option<&'a str>> {
+        self.bytes().map(CStr::to_str).transpose().map_err(|_| bad_argument(format!("`{name}` is not UTF-8")))
+    }
+
+    pub fn path(self) -> Result<&'a Path> {
+        #[cfg(unix)]
+        let path = <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(
+            required(self.bytes(), "path")?.to_bytes(),
+        );
+        #[cfg(not(unix))]
+        let path = self.required("path")?;
+        Ok(Path::new(path))
     }
 
     pub fn required(self, name: &str) -> Result<&'a str> {

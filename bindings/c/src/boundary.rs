@@ -21,6 +21,7 @@ pub enum Status {
     NotFound = 5,
     CheckFailed = 6,
     Enough = 7,
+    BadFile = 8,
 }
 
 #[derive(Debug)]

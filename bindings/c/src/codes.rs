@@ -58,11 +58,12 @@ pub enum Setting {
     MaxScratchBytes,
     SystemCalls,
     Paused,
+    ExcerptBytes,
 }
 
 pub const OPTIONS: &[Setting] = {
     use Setting::*;
-    &[Statics, FollowWeak, MaxObjects, MaxNanoseconds, MaxScratchBytes, SystemCalls, Paused]
+    &[Statics, FollowWeak, MaxObjects, MaxNanoseconds, MaxScratchBytes, SystemCalls, Paused, ExcerptBytes]
 };
 
 pub fn code<T: PartialEq>(list: &[T], value: T) -> u32 {

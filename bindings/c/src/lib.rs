@@ -16,6 +16,7 @@ mod nodes;
 mod packages;
 mod parcel;
 mod size;
+mod snapshot;
 mod table;
 mod tree;
 mod walker;

@@ -24,6 +24,7 @@ pub struct CNode {
     bytes: u64,
     retained_bytes: u64,
     dominator: u64,
+    text: *const c_char,
 }
 
 impl CNode {
@@ -40,6 +41,7 @@ impl CNode {
             bytes: node.bytes(),
             retained_bytes: node.retained_bytes(),
             dominator: node.dominator().map_or(0, Node::id),
+            text: contents.optional_text(node.text()),
         }
     }
 }

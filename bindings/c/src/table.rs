@@ -109,6 +109,7 @@ pub struct CType<'a> {
     prefix: u16,
     is_c_string: bool,
     interior: CNumber,
+    base: Text<'a>,
     static_when: CNumber,
     name_from: CNumber,
     rows: Structs<'a, CRow<'a>>,
@@ -150,6 +151,7 @@ impl CType<'_> {
         found = set(found, self.unless.get("unless")?, Type::unless);
         found = set(found, self.bytes.get("bytes")?, Type::bytes);
         found = set(found, self.interior.get("interior")?, Type::interior);
+        found = set(found, self.base.optional("base")?, Type::base);
         found = set(found, self.static_when.get("static_when")?, Type::static_when);
         found = set(found, self.name_from.get("name_from")?, Type::name_from);
         // SAFETY: only C makes a `CType`, and the header binds it to the rules for callbacks.

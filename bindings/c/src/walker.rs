@@ -93,6 +93,8 @@ pub extern "C" fn heapwalk_walker_set(walker: Option<&mut Walker>, option: u32, 
                 let source = if flag()? { Source::system_calls() } else { Source::guarded() };
                 with_any!(walker, |walker| _ = walker.set_source(source));
             }
+            Setting::ExcerptBytes => with_any!(walker, |walker| _ =
+                walker.set_excerpt_bytes(value.try_into().unwrap_or(usize::MAX))),
             Setting::Paused => walker.ghc()?.set_paused(flag()?),
         }
         Ok(())

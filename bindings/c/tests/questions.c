@@ -4,6 +4,8 @@
 
 #include "nodes.h"
 
+static const char *series;
+
 static void options_and_rules(void) {
     Node *top = node(node(node(NULL, NULL), NULL), node(NULL, NULL));
     top->weak = node(NULL, NULL);
@@ -66,7 +68,7 @@ static void graphs(void) {
 
     const heapwalk_edges *edges;
     OK(heapwalk_graph_path(graph, found->id, &edges));
-    TEXT(edges->text, "top -> Node\nleft -> Node (2 times)");
+    TEXT(edges->text, "top -> Node\nleft -> Node\nleft -> Node");
     OK(heapwalk_graph_retainers(graph, found->id, 1, &edges));
     CHECK(edges->count == 1 && edges->omitted == 1);
     OK(heapwalk_graph_edges(graph, 0, 10, &edges));
@@ -107,6 +109,25 @@ static void checks(void) {
     REFUSED(heapwalk_check_size(walker, &value, "<=", 999), HEAPWALK_CHECK_FAILED, "0x1000, from field right of Node");
 }
 
+static void snapshots_and_excerpts(void) {
+    const heapwalk_type types[] = {{HEAPWALK_TYPE("text"), .is_c_string = true}};
+    heapwalk_walker *walker;
+    heapwalk_graph *graph;
+    const heapwalk_node *found;
+    heapwalk_root root = HEAPWALK_ROOT(strdup("heapwalk"));
+    OK(heapwalk_table_walker_new(&(heapwalk_table){HEAPWALK_TABLE(types)}, &walker));
+    OK(heapwalk_walker_set(walker, HEAPWALK_OPTION_EXCERPT_BYTES, 4));
+    OK(heapwalk_capture(walker, &root, 1, &graph));
+    OK(heapwalk_graph_node(graph, 1, &found));
+    TEXT(found->text, "heap");
+
+    /* The analyzer's suite reads it. */
+    OK(heapwalk_snapshot(node_walker(), &(heapwalk_root)HEAPWALK_ROOT(node(NULL, NULL)), 1, series));
+    OK(heapwalk_graph_append(graph, series));
+    REFUSED(heapwalk_graph_append(graph, "/dev/null/\xff"), HEAPWALK_BAD_FILE, "Not a directory");
+    REFUSED(heapwalk_graph_append(graph, NULL), HEAPWALK_BAD_ARGUMENT, "`path` is null");
+}
+
 static void a_failed_assertion_aborts(void) {
     Node *top = node(NULL, NULL);
     heapwalk_walker *walker = node_walker();
@@ -115,7 +136,10 @@ static void a_failed_assertion_aborts(void) {
     HEAPWALK_ASSERT_SIZE(walker, top, <, 40);
 }
 
-int main(void) {
+int main(int count, char **arguments) {
+    CHECK(count == 2);
+    series = arguments[1];
+    RUN(snapshots_and_excerpts);
     RUN(options_and_rules);
     RUN(retained_size_and_view);
     RUN(graphs);

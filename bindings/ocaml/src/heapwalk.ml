@@ -31,8 +31,8 @@ let nanoseconds (seconds : float) : int =
   if seconds >= 0. then int_of_float (Float.min seconds 1e9 *. 1e9) else -1
 
 let make_options ?(enter_statics = false) ?(follow_weak = false) ?(skip_values = []) ?(skip_types = [])
-    ?(skip_fields = []) ?max_objects ?max_seconds ?max_scratch_bytes ?(system_calls = false) () :
-    options =
+    ?(skip_fields = []) ?max_objects ?max_seconds ?max_scratch_bytes ?(excerpt_bytes = 0)
+    ?(system_calls = false) () : options =
   let budget name = Option.fold ~none:(-1) ~some:(natural name) in
   {
     enter_statics;
@@ -41,6 +41,7 @@ let make_options ?(enter_statics = false) ?(follow_weak = false) ?(skip_values =
     max_objects = budget "max_objects" max_objects;
     max_nanoseconds = budget "max_seconds" (Option.map nanoseconds max_seconds);
     max_scratch_bytes = budget "max_scratch_bytes" max_scratch_bytes;
+    excerpt_bytes = natural "excerpt_bytes" excerpt_bytes;
     skip_values;
     skip_types;
     skip_fields = List.map (fun (name, field) -> (name, string_of_int field)) skip_fields;
@@ -99,8 +100,18 @@ module Graph = struct
   let largest = top ~by_retained:false
   let top_retainers = top ~by_retained:true
   let path ((graph, node) : Node.t) : Path.t = (graph, Stubs.path graph node.id)
+  let append (graph : t) ~(path : string) : unit = Stubs.append graph path
 end
 
-let path_to ?options ~(from : root list) value : Path.t option =
-  let graph = Stubs.capture options from (Obj.repr value) in
-  match Stubs.wanted graph with 0 -> None | id -> Some (graph, Stubs.path graph id)
+let snapshot ?options (path : string) value : unit =
+  Graph.append (Graph.capture ?options [ root value ]) ~path
+
+exception Incomplete of string
+
+let path_to ?(options = make_options ~enter_statics:true ()) ~(from : root list) value :
+    Path.t option =
+  let graph = Stubs.capture (Some options) from (Obj.repr value) in
+  match (Stubs.wanted graph, Graph.size graph) with
+  | 0, size when is_complete size -> None
+  | 0, size -> raise (Incomplete (to_string size))
+  | id, _ -> Some (graph, Stubs.path graph id)

@@ -73,12 +73,14 @@ val make_options :
   ?max_objects:int ->
   ?max_seconds:float ->
   ?max_scratch_bytes:int ->
+  ?excerpt_bytes:int ->
   ?system_calls:bool ->
   unit ->
   options
-(** Types go by the names that {!Graph.census} shows, and fields count from 0. No
-    skip rule applies to a root. A budget that runs out ends the walk with one
-    gap. With [system_calls], memory is read through the kernel, which is slower.
+(** Types go by the names that {!Graph.census} shows, and fields count from 0, in
+    blocks of up to 32. No skip rule applies to a root. A budget that runs out ends the walk with one
+    gap. A graph keeps [excerpt_bytes] of each string and other
+    block without pointers, by default none. With [system_calls], memory is read through the kernel, which is slower.
 
     @raise Invalid_argument if a budget is negative. *)
 
@@ -87,7 +89,8 @@ val measure_all : ?options:options -> root list -> size
 
 val retained : ?options:options -> besides:root list -> 'a -> size
 (** What would be freed if every reference to the value vanished, while the other
-    roots lived on. If some roots are missing, it is an upper bound. *)
+    roots lived on. If some roots are missing, it is an upper bound. A forced lazy
+    value and its result are the same value here. *)
 
 (** {1 Assertions} *)
 
@@ -122,7 +125,7 @@ module Path : sig
   (** A shortest way from a root to a block. It has a weak edge only if all have. *)
 
   type step
-  (** One edge, or a run of edges with one label to blocks of one type. *)
+  (** One edge, or a long run of edges with one label to blocks of one type. *)
 
   val steps : t -> step list
   (** The root's first. At most 1,000 from each end. *)
@@ -166,7 +169,20 @@ module Graph : sig
   val top_retainers : t -> limit:int -> Node.t list
 
   val path : Node.t -> Path.t
+
+  val append : t -> path:string -> unit
+  (** As {!snapshot}, for a graph of any roots. *)
 end
 
+val snapshot : ?options:options -> string -> 'a -> unit
+(** Adds the value's graph to the [.heapwalk] file at this path, for the [heapwalk]
+    command. If the disk fills up or the process dies, only this snapshot is lost.
+
+    @raise Sys_error if the file cannot be written, or is of another format. *)
+
+exception Incomplete of string
+
 val path_to : ?options:options -> from:root list -> 'a -> Path.t option
-(** Why the roots keep this value alive, if they do. *)
+(** Why the roots keep this value alive, if they do. Without options it enters statics.
+
+    @raise Incomplete if the value was not found, but may lie behind a gap. *)

@@ -23,12 +23,11 @@ static heapwalk_region region_of(const void *address) {
 #define region_of NULL
 #endif
 
-/* Whether a block's size stands before it, as glibc keeps it. Another allocator may be linked in. */
+/* glibc keeps a block's size in the word before it, and so rounds to 16 bytes less
+ * that word. Another allocator may be linked in. */
 static bool has_header(size_t bytes) {
-    char *block = calloc(1, bytes);
-    size_t header = 0;
-    bool has = block && heapwalk_read((void *)((uintptr_t)block - sizeof header), &header, sizeof header) == HEAPWALK_OK &&
-               (header & ~(size_t)7) - sizeof header == malloc_usable_size(block);
+    void *block = calloc(1, bytes);
+    bool has = block && malloc_usable_size(block) % 16 == 8;
     free(block);
     return has;
 }
@@ -52,7 +51,7 @@ heapwalk_status heapwalk_ml_walker_new(heapwalk_walker **out) {
 #if OCAML_VERSION >= 50300
         NUMBER(CAML_BA_SUBARRAY),
 #endif
-        ENTRY("malloc has headers", has_header(100) && has_header(5000)),
+        ENTRY("malloc has headers", has_header(100) && has_header(4990)),
     };
     return heapwalk_ocaml_walker_new(entries, sizeof entries / sizeof *entries, region_of, out);
 }

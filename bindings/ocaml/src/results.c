@@ -160,3 +160,17 @@ value heapwalk_ml_path(value block, value id) {
     heapwalk_edges_free(path);
     CAMLreturn(made);
 }
+
+value heapwalk_ml_append(value block, value name) {
+    CAMLparam2(block, name);
+    if (!caml_string_is_c_safe(name))
+        caml_invalid_argument("Heapwalk: a path holds a NUL");
+    char *path = caml_stat_strdup(String_val(name));
+    heapwalk_status status;
+    ANALYSE(block, heapwalk_graph_append(graph, path));
+    caml_stat_free(path);
+    if (status == HEAPWALK_BAD_FILE)
+        caml_raise_sys_error(caml_copy_string(heapwalk_last_error()));
+    heapwalk_ml_must(status);
+    CAMLreturn(Val_unit);
+}

@@ -10,6 +10,7 @@ type options = {
   max_objects : int;
   max_nanoseconds : int;
   max_scratch_bytes : int;
+  excerpt_bytes : int;
   skip_values : root list;
   skip_types : string list;
   skip_fields : (string * string) list;
@@ -45,3 +46,4 @@ external census : graph -> row list = "heapwalk_ml_census"
 external top : graph -> by_retained:bool -> int -> node list = "heapwalk_ml_top"
 external wanted : graph -> int = "heapwalk_ml_wanted"
 external path : graph -> int -> path = "heapwalk_ml_path"
+external append : graph -> string -> unit = "heapwalk_ml_append"

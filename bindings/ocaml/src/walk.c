@@ -23,23 +23,30 @@ static bool is_block(value candidate) {
 #endif
 }
 
+/* Rules and graphs know an infix pointer as the closure around it. */
+static value whole(value candidate) {
+    return is_block(candidate) && Tag_val(candidate) == Infix_tag ? candidate - (value)Infix_offset_val(candidate) : candidate;
+}
+
 #define FOR_EACH(cell, list) for (value cell = (list); cell != Val_emptylist; cell = Field(cell, 1))
 
 /* The fields of Stubs.options. */
-enum { ENTER_STATICS, FOLLOW_WEAK, SYSTEM_CALLS, MAX_OBJECTS, MAX_NANOSECONDS, MAX_SCRATCH_BYTES, SKIP_VALUES, SKIP_TYPES, SKIP_FIELDS };
+enum { ENTER_STATICS, FOLLOW_WEAK, SYSTEM_CALLS, MAX_OBJECTS, MAX_NANOSECONDS, MAX_SCRATCH_BYTES, EXCERPT_BYTES,
+       SKIP_VALUES, SKIP_TYPES, SKIP_FIELDS };
 
 static heapwalk_status configure(heapwalk_walker *walker, value options) {
     static const heapwalk_option numbers[] = {
         [ENTER_STATICS] = HEAPWALK_OPTION_STATICS,           [FOLLOW_WEAK] = HEAPWALK_OPTION_FOLLOW_WEAK,
         [SYSTEM_CALLS] = HEAPWALK_OPTION_SYSTEM_CALLS,       [MAX_OBJECTS] = HEAPWALK_OPTION_MAX_OBJECTS,
         [MAX_NANOSECONDS] = HEAPWALK_OPTION_MAX_NANOSECONDS, [MAX_SCRATCH_BYTES] = HEAPWALK_OPTION_MAX_SCRATCH_BYTES,
+        [EXCERPT_BYTES] = HEAPWALK_OPTION_EXCERPT_BYTES,
     };
     heapwalk_status status = HEAPWALK_OK;
 #define TRY(call) status = status == HEAPWALK_OK ? (call) : status
     for (size_t index = 0; index < sizeof numbers / sizeof *numbers; index++)
         TRY(heapwalk_walker_set(walker, numbers[index], (uint64_t)Long_val(Field(options, index))));
     FOR_EACH(cell, Field(options, SKIP_VALUES)) {
-        value skipped = Field(Field(cell, 0), 1);
+        value skipped = whole(Field(Field(cell, 0), 1));
         TRY(heapwalk_walker_skip_range(walker, (void *)skipped, is_block(skipped)));
     }
     FOR_EACH(cell, Field(options, SKIP_TYPES))
@@ -109,11 +116,7 @@ value heapwalk_ml_capture(value options, value roots, value wanted) {
     heapwalk_graph *graph;
     struct walk walk = begin(options, roots);
     finish(walk, heapwalk_capture(walk.walker, walk.roots, walk.count, &graph));
-    /* A graph knows an infix pointer as the closure around it. */
-    header_t header = 0;
-    if (is_block(wanted) && heapwalk_read((void *)Hp_val(wanted), &header, sizeof header) == HEAPWALK_OK && Tag_hd(header) == Infix_tag)
-        wanted -= Infix_offset_hd(header);
-    return heapwalk_ml_graph(graph, (uint64_t)wanted);
+    return heapwalk_ml_graph(graph, (uint64_t)whole(wanted));
 }
 
 /* The message of a failed check, or "". */

@@ -7,6 +7,8 @@ let with_options () =
   let measured options = measure_all ~options [ root value ] in
   let whole = bytes (measure value) in
   int "a skipped value" (whole - 240) (bytes (measured (make_options ~skip_values:[ root short; root 1 ] ())));
+  let f, g = Sizes.mutual n in
+  int "a skipped infix pointer" 24 (bytes (measure_all ~options:(make_options ~skip_values:[ root g ] ()) [ root (f, g) ]));
   int "a skipped type" (whole - 1016) (bytes (measured (make_options ~skip_types:[ "string" ] ())));
   int "a skipped field" (whole - 2400) (bytes (measured (make_options ~skip_fields:[ ("block(tag 0, size 3)", 1) ] ())));
   int "system calls" whole (bytes (measured (make_options ~system_calls:true ())));
@@ -67,6 +69,11 @@ let graphs () =
   let path_text from value = Option.fold ~none:"none" ~some:Path.to_string (path_to ~from value) in
   string "to a value" expected (path_text [ root ~name:"table" table ] needle);
   string "to one that is not held" "none" (path_text [ root table ] (cells 1));
+  string "through a module" "root -> block(tag 0, size 2)\n1 -> block(tag 0, size 2)\n1 -> block(tag 0, size 2)"
+    (path_text [ root (n, (module Unit_with_list : Sizes.With_list)) ] Unit_with_list.list);
+  contains "to one behind a gap" "object budget"
+    (try ignore (path_to ~options:(make_options ~max_objects:3 ()) ~from:[ root table ] needle); ""
+     with Incomplete message -> message);
   string "to an int" "none" (path_text [ root table ] n);
   let _, g = Sizes.mutual n in
   string "to an infix pointer" "root -> block(tag 0, size 1)\n0 -> closure" (path_text [ root (ref g) ] g);
@@ -97,5 +104,21 @@ let many_small_results () =
   let is_right _ = Row.bytes (List.hd (Graph.census (Graph.capture [ root value ]))) = bytes (measure value) in
   bool "results survive collections" true (List.for_all is_right (List.init 20_000 Fun.id))
 
+(* The analyzer's suite reads this file. *)
+let snapshots () =
+  let path = "ocaml.heapwalk" and log = ref [] in
+  if Sys.file_exists path then Sys.remove path;
+  for _ = 1 to 3 do
+    log := List.init 100 (fun _ -> String.make 100 'x') @ !log;
+    snapshot ~options:(make_options ~excerpt_bytes:3 ()) path (Bytes.create 1_000_000, log)
+  done;
+  contains "a file of another format" "no .heapwalk file"
+    (let other = Filename.temp_file "heapwalk" "" in
+     let channel = open_out other in
+     output_string channel "something else";
+     close_out channel;
+     at_exit (fun () -> Sys.remove other);
+     try snapshot other log; "" with Sys_error message -> message)
+
 let run () =
-  List.iter (fun test -> test ()) [ with_options; retained_sizes; graphs; assertions; stack_overflow; many_small_results ]
+  List.iter (fun test -> test ()) [ with_options; retained_sizes; graphs; assertions; stack_overflow; many_small_results; snapshots ]

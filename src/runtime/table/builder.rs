@@ -65,7 +65,8 @@ impl Builder {
     }
 
     /// The number that tells a closure's type. One that no type has is a gap.
-    /// Without it, a pointer with no target leads to the first type.
+    /// Without it, a table of several types needs a [target](super::Row::target) in
+    /// each row, and a [type](crate::Root::of_type) for each root unless only one has pointers.
     pub fn tag(self, tag: impl Into<Number>) -> Self {
         Self { tag: Some(tag.into()), ..self }
     }

@@ -62,10 +62,11 @@ pub(super) fn table(table: &Builder) -> Result<(), TableError> {
         let error = |row, problem| TableError { type_name: Some(found.name.clone()), row, problem };
         require(names.insert(&found.name), "an earlier type has this name")
             .and_then(|()| size(found))
+            .and_then(|()| base(found, table))
             .and_then(|()| tags(found, table, &table.types[..index]))
             .map_err(|problem| error(None, problem))?;
         for (index, each) in found.rows.iter().enumerate() {
-            row(each, &all_names)
+            row(each, &all_names, table.tag.is_none() && table.types.len() > 1)
                 .and_then(|()| within(each, found))
                 .map_err(|problem| error(Some((index, each.name.clone())), problem))?;
         }
@@ -110,6 +111,20 @@ fn size(found: &Type) -> Outcome {
     require(!is_fixed || extent.end > 0, "its size leaves nothing after its address")
 }
 
+fn base(found: &Type, table: &Builder) -> Outcome {
+    let Some(name) = &found.base else {
+        return require(
+            found.interior.is_none() || table.tag.is_some(),
+            "it is interior, and with no tag it must name its base",
+        );
+    };
+    require(found.interior.is_some(), "only an interior type has a base")?;
+    require(
+        table.types.iter().any(|other| other.name == *name),
+        format_args!("its base `{name}` is no type of the table"),
+    )
+}
+
 fn tags(found: &Type, table: &Builder, earlier: &[Type]) -> Outcome {
     let is_conditional = |found: &Type| found.when.is_some() || found.unless.is_some();
     let Some(tags) = &found.tags else {
@@ -120,6 +135,11 @@ fn tags(found: &Type, table: &Builder, earlier: &[Type]) -> Outcome {
     };
     require(table.tag.is_some(), "it has tags, and the table does not say where a tag is")?;
     require(!tags.is_empty(), "its range of tags is empty")?;
+    let greatest = table.tag.filter(|tag| tag.equals.is_none()).map_or(1, |tag| tag.greatest());
+    require(
+        i128::from(*tags.start()) <= greatest,
+        format_args!("the table's tag is unsigned, and never as great as {:#x}", tags.start()),
+    )?;
     let covers = |other: &&Type| {
         let covering = other.tags.as_ref().filter(|_| !is_conditional(other));
         covering.is_some_and(|other| other.contains(tags.start()) && other.contains(tags.end()))
@@ -130,7 +150,7 @@ fn tags(found: &Type, table: &Builder, earlier: &[Type]) -> Outcome {
         .map_or(Ok(()), |other| Err(format!("`{}` comes first and has all its tags", other.name)))
 }
 
-fn row(row: &Row, type_names: &HashSet<&str>) -> Outcome {
+fn row(row: &Row, type_names: &HashSet<&str>, needs_target: bool) -> Outcome {
     require(!row.name.is_empty(), "it has no name")?;
     numbers(row.numbers())?;
     let has_run = matches!(row.form, Form::Run | Form::Buffer) && row.count.is_some();
@@ -152,6 +172,11 @@ fn row(row: &Row, type_names: &HashSet<&str>) -> Outcome {
     }
     require(row.stride.is_none_or(|stride| stride >= WORD as u64), "its stride is less than a pointer")?;
     require(row.pointer.is_none_or(|pointer| pointer.width.is_some()), "its pointer is a constant")?;
+    let is_followed = has_pointers && row.role != Role::Borrowed;
+    require(
+        !needs_target || !is_followed || row.target.is_some(),
+        "it needs a target, as the table has several types and no tag",
+    )?;
     let unknown = row.target.as_deref().filter(|name| !type_names.contains(name));
     unknown.map_or(Ok(()), |name| Err(format!("its target `{name}` is no type of the table")))
 }

@@ -17,7 +17,7 @@
 //! let node = Type::new("Node")
 //!     .bytes(size_of::<Node>())
 //!     .row(Row::pointer("name", span_of!(Node, name)).target("text"))
-//!     .row(Row::span("children", span_of!(Node, left..=right)));
+//!     .row(Row::span("children", span_of!(Node, left..=right)).target("Node"));
 //! let table = Table::builder().with(node).with(Type::new("text").c_string()).build()?;
 //!
 //! # if cfg!(not(all(target_os = "linux", target_pointer_width = "64"))) { return Ok(()) }
@@ -78,6 +78,8 @@ pub struct Table {
     quicks: Arc<[Quick]>,
     tags: Option<Arc<(Probe, Dispatch)>>,
     hints: Arc<HashMap<String, Hint>>,
+    /// With no tags, the index of the type that goes without saying, or of none.
+    usual: u16,
 }
 
 /// What a [`Table`] keeps during one walk.
@@ -101,16 +103,22 @@ impl Table {
             .map(|(index, found)| (found.name.clone(), hint_of_type(index)))
             .collect();
         let tags = tag.map(|tag| Arc::new((Probe::new(tag, Window::default()), Dispatch::new(&types))));
+        let has_pointers =
+            |found: &Type| types.len() == 1 || !found.rows.is_empty() || found.list_pointers.is_some();
+        let mut candidates =
+            (0..).zip(&types).filter(|(_, found)| has_pointers(found)).map(|(index, _)| index);
+        let usual = candidates.next().filter(|_| candidates.next().is_none()).unwrap_or(u16::MAX);
         let (plans, quicks): (Vec<_>, Vec<_>) =
             types.into_iter().map(|found| Plan::new(found, |name| hints[name])).unzip();
-        Self { words, plans: plans.into(), quicks: quicks.into(), tags, hints: Arc::new(hints) }
+        Self { words, plans: plans.into(), quicks: quicks.into(), tags, hints: Arc::new(hints), usual }
     }
 
     #[inline(always)]
     fn select(&self, on: &Current, memory: &Memory, hint: Hint) -> Result<u16, Fault> {
         match (hint, &self.tags) {
             (Hint::NONE, Some(tags)) => self.select_by_tag(tags, on, memory),
-            (Hint(number), _) => Ok(number.saturating_sub(1)),
+            (Hint::NONE, None) => Ok(self.usual),
+            (Hint(number), _) => Ok(number - 1),
         }
     }
 
@@ -132,30 +140,25 @@ impl Table {
 
     #[inline(never)]
     fn decode_slowly(&self, Cache { on, slow_header }: &mut Cache, memory: &Memory) -> Result<(), Fault> {
-        let plan = self.plans.get(usize::from(on.type_index)).ok_or(Fault::UNKNOWN_TYPE)?;
-        *slow_header = Some(match &plan.interior {
-            None => plan.header(on, memory)?,
-            Some(distance) => self.move_to_base(distance, on, memory)?,
-        });
-        Ok(())
-    }
-
-    fn move_to_base<'t>(
-        &'t self,
-        mut distance: &'t Probe,
-        on: &mut Current,
-        memory: &Memory,
-    ) -> Result<Header, Fault> {
-        let mut bytes = 0;
-        for _ in 0..MOST_MOVES {
-            bytes = distance.read(&on.view, memory)?;
-            on.view.address = on.view.address.minus(bytes);
-            match &self.plans[usize::from(self.select(on, memory, Hint::NONE)?)].interior {
-                Some(further) => distance = further,
-                None => return Ok(Header::interior(on.view.address)),
-            }
+        let (start, mut hint, mut distance) = (on.view.address, Hint::NONE, 0);
+        for _ in 0..=MOST_MOVES {
+            let plan = self.plans.get(usize::from(on.type_index)).ok_or(Fault::UNKNOWN_TYPE)?;
+            let Some(interior) = &plan.interior else {
+                // A link that is its struct's first member lies where the struct does.
+                let has_moved = on.view.address != start;
+                *slow_header = Some(if has_moved {
+                    Header::interior_of(on.view.address, hint)
+                } else {
+                    plan.header(on, memory)?
+                });
+                return Ok(());
+            };
+            distance = interior.read(&on.view, memory)?;
+            hint = plan.declared.base.as_deref().map_or(Hint::NONE, |name| self.hint_for(name));
+            on.view.address = on.view.address.minus(distance);
+            on.type_index = self.select(on, memory, hint)?;
         }
-        Err(Fault::bad_length(bytes))
+        Err(Fault::bad_length(distance))
     }
 }
 

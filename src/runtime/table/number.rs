@@ -85,6 +85,12 @@ impl Number {
         Some(start..start.saturating_add(width as i64))
     }
 
+    /// For a number of a valid width and shift, before it is compared.
+    pub(super) fn greatest(&self) -> i128 {
+        let bits = self.width.map_or(0, |width| (u64::MAX >> (64 - 8 * width)) >> self.shift & self.mask);
+        i128::from(bits.saturating_mul(self.times)) + i128::from(self.plus)
+    }
+
     pub(super) fn check(&self) -> Result<(), String> {
         let Some(width) = self.width else {
             return match (self.through, self.plus) {
@@ -99,6 +105,11 @@ impl Number {
             || (u64::MAX >> (64 - 8 * width)) >> self.shift & self.mask == 0
         {
             Err(format!("has a shift and mask that leave none of its {} bits", 8 * width))
+        } else if self.equals.is_some_and(|value| i128::from(value) > self.greatest()) {
+            Err(format!(
+                "is unsigned, and never as great as the {:#x} that it must equal",
+                self.equals.unwrap_or(0)
+            ))
         } else if self.times == 0 {
             Err("is multiplied by 0".into())
         } else {

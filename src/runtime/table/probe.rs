@@ -25,7 +25,10 @@ impl Window {
             .filter_map(Number::extent)
             .filter(inside)
             .collect();
-        let Some(first) = reads.iter().map(|read| read.start).min() else { return Self::default() };
+        let Some(first) = reads.iter().map(|read| read.start).min() else {
+            // One byte shows whether the closure is there at all.
+            return Self { start: 0, length: certain.contains(&0).into() };
+        };
         let start = (first & !7).max(certain.start);
         let length =
             reads.iter().map(|read| read.end - start).filter(|&length| length <= 8 * SLOTS as i64).max();

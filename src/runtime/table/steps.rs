@@ -77,7 +77,9 @@ impl Step {
                 if let Some(elements) =
                     self.elements(on.view.address, Some(on.bytes - u64::from(prefix)), on, memory)?
                 {
-                    visitor.elements(elements);
+                    if visitor.passes(self.field, elements.start) {
+                        visitor.elements(elements);
+                    }
                 }
             }
             (Form::Pointer, word) => {
@@ -86,6 +88,7 @@ impl Step {
                 }
             }
             (_, 0) => {}
+            (Form::External, start) if !visitor.passes(self.field, Address::new(start)) => {}
             (Form::External, start) => visitor.external(Address::new(start), read(&self.bytes)?),
             (Form::Buffer, start) => {
                 let (start, bytes) = (Address::new(start), read(&self.bytes)?);

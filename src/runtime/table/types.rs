@@ -26,6 +26,7 @@ pub struct Type {
     pub(super) prefix: u16,
     pub(super) is_c_string: bool,
     pub(super) interior: Option<Number>,
+    pub(super) base: Option<String>,
     pub(super) is_static: Option<Number>,
     pub(super) name_address: Option<Number>,
     pub(super) rows: Vec<Row>,
@@ -49,6 +50,7 @@ impl Type {
             prefix: 0,
             is_c_string: false,
             interior: None,
+            base: None,
             is_static: None,
             name_address: None,
             rows: Vec::new(),
@@ -107,6 +109,11 @@ impl Type {
     /// It has no size and no rows.
     pub fn interior(self, distance: impl Into<Number>) -> Self {
         Self { interior: Some(distance.into()), ..self }
+    }
+
+    /// Names the type of the closure that it is [interior](Self::interior) to, if no tag tells.
+    pub fn base(self, type_name: &str) -> Self {
+        Self { base: Some(type_name.to_owned()), ..self }
     }
 
     /// It lies outside the collected heap if `condition` is not 0.

@@ -3,7 +3,7 @@
 use super::Traversal;
 use crate::graph::Label;
 use crate::memory::{Address, WORD};
-use crate::model::{Buffer, Elements, Fault, Field, GapReason, Hint, Runtime, Sink, SkipReason};
+use crate::model::{Buffer, Elements, Fault, Field, GapReason, Header, Hint, Runtime, Sink, SkipReason};
 use crate::walk::ledger::Skipped;
 use crate::walk::pending::Reference;
 use crate::walk::recorder::Recorder;
@@ -34,7 +34,7 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
             None => {}
             Some(header) => {
                 is_entered &= !self.verdict(&header)?.skips_closure;
-                match self.mark(at)? {
+                match self.claim_buffer(at, &header)? {
                     true if T::ALLOWS_DELAY => self.count_buffer(at, header, enters_static),
                     true => self.scratch.push(&mut self.buffers, (at, header, enters_static))?,
                     false => {}
@@ -48,6 +48,26 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
             }
         }
         Ok(())
+    }
+
+    /// Returns whether it is new. Owners that disagree on what lies there make a gap.
+    fn claim_buffer(&mut self, at: Reference, header: &Header) -> Result<bool, GapReason> {
+        let fault = match self.buffer_sizes.get(&at.target) {
+            Some(&bytes) if bytes == header.bytes => return Ok(false),
+            Some(_) => GapReason::Overlap.into(),
+            None => match (!header.is_static()).then(|| self.memory.read(at.target, &mut [0])) {
+                Some(Err(error)) => error.into(),
+                _ if self.mark(at)? => {
+                    return self
+                        .scratch
+                        .insert(&mut self.buffer_sizes, at.target, header.bytes)
+                        .map(|()| true);
+                }
+                _ => GapReason::Overlap.into(),
+            },
+        };
+        self.ledger.gap(fault, at);
+        Ok(false)
     }
 
     pub(super) fn begin_run(&mut self, elements: Elements) {

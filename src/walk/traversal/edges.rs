@@ -138,7 +138,7 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
 
     #[inline(never)]
     fn skip_or_follow(&mut self, field: Field, target: Address, hint: Hint, reason: SkipReason) {
-        if reason == SkipReason::Weak && self.options.follows_weak {
+        if reason == SkipReason::Weak && self.options.follows_weak && self.applies_rules {
             self.follow(field, target, hint, true);
         } else {
             self.ledger.skip(reason, self.reference(field, target, hint), Skipped::Unread);

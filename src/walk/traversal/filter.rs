@@ -11,7 +11,7 @@ pub(super) struct FieldFilter<'t, 'w, R, T> {
     pub(super) type_key: u64,
 }
 
-impl<R: Runtime, T: Recorder> FieldFilter<'_, '_, R, T> {
+impl<R: Runtime, T: Recorder> Sink for FieldFilter<'_, '_, R, T> {
     fn passes(&mut self, field: Field, target: Address) -> bool {
         let (walk, Some(number)) = (&mut *self.traversal, field.number()) else { return true };
         let at = walk.reference(field, target, Hint::NONE);
@@ -22,9 +22,7 @@ impl<R: Runtime, T: Recorder> FieldFilter<'_, '_, R, T> {
         }
         false
     }
-}
 
-impl<R: Runtime, T: Recorder> Sink for FieldFilter<'_, '_, R, T> {
     fn edge(&mut self, field: Field, target: Address, hint: Hint, skip: Option<SkipReason>) {
         // A skipped thread must stay one: it makes a retained size an upper bound.
         if skip == Some(SkipReason::Thread) || self.passes(field, target) {

@@ -13,6 +13,7 @@ use std::time::Instant;
 
 use arrays::Run;
 use filter::FieldFilter;
+use hashbrown::HashMap;
 
 use super::extents::{self, Extents, LARGE};
 use super::ledger::{Ledger, Skipped};
@@ -44,6 +45,8 @@ pub(super) struct Traversal<'w, R, T> {
     runs: Vec<Run>,
     /// Those that a log cannot take until their owner's edges are all in.
     buffers: Vec<(Reference, Header, bool)>,
+    /// What each buffer was first said to be. Nothing in the buffer itself can tell.
+    buffer_sizes: HashMap<Address, u64>,
     extents: Extents,
     verdicts: Verdicts,
     scratch: Scratch,
@@ -84,6 +87,7 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
             pending_in_images: Vec::new(),
             runs: Vec::new(),
             buffers: Vec::new(),
+            buffer_sizes: HashMap::new(),
             extents: Extents::default(),
             verdicts: Verdicts::default(),
             scratch: Scratch::new(options.max_scratch_bytes),
@@ -213,7 +217,8 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
 
     #[cold]
     fn visit_slowly(&mut self, cache: &mut R::Cache, at: Reference, header: Result<Header, Fault>) {
-        self.spend_time(1, at);
+        // Finding the size of a C string, or that it has none, takes a scan.
+        self.spend_time(header.map_or(CLOCK_INTERVAL, |header| 1 + header.bytes.min(1 << 20) / 256), at);
         if self.is_stopped {
             return;
         }
@@ -229,8 +234,13 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
         }
     }
 
-    fn move_to_base(&mut self, cache: &mut R::Cache, at: Reference, base: Address) -> Result<(), GapReason> {
-        let at_base = Reference { target: base, link: Link { target_hint: Hint::NONE, ..at.link }, ..at };
+    fn move_to_base(
+        &mut self,
+        cache: &mut R::Cache,
+        at: Reference,
+        (base, target_hint): (Address, Hint),
+    ) -> Result<(), GapReason> {
+        let at_base = Reference { target: base, link: Link { target_hint, ..at.link }, ..at };
         let is_readable = self.statics.registered_at(base).is_none() && !self.is_skipped_by_address(at_base);
         // A ring of interior pointers would otherwise count as nothing.
         if is_readable && self.header(cache, at_base).is_ok_and(|header| header.base().is_some()) {
@@ -281,6 +291,14 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
             self.ledger.skip(SkipReason::Rule, at, Skipped::Closure(header));
             return Ok(None);
         }
+        let start = header.start(at.target);
+        if !header.is_scattered()
+            && self.statics.registered_within(&(start..start.plus(header.bytes))).is_some()
+            && header.bytes >= LARGE
+        {
+            self.ledger.gap(GapReason::Overlap.into(), at);
+            return Ok(None);
+        }
         if let Err(fault) = extents::check_length(&header, at.target, self.memory, &self.statics.images) {
             self.ledger.gap(fault, at);
             return Ok(None);
@@ -294,7 +312,7 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
         if is_entered
             && header.bytes >= LARGE
             && !header.is_scattered()
-            && !self.extents.claim(header.start(at.target), header.bytes, &mut self.scratch)?
+            && !self.extents.claim(start, header.bytes, &mut self.scratch)?
         {
             self.ledger.gap(GapReason::Overlap.into(), at);
             return Ok(None);
