@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use hashbrown::HashMap;
 
+use super::gains::gains;
 use super::{Graph, Node, Outline, Tally};
 
 /// Compares graphs of one program, taken as it ran. It keeps a small tally of
@@ -23,10 +24,18 @@ use super::{Graph, Node, Outline, Tally};
 /// assert_eq!((suspects.len(), suspects[0].growth_bytes()), (1, 700));
 /// assert!(suspects[0].example().path().to_string().contains("log -> Vec<String>"));
 /// ```
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Leaks {
     outline: Outline,
     tallies: Vec<Tally>,
+}
+
+impl Default for Leaks {
+    fn default() -> Self {
+        let mut outline = Outline::default();
+        outline.lifts_unique_nodes = true;
+        Self { outline, tallies: Vec::new() }
+    }
 }
 
 /// A part of the heap that grew: things that pile up under one owner, or one that swells.
@@ -226,7 +235,9 @@ impl<'c> Comparison<'c> {
         let is_own_type =
             |&place: &usize| 2 * self.last.counts[place] > self.counts_by_type[self.outline.type_id(place)];
         let is_named = |&place: &usize| self.outline.type_name(place).contains(char::is_alphabetic);
-        let has_multiplied = |&place: &usize| self.last.counts[place] > self.first.counts[place].max(1);
+        let more = |place: usize| self.last.counts[place].saturating_sub(self.first.counts[place]);
+        let most = present().filter(is_heavy).map(more).max().unwrap_or(0);
+        let has_multiplied = |&place: &usize| more(place) > most / 100;
         let telling = present().filter(is_heavy).filter(has_multiplied).filter(is_own_type).find(is_named);
         telling.or_else(|| present().max_by_key(|&place| self.gains[place])).unwrap_or(members[0])
     }
@@ -244,34 +255,4 @@ impl<'c> Comparison<'c> {
         types.sort_by(|one, other| (other.bytes, &one.type_name).cmp(&(one.bytes, &other.type_name)));
         types
     }
-}
-
-/// When something gains or loses a second holder, its place changes and nothing
-/// grows. So what a type lost is taken off its new places, and what it lost in
-/// places that vanished is taken off its old ones too.
-fn gains(outline: &Outline, first: &Tally, last: &Tally) -> Vec<u64> {
-    #[derive(Clone, Default)]
-    struct Flow {
-        into_new: u128,
-        into_old: u128,
-        vanished: u128,
-        shrunk: u128,
-    }
-    let rise = |place: usize| u128::from(last.bytes[place].saturating_sub(first.bytes[place]));
-    let mut flows = vec![Flow::default(); outline.type_id_count()];
-    for place in 0..outline.count() {
-        let flow = &mut flows[outline.type_id(place)];
-        *(if first.counts[place] == 0 { &mut flow.into_new } else { &mut flow.into_old }) += rise(place);
-        *(if last.counts[place] == 0 { &mut flow.vanished } else { &mut flow.shrunk }) +=
-            u128::from(first.bytes[place].saturating_sub(last.bytes[place]));
-    }
-    let gain = |place: usize| {
-        let Flow { into_new, into_old, vanished, shrunk } = flows[outline.type_id(place)];
-        let (all, moved) = match first.counts[place] {
-            0 => (into_new, vanished + shrunk),
-            _ => (into_old, vanished.saturating_sub(into_new)),
-        };
-        rise(place).saturating_mul(all.saturating_sub(moved)).checked_div(all).unwrap_or(0) as u64
-    };
-    (0..outline.count()).map(gain).collect()
 }

@@ -3,6 +3,7 @@
 mod census;
 mod cycles;
 mod dominators;
+mod gains;
 mod label;
 mod leaks;
 mod names;
@@ -84,7 +85,7 @@ impl Graph {
         excluded.extend(
             (0..self.storage.targets.len() as u32).map(|index| is_excluded(Edge { graph: self, index })),
         );
-        self.storage.excluded = excluded;
+        self.storage.excluded = if excluded.contains(&true) { excluded } else { Vec::new() };
         (self.dominators, self.routes) = Default::default();
     }
 
@@ -157,7 +158,7 @@ impl Graph {
     fn dominators(&self) -> &Dominators {
         let storage = &self.storage;
         self.dominators.get_or_init(|| {
-            if storage.last_resorts_retain_nothing {
+            if storage.last_resorts_retain_nothing && storage.excluded.is_empty() {
                 Dominators::of(storage, |_, edge| storage.is_firm(edge))
             } else if storage.excluded.is_empty()
                 && !storage.is_imported

@@ -6,7 +6,7 @@
 
 use hashbrown::HashMap;
 
-use super::storage::{NONE, Storage};
+use super::storage::{NONE, Storage, Type};
 use super::{Graph, Label, Names};
 
 /// Below this, places hang beside each other.
@@ -20,6 +20,8 @@ struct Place {
     /// Ids in the outline's names. An element has `NONE` for a field.
     field: u32,
     type_name: u32,
+    /// Tells types of one name apart.
+    variety: u32,
 }
 
 /// The places of all graphs that were tallied. Place 0 is the top, and each comes after its parent.
@@ -30,6 +32,9 @@ pub struct Outline {
     /// Also leads from a repetition to the place that it repeats.
     below: HashMap<Place, u32>,
     names: Names,
+    /// Whether a node that is the only one of its type hangs from the top. It is then
+    /// in the same place in every graph, whatever holds it.
+    pub(super) lifts_unique_nodes: bool,
 }
 
 /// What one graph has in each place.
@@ -44,8 +49,8 @@ pub struct Tally {
 impl Default for Outline {
     fn default() -> Self {
         let mut names = Names::default();
-        let top = Place { parent: 0, field: NONE, type_name: names.intern("all") };
-        Self { places: vec![top], depths: vec![0], below: HashMap::new(), names }
+        let top = Place { parent: 0, field: NONE, type_name: names.intern("all"), variety: NONE };
+        Self { places: vec![top], depths: vec![0], below: HashMap::new(), names, lifts_unique_nodes: false }
     }
 }
 
@@ -90,8 +95,9 @@ impl Outline {
     /// Also gives each node's place.
     pub fn tally(&mut self, graph: &Graph) -> (Tally, Vec<u32>) {
         let (storage, dominators) = (&graph.storage, graph.dominators());
-        let type_names: Vec<_> =
-            storage.types.iter().map(|found| self.names.intern(storage.names.text(found.name))).collect();
+        let tops: Vec<_> = storage.types.iter().map(|found| self.top_place(found, storage)).collect();
+        let mut counts = vec![0u32; tops.len()];
+        (1..storage.node_count()).for_each(|node| counts[storage.type_id(node) as usize] += 1);
         let is_element = elements(storage, &dominators.immediate);
         let (arrivals, mut fields) = (&graph.routes().arrivals, HashMap::new());
         let (mut tally, mut places) = (Tally::default(), storage.per_node(0));
@@ -102,7 +108,12 @@ impl Outline {
                 None => NONE,
             };
             let parent = places[dominators.immediate[node as usize] as usize];
-            let place = self.place(Place { parent, field, type_name: type_names[shape.type_id as usize] });
+            let (top, is_unique) = (tops[shape.type_id as usize], counts[shape.type_id as usize] == 1);
+            let place = self.place(if is_unique && self.lifts_unique_nodes {
+                top
+            } else {
+                Place { parent, field, ..top }
+            });
             places[node as usize] = place;
             tally.resize(self.count());
             tally.counts[place as usize] += 1;
@@ -110,6 +121,18 @@ impl Outline {
         }
         tally.resize(self.count());
         (tally, places)
+    }
+
+    fn top_place(&mut self, found: &Type, storage: &Storage) -> Place {
+        let [group, representation] =
+            [found.group, found.representation].map(|id| id.map(|id| storage.names.text(id)));
+        let variety = self.names.intern(&format!("{:?}", (group, representation, &found.location)));
+        Place {
+            parent: 0,
+            field: NONE,
+            type_name: self.names.intern(storage.names.text(found.name)),
+            variety,
+        }
     }
 
     fn field_id(&mut self, label: Label, storage: &Storage) -> u32 {
@@ -151,9 +174,10 @@ impl Outline {
         let ancestors =
             std::iter::successors(Some(wanted.parent), |&place| Some(self.places[place as usize].parent));
         ancestors.take_while(|&place| place != 0).find(|&place| {
-            let Place { parent, field, type_name } = self.places[place as usize];
+            let Place { parent, field, type_name, variety } = self.places[place as usize];
             let is_reached_alike = field == wanted.field && type_of(parent) == type_of(wanted.parent);
-            type_name == wanted.type_name && (place == wanted.parent || is_reached_alike)
+            (type_name, variety) == (wanted.type_name, wanted.variety)
+                && (place == wanted.parent || is_reached_alike)
         })
     }
 }

@@ -58,7 +58,9 @@ impl Routes {
     pub(super) fn explains(&self, storage: &Storage, source: u32, edge: u32) -> bool {
         let is_stranded = |node: u32| self.is_stranded.get(node as usize) == Some(&true);
         if is_stranded(storage.targets[edge as usize]) {
-            !storage.is_excluded(edge)
+            // What is out of reach holds nothing that is within it.
+            let is_reached = |node: u32| node == 0 || self.arrivals[node as usize] != NONE;
+            !storage.is_excluded(edge) && (is_reached(source) || !is_reached(storage.targets[edge as usize]))
         } else {
             storage.is_firm(edge) && !is_stranded(source)
         }

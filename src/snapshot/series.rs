@@ -14,6 +14,7 @@ use crate::graph::Graph;
 pub struct Series<R = File> {
     source: R,
     index: Index,
+    summaries: Vec<Summary>,
 }
 
 impl Series {
@@ -26,12 +27,13 @@ impl Series {
 impl<R: Read + Seek> Series<R> {
     /// As [`open`](Series::open), for the bytes of a file. It seeks only from their start.
     pub fn new(mut source: R) -> Result<Self, Error> {
-        Ok(Self { index: Index::read(&mut source)?, source })
+        let index = Index::read(&mut source)?;
+        Ok(Self { source, summaries: index.records.iter().map(|record| record.summary).collect(), index })
     }
 
     /// One for each snapshot, the oldest first.
-    pub fn summaries(&self) -> impl ExactSizeIterator<Item = &Summary> {
-        self.index.records.iter().map(|record| &record.summary)
+    pub fn summaries(&self) -> &[Summary] {
+        &self.summaries
     }
 
     /// Where the whole snapshots end, if a part of another follows.

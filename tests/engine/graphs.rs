@@ -25,12 +25,25 @@ fn one_call_tells_what_points_at_the_largest_closure() {
 }
 
 #[test]
-fn a_path_that_cannot_be_folded_is_shown_without_its_middle() {
+fn a_list_whose_links_take_two_edges_is_folded_too() {
     let mut heap = Heap::new();
     let end = heap.leaf(24);
     let root = (0..500).fold(end, |rest, _| {
         let inner = heap.pair(NIL, rest);
         heap.pair(inner, NIL)
+    });
+    let text = heap.walker().capture([root]).node_at(end).unwrap().path().to_string();
+    let run = "second -> Toy.Pair (499 times, in turn)\nfirst -> Toy.Pair (499 times, in turn)";
+    assert_eq!(text, format!("root -> Toy.Pair\nfirst -> Toy.Pair\n{run}\nsecond -> Toy.Leaf"));
+}
+
+#[test]
+fn a_path_that_cannot_be_folded_is_shown_without_its_middle() {
+    let mut heap = Heap::new();
+    let end = heap.leaf(24);
+    // The Thue-Morse sequence has nothing three times in a row.
+    let root = (0..1000u32).fold(end, |rest, step| {
+        if step.count_ones() % 2 == 0 { heap.pair(NIL, rest) } else { heap.pair(rest, NIL) }
     });
     let graph = heap.walker().capture([root]);
     let text = graph.node_at(end).unwrap().path().to_string();

@@ -7,10 +7,13 @@ mod budgets;
 mod garbage;
 mod ghc_heap;
 mod graphs;
+mod leaks;
 mod ocaml_heap;
 mod oracle;
 mod rules;
 mod sizes;
+#[cfg(feature = "snapshot")]
+mod snapshots;
 mod statics;
 mod table_checks;
 mod table_offsets;

@@ -117,6 +117,24 @@ proptest! {
     }
 
     #[test]
+    fn an_excluded_node_is_as_good_as_gone(plan in plans(), pick in any::<prop::sample::Index>()) {
+        let (heap, addresses) = plan.build();
+        let mut graph = heap.walker().capture(plan.roots.iter().map(|&root| addresses[root]));
+        let (gone, before) = (pick.index(addresses.len()), plan.reach(&plan.roots, None));
+        graph.exclude(|edge| edge.target().address() == addresses[gone]);
+        let without = |nodes: &Vec<usize>| nodes.iter().copied().filter(|&node| node != gone).collect();
+        let rest = Plan { edges: plan.edges.iter().map(without).collect(), roots: without(&plan.roots) };
+        let reached = rest.reach(&rest.roots, None);
+        for index in before.into_keys() {
+            let node = graph.node_at(addresses[index]).unwrap();
+            prop_assert_eq!(node.path().steps().iter().map(|step| step.count()).sum::<u64>(), reached.get(&index).copied().unwrap_or(0));
+            if reached.contains_key(&index) {
+                prop_assert_eq!(node.retained_bytes(), plan.total(rest.dominated(index)));
+            }
+        }
+    }
+
+    #[test]
     fn edges_paths_and_retainers_are_those_of_the_heap(plan in plans()) {
         let (heap, addresses) = plan.build();
         let graph = heap.walker().capture(plan.roots.iter().map(|&root| addresses[root]));

@@ -74,3 +74,8 @@ char *heapwalk_hs_view(const heapwalk_walker *walker, StgStablePtr value, size_t
     heapwalk_root root = HEAPWALK_ROOT(address_of(value));
     return heapwalk_hs_outcome(heapwalk_view(walker, &root, max_depth, max_branches, out));
 }
+
+/* For a safe call. The last error belongs to this thread, which Haskell may leave. */
+char *heapwalk_hs_append(const heapwalk_graph *graph, const char *path) {
+    return heapwalk_hs_outcome(heapwalk_graph_append(graph, path));
+}

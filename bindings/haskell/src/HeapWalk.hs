@@ -57,6 +57,7 @@ module HeapWalk
   , optMaxSeconds
   , optMaxScratchBytes
   , optLocations
+  , optExcerptBytes
   , optSystemCalls
 
     -- * What was left out

@@ -25,7 +25,7 @@ impl Reader for Native {
     }
 
     fn summary(&mut self, index: usize) -> Result<Option<Summary>> {
-        Ok(self.0.summaries().nth(index).map(|found| Summary {
+        Ok(self.0.summaries().get(index).map(|found| Summary {
             time: found.time(),
             bytes: found.bytes(),
             objects: found.objects(),

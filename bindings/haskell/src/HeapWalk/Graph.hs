@@ -14,6 +14,10 @@ module HeapWalk.Graph
   , captureHeap
   , freeGraph
 
+    -- * Snapshots
+  , snapshot
+  , appendGraph
+
     -- * Questions
   , graphSize
   , census
@@ -59,6 +63,8 @@ import Control.Monad (when, (>=>))
 import Data.Unique (hashUnique, newUnique)
 import Foreign
 import Foreign.C
+import qualified GHC.Foreign
+import GHC.IO.Encoding (getFileSystemEncoding)
 import HeapWalk.Internal.Options
 import HeapWalk.Internal.Peek
 import HeapWalk.Internal.Size
@@ -74,6 +80,7 @@ foreign import ccall safe "heapwalk_graph_top_retainers" c_top_retainers :: Ptr 
 foreign import ccall safe "heapwalk_graph_find_kind" c_find_kind :: Ptr CGraph -> Word32 -> CSize -> Question [Node]
 foreign import ccall safe "heapwalk_graph_path" c_path :: Ptr CGraph -> Word64 -> Question Path
 foreign import ccall safe "heapwalk_graph_retainers" c_retainers :: Ptr CGraph -> Word64 -> CSize -> Question Path
+foreign import ccall safe "heapwalk_hs_append" c_append :: Ptr CGraph -> CString -> IO CString
 foreign import ccall unsafe "heapwalk_census_free" c_census_free :: Ptr [CensusRow] -> IO ()
 foreign import ccall unsafe "heapwalk_nodes_free" c_nodes_free :: Ptr [Node] -> IO ()
 foreign import ccall unsafe "heapwalk_edges_free" c_edges_free :: Ptr Path -> IO ()
@@ -109,6 +116,20 @@ newGraph graph = Graph . hashUnique <$> newUnique <*> newMVar (Just graph)
 -- large it is. Later questions throw t'HeapWalk.HeapWalkError'.
 freeGraph :: Graph -> IO ()
 freeGraph (Graph _ slot) = mask_ (modifyMVar_ slot (\graph -> Nothing <$ mapM_ finalizeForeignPtr graph))
+
+-- | Adds the graph of a value to a @.heapwalk@ file, for the @heapwalk@ command.
+-- If the disk fills up or the process dies, only this snapshot is lost.
+--
+-- Throws t'HeapWalk.HeapWalkError' if the file cannot be written, or is of another format.
+snapshot :: FilePath -> a -> IO ()
+snapshot path value = bracket (capture value) freeGraph (appendGraph path)
+
+-- | As 'snapshot', for any graph.
+appendGraph :: FilePath -> Graph -> IO ()
+appendGraph path graph = do
+  when ('\0' `elem` path) (refuse "a path holds a NUL")
+  encoding <- getFileSystemEncoding
+  withGraph graph (GHC.Foreign.withCString encoding path . c_append) >>= checkMessage
 
 -- | The totals, gaps and skips of the walk that made it.
 graphSize :: Graph -> IO Size
@@ -147,14 +168,17 @@ askEdges graph@(Graph identity _) node question = do
   bracket (ask graph (`question` count (nodeId node))) c_edges_free (peekPath identity)
 
 ask :: Graph -> (Ptr CGraph -> Question a) -> IO (Ptr a)
-ask (Graph _ slot) question = withMVar slot (maybe (refuse "the graph has been freed") (`withForeignPtr` answer))
+ask graph question = withGraph graph answer
   where
-    answer graph = alloca $ \out -> do
-      status <- question graph out
+    answer found = alloca $ \out -> do
+      status <- question found out
       case status of
         0 -> peek out
         5 -> refuse "the graph has no such node"
         _ -> refuse "out of memory for the analysis of a graph"
+
+withGraph :: Graph -> (Ptr CGraph -> IO a) -> IO a
+withGraph (Graph _ slot) use = withMVar slot (maybe (refuse "the graph has been freed") (`withForeignPtr` use))
 
 refuse :: String -> IO a
 refuse = throwIO . HeapWalkError

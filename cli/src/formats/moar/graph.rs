@@ -108,7 +108,7 @@ fn describe(kind: u16, row: usize, tables: &Tables, storage: &mut Storage) -> (T
 fn add_edges(columns: &Columns, tables: &Tables, storage: &mut Storage) -> Result<(), String> {
     let strings = 0..tables.strings.count() as u32;
     let is_bookkeeping: Vec<_> = strings.map(|id| BOOKKEEPING.contains(&tables.strings.text(id))).collect();
-    let unknown = storage.names.intern("?");
+    let [unknown, log] = ["?", "MVMSpeshLog"].map(|name| storage.names.intern(name));
     // Ranges that overlap could otherwise make a small file huge.
     if columns.edge_counts.iter().map(|&count| u64::from(count)).sum::<u64>() != columns.targets.len() as u64
     {
@@ -118,6 +118,9 @@ fn add_edges(columns: &Columns, tables: &Tables, storage: &mut Storage) -> Resul
     storage.labels.reserve_exact(columns.targets.len());
     for (node, (&first, &count)) in columns.first_edges.iter().zip(&columns.edge_counts).enumerate() {
         let wrong = || format!("node {node} has a reference, a label or a target that is out of range");
+        let own_type = &storage.types[storage.type_id(node as u32 + 1) as usize];
+        let is_log = columns.kinds[node] == OBJECT && own_type.representation == Some(log);
+        let is_remembered = columns.kinds[node] == INTER_GENERATIONAL_ROOTS;
         let range = if count == 0 { 0..0 } else { first as usize..first as usize + count as usize };
         for (&packed, &target) in
             columns.labels.get(range.clone()).ok_or_else(wrong)?.iter().zip(&columns.targets[range])
@@ -126,8 +129,11 @@ fn add_edges(columns: &Columns, tables: &Tables, storage: &mut Storage) -> Resul
                 .filter(|_| (target as usize) < columns.kinds.len())
                 .ok_or_else(wrong)?;
             let is_cache = packed & 3 == 2 && *is_bookkeeping.get(packed as usize >> 2).ok_or_else(wrong)?;
-            let is_remembered = columns.kinds[node] == INTER_GENERATIONAL_ROOTS;
-            storage.labels.push(if is_cache || is_remembered { label.into_bookkeeping() } else { label });
+            storage.labels.push(if is_cache || is_log || is_remembered {
+                label.into_bookkeeping()
+            } else {
+                label
+            });
             storage.targets.push(target + 1);
         }
         storage.first_edges.push(storage.targets.len() as u32);

@@ -59,6 +59,9 @@ data Options = Options
   , optLocations :: Bool
   -- ^ Give the nodes of a graph their source locations, in modules built with
   -- @-finfo-table-map@. Needs GHC 9.2.
+  , optExcerptBytes :: Int
+  -- ^ How many bytes of each byte array a graph keeps, at most 1,024. By default
+  -- none, so that a snapshot holds none of the program's data.
   , optSystemCalls :: Bool
   -- ^ Read memory through system calls, and install no signal handler. Slower.
   }
@@ -78,5 +81,6 @@ defaultOptions =
     , optMaxSeconds = Nothing
     , optMaxScratchBytes = Nothing
     , optLocations = False
+    , optExcerptBytes = 0
     , optSystemCalls = False
     }

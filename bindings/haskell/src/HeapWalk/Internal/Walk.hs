@@ -8,6 +8,7 @@ module HeapWalk.Internal.Walk
   , walkTree
   , ownSize
   , count
+  , checkMessage
   ) where
 
 import Control.Concurrent.MVar (MVar, newMVar, withMVarMasked)
@@ -54,7 +55,8 @@ foreign import ccall safe "heapwalk_graph_free" c_graph_free :: Ptr CGraph -> IO
 data Job = Measure | Retained | Capture deriving (Enum)
 
 -- | In the order of @HEAPWALK_OPTION_@.
-data Option = Statics | FollowWeak | MaxObjects | MaxNanoseconds | MaxScratchBytes | SystemCalls | Paused deriving (Enum)
+data Option = Statics | FollowWeak | MaxObjects | MaxNanoseconds | MaxScratchBytes | SystemCalls | Paused | ExcerptBytes
+  deriving (Enum)
 
 walkSize :: Options -> [Root] -> IO Size
 walkSize = walk Measure ownSize
@@ -134,6 +136,7 @@ settings options =
     ++ [set FollowWeak 1 | optFollowWeak options]
     ++ [set Paused 1 | optEnterThreads options]
     ++ [set SystemCalls 1 | optSystemCalls options]
+    ++ [set ExcerptBytes (count (optExcerptBytes options)) | optExcerptBytes options > 0]
     ++ [set MaxObjects (count objects) | Just objects <- [optMaxObjects options]]
     ++ [set MaxScratchBytes (count bytes) | Just bytes <- [optMaxScratchBytes options]]
     ++ [set MaxNanoseconds (nanoseconds seconds) | Just seconds <- [optMaxSeconds options]]

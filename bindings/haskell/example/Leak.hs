@@ -1,0 +1,31 @@
+-- | A server that never forgets a request, and a snapshot after each batch.
+--
+-- > cabal run -f example leak -- server.heapwalk
+-- > heapwalk leaks server.heapwalk
+module Main (main) where
+
+import Control.Exception (evaluate)
+import Control.Monad (forM_)
+import qualified Data.ByteString.Short as Bytes
+import Data.IORef (IORef, modifyIORef', newIORef)
+import qualified Data.Map.Strict as Map
+import HeapWalk.Graph (snapshot)
+import System.Environment (getArgs)
+
+data Request = Request !Int !Bytes.ShortByteString
+
+-- | A dictionary, which is large and innocent, and the requests so far.
+data Server = Server !(Map.Map Int Int) !(IORef [Request])
+
+handle :: Server -> Int -> IO ()
+handle (Server _ seen) number = do
+  request <- evaluate (Request number (Bytes.pack (replicate 500 (fromIntegral number))))
+  modifyIORef' seen (request :)
+
+main :: IO ()
+main = do
+  path <- last . ("server.heapwalk" :) <$> getArgs
+  server <- evaluate . Server (Map.fromList [(key, key) | key <- [length path .. 100000]]) =<< newIORef []
+  forM_ [0 .. 3] $ \batch -> do
+    forM_ [1 .. 500] (handle server . (+ 500 * batch))
+    snapshot path server

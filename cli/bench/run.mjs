@@ -1,0 +1,89 @@
+// Times the analyzer beside its peers. Usage: node run.mjs HEAPWALK SCRATCH_DIR
+// Needs GNU time, zstd, nqp, HEAPWALK_NODE_TOOLS and HEAPWALK_SAMPLES.
+import { spawnSync } from "node:child_process";
+import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+
+const [heapwalk, scratch] = process.argv.slice(2).map((path) => resolve(path));
+const here = (name) => new URL(name, import.meta.url).pathname;
+const sample = (name) => join(process.env.HEAPWALK_SAMPLES, "snapshots", name);
+const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+const node = (...words) => ["node", "--max-old-space-size=12000", ...words];
+mkdirSync(scratch, { recursive: true });
+
+/** Wall seconds and peak bytes. With `keepsOutput`, a peer gives its own time, without its start-up. */
+function run(words, { input = "", keepsOutput = false } = {}) {
+  const [report, start] = [join(scratch, "time"), performance.now()];
+  const stdio = ["pipe", keepsOutput ? "pipe" : "ignore", "inherit"];
+  const { status, stdout } = spawnSync("time", ["-f", "%M", "-o", report, ...words], { input, stdio });
+  const seconds = keepsOutput ? JSON.parse(stdout).seconds : (performance.now() - start) / 1000;
+  if (status !== 0) throw new Error(`${words.join(" ")} failed`);
+  return { seconds, bytes: 1024 * Number(readFileSync(report, "utf8")) };
+}
+
+function made(name, make) {
+  const path = join(scratch, name);
+  if (!existsSync(path)) make(path);
+  return path;
+}
+
+function largeNodeHeap() {
+  const file = made("large.heapsnapshot", (path) => run(node(here("requests.mjs"), path)));
+  const ours = () => run([heapwalk, "top", file, "--by", "retained"]);
+  const peers = { DevTools: node(here("../tests/node/devtools.mjs"), file, "total"), "v8-heap-parser": node(here("vscode.mjs"), file) };
+  console.log(`A Node heap of ${Math.round(statSync(file).size / 1e6)} MB, in ${(ours().bytes / statSync(file).size).toFixed(2)} times its size:`);
+  for (const [name, words] of Object.entries(peers)) {
+    const [before, theirs, after] = [ours(), run(words, { keepsOutput: true }), ours()].map(({ seconds }) => seconds);
+    const own = (before + after) / 2;
+    console.log(`  ${(theirs / own).toFixed(1)} times as fast as ${name} (${own.toFixed(1)} s and ${theirs.toFixed(1)} s)`);
+  }
+}
+
+function moarSnapshot() {
+  const input = 'snapshot 2\ntop objects by size\nfind objects type="Ticket"\npath 226\n';
+  const ratio = () => run([heapwalk, "shell", sample("audit_v3.mvmheap")], { input }).seconds /
+    run(["zstd", "-dc", "--long=27", sample("audit_v2.mvmheap.zst")]).seconds;
+  console.log(`audit_v3 with top, find and path: ${median(Array.from({ length: 11 }, ratio)).toFixed(2)} times zstd's time`);
+}
+
+function longSeries() {
+  const series = (count) => made(`${count}.mvmheap`, (path) =>
+    run(["nqp", `--profile=${path}`, "-e", `my $i := 1; while $i++ < ${count} { nqp::force_gc() }`]));
+  const converted = (count) => made(`${count}.heapwalk`, (path) => run([heapwalk, "convert", series(count), "-o", path]));
+  for (const [format, file] of Object.entries({ ".mvmheap": series, ".heapwalk": converted })) {
+    const [short, long] = [3, 189].map((count) => run([heapwalk, "summary", file(count)]).bytes);
+    console.log(`summary of 189 snapshots in a ${format}: ${(long / short).toFixed(2)} times the memory of 3`);
+  }
+}
+
+/** `targets` gives the nodes that a node points at. */
+function writeGraph(path, count, targets) {
+  const [nodes, edges] = [[], []];
+  for (let index = 0; index < count; index++) {
+    const own = targets(index, count);
+    nodes.push(0, 0, 2 * index + 1, 16, own.length);
+    for (const target of own) edges.push(0, 0, 5 * target);
+  }
+  const meta = {
+    node_fields: ["type", "name", "id", "self_size", "edge_count"], node_types: [["object"]],
+    edge_fields: ["type", "name_or_index", "to_node"], edge_types: [["property"]],
+  };
+  writeFileSync(path, JSON.stringify({ snapshot: { meta }, nodes, edges, strings: ["x"] }));
+}
+
+function hardShapes() {
+  const leaves = (count) => Array.from({ length: count / 2 }, (_, index) => count / 2 + index);
+  const shapes = {
+    list: (index, count) => (index === 0 ? [1, count - 1] : [index - 1, index + 1].filter((next) => next > 0 && next < count)),
+    comb: (index, count) => (index >= count / 2 ? [] : index === 0 ? [1, ...leaves(count)] : index === count / 2 - 1 ? leaves(count) : [index + 1]),
+  };
+  for (const [name, targets] of Object.entries(shapes)) {
+    const time = (count) => {
+      const file = made(`${name}-${count}.heapsnapshot`, (path) => writeGraph(path, count, targets));
+      return run([heapwalk, "top", file, "--by", "retained"]).seconds;
+    };
+    console.log(`A ${name} of a million nodes: ${median(Array.from({ length: 7 }, () => time(1e6) / time(1e5))).toFixed(1)} times one of 100,000`);
+  }
+}
+
+[moarSnapshot, hardShapes, longSeries, largeNodeHeap].forEach((benchmark) => benchmark());

@@ -1,0 +1,23 @@
+//! The command beside real tools and their files. Each module needs something
+//! installed, so `make test` chooses which to run.
+
+#[path = "../common.rs"]
+mod common;
+mod fresh;
+mod oracles;
+mod samples;
+mod terminal;
+
+use std::path::PathBuf;
+
+fn from_environment(name: &str) -> PathBuf {
+    std::env::var_os(name).unwrap_or_else(|| panic!("set {name}, as scripts/test does")).into()
+}
+
+fn sample(name: &str) -> PathBuf {
+    from_environment("HEAPWALK_SAMPLES").join("snapshots").join(name)
+}
+
+fn beside_tests(name: &str) -> PathBuf {
+    [env!("CARGO_MANIFEST_DIR"), "tests", name].iter().collect()
+}
