@@ -21,6 +21,7 @@ struct Job(Vec<u8>);
 #[derive(Walk)]
 struct Server {
     table: Vec<u8>,
+    #[expect(clippy::vec_box, reason = "each job is to be a node")]
     jobs: Vec<Box<Job>>,
 }
 

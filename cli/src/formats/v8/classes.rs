@@ -60,8 +60,9 @@ pub(super) fn assign(records: &mut Records, meta: &Meta) {
                 shapes.push(storage, (kind as u64) << 32 | u64::from(own), bytes, |storage| {
                     let name = Some(storage.names.text(own))
                         .filter(|name| !name.is_empty())
-                        .unwrap_or(if node == 1 { "(root)" } else { "(anonymous)" });
-                    (Type::named(storage.names.intern(&name.to_owned())), kind)
+                        .unwrap_or(if node == 1 { "(root)" } else { "(anonymous)" })
+                        .to_owned();
+                    (Type::named(storage.names.intern(&name)), kind)
                 });
             }
         }
