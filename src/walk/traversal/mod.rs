@@ -4,6 +4,7 @@
 //! Everything else is out of line.
 
 mod arrays;
+mod closures;
 mod edges;
 mod excerpts;
 mod filter;
@@ -12,20 +13,19 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use arrays::Run;
-use filter::FieldFilter;
 use hashbrown::HashMap;
 
-use super::extents::{self, Extents, LARGE};
-use super::ledger::{Ledger, Skipped};
+use super::extents::{Extents, LARGE};
+use super::ledger::Ledger;
 use super::marks::Marks;
 use super::options::{Options, Statics};
-use super::pending::{Link, Pending, Reference};
+use super::pending::{Pending, Reference};
 use super::recorder::Recorder;
 use super::root::Root;
 use super::rules::{Judge, Verdict, Verdicts};
 use super::scratch::Scratch;
 use crate::memory::{Address, Memory, StaticTable};
-use crate::model::{Fault, GapReason, Header, Hint, Runtime, SkipReason};
+use crate::model::{Fault, GapReason, Header, Hint, Runtime};
 
 /// How much work passes between two looks at the clock, in closures.
 const CLOCK_INTERVAL: u64 = 1024;
@@ -213,124 +213,6 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
             let outcome = self.pending.add::<R>(at, &mut self.scratch);
             self.stop_on_error(outcome, at);
         }
-    }
-
-    #[cold]
-    fn visit_slowly(&mut self, cache: &mut R::Cache, at: Reference, header: Result<Header, Fault>) {
-        // Finding the size of a C string, or that it has none, takes a scan.
-        self.spend_time(header.map_or(CLOCK_INTERVAL, |header| 1 + header.bytes.min(1 << 20) / 256), at);
-        if self.is_stopped {
-            return;
-        }
-        match header {
-            Ok(header) => {
-                let outcome = match header.base() {
-                    Some(base) => self.move_to_base(cache, at, base),
-                    None => self.visit(cache, at, header),
-                };
-                self.stop_on_error(outcome, at);
-            }
-            Err(fault) => self.ledger.gap(fault, at),
-        }
-    }
-
-    fn move_to_base(
-        &mut self,
-        cache: &mut R::Cache,
-        at: Reference,
-        (base, target_hint): (Address, Hint),
-    ) -> Result<(), GapReason> {
-        let at_base = Reference { target: base, link: Link { target_hint, ..at.link }, ..at };
-        let is_readable = self.statics.registered_at(base).is_none() && !self.is_skipped_by_address(at_base);
-        // A ring of interior pointers would otherwise count as nothing.
-        if is_readable && self.header(cache, at_base).is_ok_and(|header| header.base().is_some()) {
-            self.ledger.gap(GapReason::UnknownHeader.into(), at);
-            return Ok(());
-        }
-        self.recorder.alias(at.target, base, &mut self.scratch)?;
-        self.admit(at_base)
-    }
-
-    /// An error ends the walk.
-    fn visit(&mut self, cache: &mut R::Cache, at: Reference, header: Header) -> Result<(), GapReason> {
-        let Some(verdict) = self.count_closure(at, header, self.enters_statics())? else { return Ok(()) };
-        self.enter(at.target, at.link.target_hint);
-        let (runtime, memory) = (self.runtime, self.memory);
-        self.take_excerpt(&header, || runtime.payload(cache, memory, at.target).ok())?;
-        let outcome = if verdict.skips_a_field {
-            let mut filter = FieldFilter { traversal: self, type_key: header.type_key };
-            runtime.pointers(cache, memory, at.target, &mut filter)
-        } else {
-            runtime.pointers(cache, memory, at.target, self)
-        };
-        if let Err(fault) = outcome {
-            self.ledger.gap(fault, at);
-        }
-        Ok(())
-    }
-
-    fn count_buffer(&mut self, at: Reference, header: Header, enters_static: bool) {
-        if !self.is_stopped {
-            let outcome = self.count_closure(at, header, enters_static).and_then(|entered| match entered {
-                Some(_) => self.take_excerpt(&header, || Some(at.target..at.target.plus(header.bytes))),
-                None => Ok(()),
-            });
-            self.stop_on_error(outcome, at);
-        }
-    }
-
-    /// Gives what the rules say of its fields, if it is to be entered.
-    fn count_closure(
-        &mut self,
-        at: Reference,
-        header: Header,
-        enters_static: bool,
-    ) -> Result<Option<Verdict>, GapReason> {
-        let verdict = self.verdict(&header)?;
-        if verdict.skips_closure && !at.is_root() {
-            self.ledger.skip(SkipReason::Rule, at, Skipped::Closure(header));
-            return Ok(None);
-        }
-        let start = header.start(at.target);
-        if !header.is_scattered()
-            && self.statics.registered_within(&(start..start.plus(header.bytes))).is_some()
-            && header.bytes >= LARGE
-        {
-            self.ledger.gap(GapReason::Overlap.into(), at);
-            return Ok(None);
-        }
-        if let Err(fault) = extents::check_length(&header, at.target, self.memory, &self.statics.images) {
-            self.ledger.gap(fault, at);
-            return Ok(None);
-        }
-        let is_entered = enters_static || !header.is_static();
-        // Nothing else keeps such claims from overflowing the total.
-        if header.is_scattered() && (self.ledger.totals.bytes + header.bytes) >> 60 != 0 {
-            self.ledger.gap(Fault::bad_length(header.bytes), at);
-            return Ok(None);
-        }
-        if is_entered
-            && header.bytes >= LARGE
-            && !header.is_scattered()
-            && !self.extents.claim(start, header.bytes, &mut self.scratch)?
-        {
-            self.ledger.gap(GapReason::Overlap.into(), at);
-            return Ok(None);
-        }
-
-        if !header.is_static() {
-            self.pass_checkpoint()?;
-        }
-        self.recorder.node(at.target, &header, &mut self.scratch)?;
-        if header.is_static() {
-            self.ledger.count_static(header.bytes, header.kind);
-        } else {
-            self.ledger.count_heap(&header);
-        }
-        if !is_entered {
-            self.ledger.skip(SkipReason::Static, at, Skipped::Closure(header));
-        }
-        Ok(is_entered.then_some(verdict))
     }
 
     /// Checks the budgets before one more object is counted.
