@@ -74,6 +74,7 @@ mod assert;
 mod graph;
 mod memory;
 mod model;
+mod profile;
 mod runtime;
 #[cfg(feature = "snapshot")]
 pub mod snapshot;
@@ -83,7 +84,7 @@ mod walk;
 #[doc(hidden)]
 pub use assert::for_macros as __macros;
 pub use assert::{Subject, ValueAt};
-pub use graph::{CensusRow, Edge, Graph, Growth, Leaks, Node, Path, Step, Suspect};
+pub use graph::{Call, CensusRow, Edge, Graph, Growth, Leaks, Node, Path, Step, Suspect};
 #[cfg(feature = "derive")]
 pub use heapwalk_derive::Walk;
 pub use memory::{Address, Memory, RangeError, ReadError, Source, StaticRanges};
@@ -97,6 +98,9 @@ pub use walk::{Branch, Closure, Pointer, Root, Shown, Statics, Trace, Tree, Walk
 /// What the `heapwalk` command needs to build graphs from other tools' files. Not a part of the API.
 #[doc(hidden)]
 pub mod __analyzer {
-    pub use crate::graph::{Label, NONE, Names, Outline, Shape, Storage, Tally, Type};
-    pub use crate::model::{Counted, Grouped};
+    pub use crate::graph::{Label, NONE, Names, Outline, Shape, Storage, Tally, Type, labelled};
+    pub use crate::model::{Counted, Grouped, cut, inert, is_active};
+    pub use crate::profile::{Flame, Frame, Metric, Profile, Role, Rules, Sums, TOP, Weight};
+    #[cfg(feature = "snapshot")]
+    pub use crate::snapshot::pprof::{GO_NAMES, write_pprof};
 }

@@ -5,12 +5,14 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 
 use crate::queries::{Exclusions, Filter, Group, Order, Page};
+use crate::view::View;
 
 /// Finds what fills a heap, what keeps it alive, and what grows.
 ///
-/// It reads .heapwalk, MoarVM's .mvmheap, and .heapsnapshot from Node, Chrome or
-/// Julia, plain or in zstd or gzip. It exits with 0 on success, 1 if a check
-/// fails, and 2 for bad usage or a file that cannot be read.
+/// Its heaps are .heapwalk, MoarVM's .mvmheap, and .heapsnapshot from Node, Chrome or
+/// Julia. Its profiles are from massif, xtree, DHAT, heaptrack, D's profilegc.log, `perf
+/// script`, pprof and Instruments, or folded stacks. All may be in zstd or gzip. It exits
+/// with 0 on success, 1 if a check fails, and 2 for bad usage or a file that cannot be read.
 #[derive(Debug, Parser)]
 #[command(
     name = "heapwalk",
@@ -21,7 +23,9 @@ use crate::queries::{Exclusions, Filter, Group, Order, Page};
   heapwalk top app.mvmheap --by retained
   heapwalk find app.mvmheap --type Ticket
   heapwalk path app.mvmheap 226
-  heapwalk report app.heapwalk -o report.html"
+  heapwalk report app.heapwalk -o report.html
+  heapwalk lines heaptrack.app.zst --metric peak_bytes
+  heapwalk flame dhat.out.1234 -o flame.svg"
 )]
 pub(crate) struct Arguments {
     #[command(subcommand)]
@@ -47,7 +51,7 @@ pub(crate) enum Command {
         #[arg(long, value_name = "BYTES", value_parser = byte_count)]
         fail_over: Option<u64>,
     },
-    /// The totals of each snapshot
+    /// The totals of each snapshot, or of a profile
     #[command(after_help = "Example:\n  heapwalk summary app.mvmheap")]
     Summary {
         /// The snapshots of several files are one series
@@ -57,9 +61,9 @@ pub(crate) enum Command {
         #[arg(long, value_name = "N")]
         snapshot: Option<usize>,
     },
-    /// The types that take the most
+    /// The types that take the most, or the functions of a profile
     #[command(
-        after_help = "Examples:\n  heapwalk top app.heapwalk --by retained\n  heapwalk top app.mvmheap --of frames --by count"
+        after_help = "Examples:\n  heapwalk top app.heapwalk --by retained\n  heapwalk top app.mvmheap --of frames --by count\n  heapwalk top massif.out.1234 --stacks load_orders"
     )]
     Top {
         #[command(flatten)]
@@ -70,8 +74,47 @@ pub(crate) enum Command {
         /// What to rank
         #[arg(long, value_enum, default_value_t, value_name = "GROUP")]
         of: Group,
+        /// Rank the full stacks that pass this function
+        #[arg(long, value_name = "FUNCTION", conflicts_with_all = ["by", "of"])]
+        stacks: Option<String>,
         #[command(flatten)]
         limit: Limit,
+        #[command(flatten)]
+        view: View,
+    },
+    /// The source lines that take the most
+    #[command(after_help = "Example:\n  heapwalk lines heaptrack.app.zst --metric live_bytes")]
+    Lines {
+        #[command(flatten)]
+        heap: Heap,
+        #[command(flatten)]
+        limit: Limit,
+        #[command(flatten)]
+        view: View,
+    },
+    /// Draw a flame graph, as one SVG with zoom, search and tooltips
+    #[command(after_help = "Examples:
+  heapwalk flame app.heapwalk -o heap.svg
+  heapwalk flame app.heapwalk --from 0 -o growth.svg
+  heapwalk flame before.dhat.json after.dhat.json -o change.svg")]
+    Flame {
+        /// With two files, or with --from, it draws the difference
+        #[arg(required = true, num_args = 1..=2, value_name = "FILE")]
+        files: Vec<PathBuf>,
+        /// The picture to write
+        #[arg(short, long, value_name = "FILE")]
+        output: PathBuf,
+        /// The earlier snapshot of a difference, counted from 0
+        #[arg(long, value_name = "N")]
+        from: Option<usize>,
+        /// Which snapshot, counted from 0 [default: the last]
+        #[arg(long, visible_alias = "to", value_name = "N")]
+        snapshot: Option<usize>,
+        /// Begin with the innermost frames, and hang their callers below
+        #[arg(long)]
+        inverted: bool,
+        #[command(flatten)]
+        view: View,
     },
     /// Nodes by type or name, those that retain the most first
     #[command(
@@ -109,7 +152,7 @@ pub(crate) enum Command {
         /// The node, as `find` gives it
         id: u64,
     },
-    /// How each type changed between two snapshots
+    /// How each type changed between two snapshots, or each function between two profiles
     #[command(
         after_help = "Examples:\n  heapwalk diff before.heapsnapshot after.heapsnapshot\n  heapwalk diff app.heapwalk --from 3 --to 4"
     )]
@@ -118,8 +161,10 @@ pub(crate) enum Command {
         span: Span,
         #[command(flatten)]
         limit: Limit,
+        #[command(flatten)]
+        view: View,
     },
-    /// Write one page with the heap over time, the suspects, the types and a picture
+    /// Write one page with the heap over time, the suspects, a table and a flame graph
     #[command(after_help = "Example:\n  heapwalk report app.heapwalk -o report.html")]
     Report {
         #[command(flatten)]
@@ -127,24 +172,28 @@ pub(crate) enum Command {
         /// The page to write. It needs no network
         #[arg(short, long, value_name = "FILE")]
         output: PathBuf,
+        #[command(flatten)]
+        view: View,
     },
-    /// Write a heap in another format
+    /// Write a heap or a profile in another format
     #[command(
-        after_help = "Examples:\n  heapwalk convert app.heapwalk -o app.heapsnapshot\n  heapwalk convert app.mvmheap -o app.heapwalk"
+        after_help = "Examples:\n  heapwalk convert app.heapwalk -o app.heapsnapshot\n  heapwalk convert app.mvmheap -o app.heapwalk\n  heapwalk convert heaptrack.app.zst -o app.pb.gz"
     )]
     Convert {
         /// The snapshots of several files are one series
         #[arg(required = true, value_name = "FILE")]
         files: Vec<PathBuf>,
-        /// A .heapwalk file, or a .heapsnapshot for Chrome's DevTools
+        /// Its name ends in .heapwalk, .heapsnapshot (for Chrome's DevTools), .folded or .pb.gz (pprof)
         #[arg(short, long, value_name = "FILE")]
         output: PathBuf,
-        /// Only this one, counted from 0 [default: all, or the last for a .heapsnapshot]
+        /// Only this one, counted from 0 [default: all for a .heapwalk file, or else the last]
         #[arg(long, value_name = "N")]
         snapshot: Option<usize>,
         /// Keep the texts of strings in a .heapwalk file
         #[arg(long)]
         payloads: bool,
+        #[command(flatten)]
+        view: View,
     },
     /// Ask many questions of one file, also from a pipe. It takes moar-ha's commands
     #[command(after_help = "Example:\n  echo 'top 5 objects by count' | heapwalk shell app.mvmheap")]
@@ -163,7 +212,7 @@ pub(crate) enum Command {
 
 #[derive(Debug, Args)]
 pub(crate) struct Heap {
-    /// A file of snapshots
+    /// The file to read
     pub(crate) file: PathBuf,
     /// Which one, counted from 0 [default: the last]
     #[arg(long, value_name = "N")]

@@ -47,6 +47,7 @@ pub(crate) struct Input {
     progress: ProgressBar,
     reader: BufReader<Box<dyn Read>>,
     offset: u64,
+    is_cut: Rc<Cell<bool>>,
 }
 
 impl Input {
@@ -60,7 +61,8 @@ impl Input {
         }
         progress.set_length(file.metadata()?.len());
         let reader = BufReader::new(Box::new(io::empty()) as _);
-        let mut input = Self { file, packing: Packing::Plain, progress, reader, offset: 0 };
+        let mut input =
+            Self { file, packing: Packing::Plain, progress, reader, offset: 0, is_cut: Rc::default() };
         input.restart(0)?;
         input.packing = match input.fill_buf()? {
             // The second is a skippable frame, which pzstd begins with.
@@ -78,10 +80,10 @@ impl Input {
         let file = self.progress.wrap_read(self.file.try_clone()?);
         let source: Box<dyn Read> = match self.packing {
             Packing::Plain => Box::new(file),
-            Packing::Gzip => {
-                Box::new(Unpacked::new(file, |file| Ok(flate2::read::MultiGzDecoder::new(file)))?)
-            }
-            Packing::Zstd => Box::new(Unpacked::new(file, |file| {
+            Packing::Gzip => Box::new(Unpacked::new(file, &self.is_cut, |file| {
+                Ok(flate2::read::MultiGzDecoder::new(file))
+            })?),
+            Packing::Zstd => Box::new(Unpacked::new(file, &self.is_cut, |file| {
                 let mut decoder = zstd::Decoder::new(file)?;
                 decoder.window_log_max(31)?;
                 Ok(decoder)
@@ -93,6 +95,20 @@ impl Input {
 
     pub(crate) fn offset(&self) -> u64 {
         self.offset
+    }
+
+    /// Whether the compression ended too early. The bytes before were given.
+    pub(crate) fn is_cut(&self) -> bool {
+        self.is_cut.get()
+    }
+
+    /// The first bytes. The next read begins with them again.
+    pub(crate) fn start(&mut self, length: u64) -> Result<Vec<u8>> {
+        let mut start = Vec::new();
+        match self.append(length, &mut start) {
+            Ok(()) | Err(Problem::Cut(_)) => self.go_to(0).map(|()| start),
+            Err(problem) => Err(problem),
+        }
     }
 
     pub(crate) fn damaged<T>(&self, what: impl Into<String>) -> Result<T> {
@@ -205,19 +221,32 @@ struct Unpacked<D> {
     decoder: D,
     taken: Rc<Cell<u64>>,
     given: u64,
+    is_cut: Rc<Cell<bool>>,
 }
 
 impl<D> Unpacked<D> {
-    fn new(file: ProgressBarIter<File>, decoder: impl FnOnce(Counting) -> io::Result<D>) -> io::Result<Self> {
+    fn new(
+        file: ProgressBarIter<File>,
+        is_cut: &Rc<Cell<bool>>,
+        decoder: impl FnOnce(Counting) -> io::Result<D>,
+    ) -> io::Result<Self> {
         let taken = Rc::default();
-        Ok(Self { decoder: decoder(Counting(file, Rc::clone(&taken)))?, taken, given: 0 })
+        Ok(Self {
+            decoder: decoder(Counting(file, Rc::clone(&taken)))?,
+            taken,
+            given: 0,
+            is_cut: Rc::clone(is_cut),
+        })
     }
 }
 
 impl<D: Read> Read for Unpacked<D> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         let length = match self.decoder.read(out) {
-            Err(error) if error.kind() == ErrorKind::UnexpectedEof => 0,
+            Err(error) if error.kind() == ErrorKind::UnexpectedEof => {
+                self.is_cut.set(true);
+                0
+            }
             outcome => outcome?,
         };
         self.given += length as u64;

@@ -2,6 +2,8 @@
 #![forbid(unsafe_code)]
 
 mod arguments;
+mod convert;
+mod files;
 mod formats;
 mod input;
 mod limits;
@@ -11,21 +13,21 @@ mod replace;
 mod report;
 mod shell;
 mod timeline;
+mod view;
 
-use std::fs::File;
 use std::io::{self, Write};
-use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 use arguments::{Arguments, Command, Heap, Span};
 use clap::{CommandFactory, Parser};
+use files::{Files, Subject};
 use heapwalk::Graph;
-use heapwalk::snapshot::{self, Appender};
 use output::{Answer, complain, number};
-use queries::Page;
+use queries::{Page, stacks};
 use replace::replace;
 use timeline::Timeline;
+use view::View;
 
 const CHECK_FAILED: u8 = 1;
 const CANNOT_ANSWER: u8 = 2;
@@ -45,19 +47,42 @@ fn is_closed_pipe(error: &anyhow::Error) -> bool {
 }
 
 fn run(Arguments { command, json }: Arguments) -> Result<ExitCode> {
-    let ask =
-        |heap: Heap, query: &dyn Fn(&Graph) -> Result<Answer>| anyhow::Ok(query(&load(heap)?)?.print(json)?);
+    let ask = |heap: Heap, query: &dyn Fn(&Graph) -> Result<Answer>| {
+        let mut timeline = Timeline::open(std::slice::from_ref(&heap.file))?;
+        anyhow::Ok(query(&heap.load(&mut timeline)?)?.print(json)?)
+    };
     match command {
         Command::Leaks { span, limit, fail_over } => {
             return leaks(&span, Page::first(limit, Page::SUSPECTS, json), fail_over, json);
         }
-        Command::Summary { files, snapshot } => {
-            let mut timeline = Timeline::open(&files)?;
-            let chosen = chosen_or_all(&timeline, snapshot)?;
-            queries::summary(&timeline.summaries(chosen)?).print(json)?;
+        Command::Summary { files, snapshot } => match Files::open(&files)? {
+            Files::Heaps(mut timeline) => {
+                let chosen = timeline.chosen_or_all(snapshot)?;
+                queries::summary(&timeline.summaries(chosen)?).print(json)?;
+            }
+            profiles => stacks::summary(&profiles.one(snapshot, &View::raw())?.profile).print(json)?,
+        },
+        Command::Top { heap, by, of, stacks, limit, view } => {
+            let answer = match (heap.open()?, stacks) {
+                (Subject::Heap(graph), None) if !view.is_chosen() => {
+                    queries::top(&graph, of, by, limit.page(json))?
+                }
+                (subject, Some(function)) => {
+                    stacks::through(&view.of(subject)?, &function, limit.page(json))?
+                }
+                (subject, None) => {
+                    ensure!(of == queries::Group::Objects, "--of is for the types of a heap");
+                    stacks::top(&view.of(subject)?, by, limit.page(json))?
+                }
+            };
+            answer.print(json)?;
         }
-        Command::Top { heap, by, of, limit } => {
-            ask(heap, &|graph| queries::top(graph, of, by, limit.page(json)))?
+        Command::Lines { heap, limit, view } => {
+            stacks::lines(&view.by_origin().of(heap.open()?)?, limit.page(json))?.print(json)?
+        }
+        Command::Flame { files, output, from, snapshot, inverted, view } => {
+            let picture = convert::flame(&files, from, snapshot, inverted, &view)?;
+            replace(&output, &files, |path| Ok(std::fs::write(path, picture)?))?;
         }
         Command::Find { heap, filter, limit } => {
             ask(heap, &|graph| queries::find(graph, &filter, limit.page(json)))?
@@ -68,18 +93,19 @@ fn run(Arguments { command, json }: Arguments) -> Result<ExitCode> {
             ask(of.heap, &|graph| queries::retainers(graph, of.id, of.limit.page(json)))?
         }
         Command::Path { heap, id } => ask(heap, &|graph| queries::path(graph, id))?,
-        Command::Diff { span, limit } => {
-            let mut timeline = Timeline::open(&span.files)?;
-            let sides: [usize; 2] = timeline.span(span.from, span.to)?.into();
-            queries::diff(|side| timeline.load(sides[side]), limit.page(json))?.print(json)?;
+        Command::Diff { span, limit, view } => match Files::open(&span.files)? {
+            Files::Heaps(mut timeline) if !view.is_chosen() => {
+                let sides: [usize; 2] = timeline.span(span.from, span.to)?.into();
+                queries::diff(|side| timeline.load(sides[side]), limit.page(json))?.print(json)?;
+            }
+            files => stacks::diff(&files.two(span.from, span.to, &view)?, limit.page(json)).print(json)?,
+        },
+        Command::Report { span, output, view } => {
+            let page = report::page(&span, &view)?;
+            replace(&output, &span.files, |path| Ok(std::fs::write(path, page)?))?;
         }
-        Command::Report { span, output } => {
-            replace(&output, &mut Timeline::open(&span.files)?, |path, timeline| {
-                Ok(std::fs::write(path, report::page(timeline, span.from, span.to)?)?)
-            })?
-        }
-        Command::Convert { files, output, snapshot, payloads } => {
-            convert(&mut Timeline::open(&files)?, &output, snapshot, payloads)?
+        Command::Convert { files, output, snapshot, payloads, view } => {
+            convert::convert(&files, &output, snapshot, payloads, &view)?
         }
         Command::Shell { files, snapshot } => shell::run(Timeline::open(&files)?, snapshot, json)?,
         Command::Completions { shell } => {
@@ -90,19 +116,6 @@ fn run(Arguments { command, json }: Arguments) -> Result<ExitCode> {
         }
     }
     Ok(ExitCode::SUCCESS)
-}
-
-fn load(Heap { file, snapshot, exclusions }: Heap) -> Result<Graph> {
-    let mut timeline = Timeline::open(&[file])?;
-    let mut graph = timeline.load(timeline.choose(snapshot)?)?;
-    if !exclusions.is_empty() {
-        exclusions.apply(&mut graph)?;
-    }
-    Ok(graph)
-}
-
-fn chosen_or_all(timeline: &Timeline, snapshot: Option<usize>) -> Result<std::ops::RangeInclusive<usize>> {
-    Ok(snapshot.unwrap_or(0)..=timeline.choose(snapshot)?)
 }
 
 fn leaks(span: &Span, page: Page, fail_over: Option<u64>, json: bool) -> Result<ExitCode> {
@@ -121,25 +134,4 @@ fn leaks(span: &Span, page: Page, fail_over: Option<u64>, json: bool) -> Result<
         return Ok(CHECK_FAILED.into());
     }
     Ok(printed.map(|()| ExitCode::SUCCESS)?)
-}
-
-fn convert(
-    timeline: &mut Timeline,
-    output: &Path,
-    snapshot: Option<usize>,
-    keeps_payloads: bool,
-) -> Result<()> {
-    let mut chosen = chosen_or_all(timeline, snapshot)?;
-    match output.extension().and_then(|extension| extension.to_str()) {
-        Some("heapwalk") => replace(output, timeline, |path, timeline| {
-            let mut appender = Appender::open(path)?;
-            chosen.try_for_each(|index| {
-                Ok(appender.append(&timeline.load(index)?, timeline.summary(index)?.time, keeps_payloads)?)
-            })
-        }),
-        Some("heapsnapshot") => replace(output, timeline, |path, timeline| {
-            Ok(snapshot::export(&timeline.load(*chosen.end())?, File::create(path)?)?)
-        }),
-        _ => bail!("{}: the output's name must end in .heapwalk or .heapsnapshot", output.display()),
-    }
 }

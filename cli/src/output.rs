@@ -3,7 +3,8 @@
 use std::fmt::{self, Write as _};
 use std::io::{self, Write};
 
-use heapwalk::__analyzer::Grouped;
+pub(crate) use heapwalk::__analyzer::inert;
+use heapwalk::__analyzer::{Grouped, cut, is_active};
 use serde_json::Value;
 use unicode_width::UnicodeWidthStr;
 
@@ -26,12 +27,6 @@ impl Answer {
     }
 }
 
-/// Whether a terminal would obey it, or it would reorder the text around it.
-fn is_active(letter: char) -> bool {
-    letter.is_control()
-        || matches!(letter, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
 /// `also` are more characters to escape, of those that only strings have.
 pub(crate) fn json_text(json: &Value, also: &[char]) -> String {
     let mut text = String::new();
@@ -45,20 +40,9 @@ pub(crate) fn json_text(json: &Value, also: &[char]) -> String {
     text
 }
 
-pub(crate) fn inert(text: &str) -> String {
-    text.chars().fold(String::new(), |mut shown, letter| {
-        if is_active(letter) {
-            shown.extend(letter.escape_default())
-        } else {
-            shown.push(letter)
-        }
-        shown
-    })
-}
-
 /// As [`inert`], and cut to fit a line.
 pub(crate) fn short(text: &str) -> String {
-    text.char_indices().nth(WIDEST_NAME).map_or_else(|| inert(text), |(end, _)| inert(&text[..end]) + "...")
+    inert(&cut(text, WIDEST_NAME))
 }
 
 pub(crate) fn warn(message: impl fmt::Display) {

@@ -1,20 +1,17 @@
 //! Writes a file whole or not at all.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-
-use crate::timeline::Timeline;
 
 /// `write` fills a temporary file, which then takes the place of `output`.
 pub(crate) fn replace(
     output: &Path,
-    inputs: &mut Timeline,
-    write: impl FnOnce(&Path, &mut Timeline) -> Result<()>,
+    inputs: &[PathBuf],
+    write: impl FnOnce(&Path) -> Result<()>,
 ) -> Result<()> {
     let name = output.display();
-    let is_input =
-        inputs.files.iter().any(|file| same_file::is_same_file(&file.path, output).unwrap_or(false));
+    let is_input = inputs.iter().any(|file| same_file::is_same_file(file, output).unwrap_or(false));
     ensure!(!is_input, "{name}: the output would replace the input");
     let existing = output.metadata().ok();
     ensure!(
@@ -36,7 +33,7 @@ pub(crate) fn replace(
         .iter()
         .try_for_each(|found| temporary.as_file().set_permissions(found.permissions()))
         .with_context(cannot_write)?;
-    write(temporary.path(), inputs).with_context(cannot_write)?;
+    write(temporary.path()).with_context(cannot_write)?;
     temporary.as_file().sync_all().with_context(cannot_write)?;
     temporary.persist(&output).map(drop).with_context(cannot_write)
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use heapwalk::{Graph, Leaks};
 
+use crate::files::Files;
 use crate::formats::{HeapFile, Summary};
 
 /// Of a longer series, so many are compared, evenly spaced.
@@ -20,12 +21,21 @@ pub(crate) struct Timeline {
 
 impl Timeline {
     pub(crate) fn open(paths: &[PathBuf]) -> Result<Self> {
-        let files = paths.iter().map(|path| HeapFile::open(path)).collect::<Result<Vec<_>>>()?;
+        match Files::open(paths)? {
+            Files::Heaps(timeline) => Ok(timeline),
+            Files::Profiles(_) => anyhow::bail!(
+                "{}: this needs a heap, and a profile has only stacks; try `top`, `lines`, `diff` or `flame`",
+                paths[0].display()
+            ),
+        }
+    }
+
+    pub(crate) fn new(files: Vec<HeapFile>) -> Self {
         let snapshots: Vec<_> = (0..)
             .zip(&files)
             .flat_map(|(place, file)| (0..file.count()).map(move |index| (place, index)))
             .collect();
-        Ok(Self { files, summaries: vec![None; snapshots.len()], snapshots })
+        Self { files, summaries: vec![None; snapshots.len()], snapshots }
     }
 
     pub(crate) fn count(&self) -> usize {
@@ -41,6 +51,10 @@ impl Timeline {
             index.unwrap_or(0)
         );
         Ok(index.unwrap_or(last))
+    }
+
+    pub(crate) fn chosen_or_all(&self, index: Option<usize>) -> Result<std::ops::RangeInclusive<usize>> {
+        Ok(index.unwrap_or(0)..=self.choose(index)?)
     }
 
     pub(crate) fn load(&mut self, index: usize) -> Result<Graph> {

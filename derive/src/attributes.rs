@@ -1,5 +1,6 @@
 //! Reads `#[walk(...)]`.
 
+use syn::meta::ParseNestedMeta;
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Error, Field, LitStr, Path, Result, Token, Type, WherePredicate};
 
@@ -25,22 +26,22 @@ fn ours(attributes: &[Attribute]) -> impl Iterator<Item = &Attribute> {
 }
 
 impl Treatment {
-    pub(crate) fn of(field: &Field) -> Result<Self> {
-        let mut chosen = None;
+    /// Also tells whether the field is shown in the label.
+    pub(crate) fn of(field: &Field) -> Result<(Self, bool)> {
+        let (mut chosen, mut is_in_label) = (None, false);
         for attribute in ours(&field.attrs) {
             attribute.parse_nested_meta(|option| {
-                let treatment = if option.path.is_ident("skip") {
+                let treatment = if option.path.is_ident("label") && !option.input.peek(Token![=]) {
+                    is_in_label = true;
+                    return Ok(());
+                } else if option.path.is_ident("skip") {
                     Self::Skip
                 } else if option.path.is_ident("with") {
-                    let value = option.value()?;
-                    // Other derives want the path in quotes, so take those too.
-                    Self::With(if value.peek(LitStr) {
-                        value.parse::<LitStr>()?.parse()?
-                    } else {
-                        value.parse()?
-                    })
+                    Self::With(function(&option)?)
                 } else {
-                    return Err(option.error("a field takes `#[walk(skip)]` or `#[walk(with = function)]`"));
+                    return Err(option.error(
+                        "a field takes `#[walk(skip)]` or `#[walk(with = function)]`, and `#[walk(label)]`",
+                    ));
                 };
                 match chosen.replace(treatment) {
                     Some(_) => Err(option.error("a field takes only one of `skip` and `with`")),
@@ -48,31 +49,44 @@ impl Treatment {
                 }
             })?;
         }
-        Ok(chosen.unwrap_or(if matches!(bare(&field.ty), Type::Reference(_)) {
-            Self::Borrow
-        } else {
-            Self::Walk
-        }))
+        let usual = if matches!(bare(&field.ty), Type::Reference(_)) { Self::Borrow } else { Self::Walk };
+        Ok((chosen.unwrap_or(usual), is_in_label))
     }
 }
 
-/// The bounds that replace the inferred ones, if any are given.
-pub(crate) fn bounds(attributes: &[Attribute]) -> Result<Option<Vec<WherePredicate>>> {
-    let mut bounds: Option<Vec<_>> = None;
+/// Other derives want the path in quotes, so this takes those too.
+fn function(option: &ParseNestedMeta<'_>) -> Result<Path> {
+    let value = option.value()?;
+    if value.peek(LitStr) { value.parse::<LitStr>()?.parse() } else { value.parse() }
+}
+
+/// What the type's own attributes say.
+#[derive(Default)]
+pub(crate) struct OfType {
+    /// They replace the inferred ones.
+    pub(crate) bounds: Option<Vec<WherePredicate>>,
+    pub(crate) label: Option<Path>,
+}
+
+pub(crate) fn of_type(attributes: &[Attribute]) -> Result<OfType> {
+    let mut found = OfType::default();
     for attribute in ours(attributes) {
         attribute.parse_nested_meta(|option| {
-            if !option.path.is_ident("bound") {
-                return Err(option
-                    .error("a type takes `#[walk(bound = \"T: Walk\")]`; `skip` and `with` go on fields"));
+            if option.path.is_ident("label") && option.input.peek(Token![=]) {
+                found.label = Some(function(&option)?);
+            } else if option.path.is_ident("bound") {
+                let text: LitStr = option.value()?.parse()?;
+                let bounds = text.parse_with(Punctuated::<WherePredicate, Token![,]>::parse_terminated)?;
+                found.bounds.get_or_insert_default().extend(bounds);
+            } else {
+                return Err(option.error(
+                    "a type takes `#[walk(bound = \"T: Walk\")]` and `#[walk(label = function)]`; `skip` and `with` go on fields",
+                ));
             }
-            let text: LitStr = option.value()?.parse()?;
-            bounds
-                .get_or_insert_default()
-                .extend(text.parse_with(Punctuated::<WherePredicate, Token![,]>::parse_terminated)?);
             Ok(())
         })?;
     }
-    Ok(bounds)
+    Ok(found)
 }
 
 pub(crate) fn refuse_on_variant(attributes: &[Attribute]) -> Result<()> {

@@ -20,6 +20,7 @@ struct Part<'a> {
     member: Member,
     ty: &'a Type,
     treatment: Treatment,
+    is_in_label: bool,
 }
 
 /// A struct, or one variant of an enum.
@@ -31,7 +32,12 @@ struct Shape<'a> {
 impl<'a> Shape<'a> {
     fn new(variant: Option<&'a syn::Ident>, fields: &'a Fields) -> Result<Self> {
         let part = |(member, field): (Member, &'a syn::Field)| {
-            Ok(Part { member, ty: &field.ty, treatment: Treatment::of(field)? })
+            Treatment::of(field).map(|(treatment, is_in_label)| Part {
+                member,
+                ty: &field.ty,
+                treatment,
+                is_in_label,
+            })
         };
         Ok(Self { variant, parts: fields.members().zip(fields).map(part).collect::<Result<_>>()? })
     }
@@ -50,7 +56,7 @@ impl<'a> Shape<'a> {
         let members = self.parts.iter().map(|part| &part.member);
         let bindings: Vec<_> = (0..self.parts.len()).map(|index| format_ident!("__field_{index}")).collect();
         let calls = self.parts.iter().zip(&bindings).map(|(part, binding)| {
-            let name = self.label(&part.member);
+            let name = self.route(&part.member);
             let visit = format_ident!("__visit");
             match &part.treatment {
                 Treatment::Walk => {
@@ -65,20 +71,33 @@ impl<'a> Shape<'a> {
                 }
             }
         });
-        quote!(#path { #(#members: ref #bindings),* } => { #(#calls)* })
+        let shown = self.parts.iter().zip(&bindings).filter(|(part, _)| part.is_in_label);
+        let shown = Vec::from_iter(shown.map(|(part, binding)| {
+            let name = name_of(&part.member);
+            quote_spanned!(part.ty.span()=> (#name, &#binding))
+        }));
+        let mut body = quote!(#(#calls)*);
+        if !shown.is_empty() {
+            body = quote!(__visit.labelled(self, || ::heapwalk::__macros::label_of(&[#(#shown),*]), |__visit| { #body }));
+        }
+        quote!(#path { #(#members: ref #bindings),* } => { #body })
     }
 
     /// `name`, or in an enum `Variant.name`; just `Variant` if it wraps one value.
-    fn label(&self, member: &Member) -> String {
-        let name = match member {
-            Member::Named(name) => name.unraw().to_string(),
-            Member::Unnamed(place) => place.index.to_string(),
-        };
+    fn route(&self, member: &Member) -> String {
+        let name = name_of(member);
         match self.variant {
             None => name,
             Some(variant) if self.parts.len() == 1 && name == "0" => variant.unraw().to_string(),
             Some(variant) => format!("{}.{name}", variant.unraw()),
         }
+    }
+}
+
+fn name_of(member: &Member) -> String {
+    match member {
+        Member::Named(name) => name.unraw().to_string(),
+        Member::Unnamed(place) => place.index.to_string(),
     }
 }
 
@@ -112,9 +131,20 @@ fn expand(input: &DeriveInput) -> Result<TokenStream> {
         ));
     }
 
+    let attributes::OfType { bounds, label } = attributes::of_type(&input.attrs)?;
+    let shown = || parts().filter(|part| part.is_in_label).map(|part| part.ty);
+    if let Some(ty) = shown().next().filter(|_| is_packed || label.is_some()) {
+        let advice =
+            "show this field through the type's `#[walk(label = function)]`, and take `label` off it";
+        return Err(Error::new_spanned(ty, advice));
+    }
+
     let mut generics = input.generics.clone();
-    let bounds =
-        attributes::bounds(&input.attrs)?.unwrap_or_else(|| bounds::infer(&input.generics, walked()));
+    let bounds = bounds.unwrap_or_else(|| {
+        let displayed = shown().filter(|_| input.generics.type_params().next().is_some());
+        let displayed = displayed.map(|ty| syn::parse_quote!(#ty: ::core::fmt::Display));
+        bounds::infer(&input.generics, walked()).into_iter().chain(displayed).collect()
+    });
     generics.make_where_clause().predicates.extend(bounds);
     let (parameters, arguments, predicates) = generics.split_for_impl();
 
@@ -122,7 +152,8 @@ fn expand(input: &DeriveInput) -> Result<TokenStream> {
     let may_be_unsized = generics.to_token_stream().to_string().contains("? Sized")
         || predicates.to_token_stream().to_string().contains("? Sized")
         || parts().last().is_some_and(|part| is_unsized(part.ty));
-    let owns_nothing = (!may_be_unsized && walked().count() == parts().count()).then(|| {
+    let has_label = label.is_some() || shown().next().is_some();
+    let owns_nothing = (!may_be_unsized && !has_label && walked().count() == parts().count()).then(|| {
         let each =
             walked().map(|ty| quote_spanned!(ty.span()=> && <#ty as ::heapwalk::Walk>::owns_nothing()));
         quote! {
@@ -132,12 +163,16 @@ fn expand(input: &DeriveInput) -> Result<TokenStream> {
     });
 
     let (name, arms) = (&input.ident, shapes.iter().map(|shape| shape.arm(is_packed, may_be_unsized)));
+    let mut body = quote!(match *self { #(#arms)* });
+    if let Some(function) = label {
+        body = quote!(__visit.labelled(self, || #function(self), |__visit| #body));
+    }
     Ok(quote! {
         #[automatically_derived]
         impl #parameters ::heapwalk::Walk for #name #arguments #predicates {
             #[inline]
             fn walk<'__walk>(&'__walk self, __visit: &mut ::heapwalk::Visit<'__walk>) {
-                match *self { #(#arms)* }
+                #body
             }
 
             #owns_nothing
@@ -169,6 +204,7 @@ mod tests {
             ),
             ("struct S { #[walk(skip, with = f)] a: u8 }", "only one of `skip` and `with`"),
             ("#[walk(skip)] struct S;", "`skip` and `with` go on fields"),
+            ("#[walk(label = f)] struct S { #[walk(label)] a: u8 }", "take `label` off it"),
             ("enum E { #[walk(skip)] A(u8) }", "on the variant's fields"),
             ("#[repr(C, packed)] struct S { #[walk(with = f)] a: u8 }", "a packed field cannot be lent"),
         ] {

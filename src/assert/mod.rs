@@ -16,6 +16,7 @@ pub mod for_macros {
     pub use super::layout::{FieldLayout, check_layout};
     pub use super::limit::Limit;
     pub use super::size::{check_per_element, check_retained, check_size, or_panic};
+    pub use crate::graph::label_of;
 
     /// What is `Copy` owns nothing, so a packed field of it need not be walked.
     pub fn packed_fields_must_be_copy<T: Copy>() {}

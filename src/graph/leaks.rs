@@ -125,9 +125,10 @@ impl Leaks {
         let (suspect_of, mut members) = comparison.group();
         members.retain(|_, places| places.iter().any(|&place| comparison.gains[place] > 0));
         let examples = examples(last, &places, outline.count());
+        let is_cell = cells(last, &places, comparison.last);
         let mut suspects: Vec<_> = (members.iter())
             .map(|(&head, members)| {
-                let example = Node { graph: last, id: examples[comparison.most_telling(members)] };
+                let example = Node { graph: last, id: examples[comparison.most_telling(members, &is_cell)] };
                 let is_inside = |node: &Node<'_>| suspect_of[places[node.id as usize] as usize] == head;
                 let is_below_head = |node: &Node<'_>| {
                     is_inside(node) && !comparison.is_container(places[node.id as usize] as usize, head)
@@ -164,6 +165,19 @@ fn examples(graph: &Graph, places: &[u32], count: usize) -> Vec<u32> {
         }
     }
     examples
+}
+
+/// For each place, whether it has the small links of a list or a tree, which say less than what they hold.
+fn cells(graph: &Graph, places: &[u32], tally: &Tally) -> Vec<bool> {
+    const LARGEST: u64 = 48;
+    let mut links = vec![0; tally.counts.len()];
+    for (&place, &dominator) in places.iter().zip(&graph.dominators().immediate).skip(1) {
+        links[place as usize] += u64::from(places[dominator as usize] == place);
+    }
+    let is_cell = |place: usize| {
+        2 * links[place] > tally.counts[place] && tally.bytes[place] <= LARGEST * tally.counts[place]
+    };
+    (0..links.len()).map(is_cell).collect()
 }
 
 struct Comparison<'c> {
@@ -228,7 +242,7 @@ impl<'c> Comparison<'c> {
 
     /// The outermost place that holds most of the growth, and whose type is found
     /// mostly here. That passes over the cells and boxes that all code uses.
-    fn most_telling(&self, members: &[usize]) -> usize {
+    fn most_telling(&self, members: &[usize], is_cell: &[bool]) -> usize {
         let present = || members.iter().copied().filter(|&place| self.last.counts[place] > 0);
         let growth = present().map(|place| self.gains[place]).fold(0, u64::saturating_add);
         let is_heavy = |&place: &usize| self.gains_below[place] >= growth / 2;
@@ -238,7 +252,8 @@ impl<'c> Comparison<'c> {
         let more = |place: usize| self.last.counts[place].saturating_sub(self.first.counts[place]);
         let most = present().filter(is_heavy).map(more).max().unwrap_or(0);
         let has_multiplied = |&place: &usize| more(place) > most / 100;
-        let telling = present().filter(is_heavy).filter(has_multiplied).filter(is_own_type).find(is_named);
+        let telling = present().filter(is_heavy).filter(has_multiplied).filter(is_own_type).filter(is_named);
+        let telling = telling.min_by_key(|&place| is_cell[place]);
         telling.or_else(|| present().max_by_key(|&place| self.gains[place])).unwrap_or(members[0])
     }
 

@@ -8,6 +8,8 @@ mod label;
 mod leaks;
 mod names;
 mod node;
+mod node_label;
+mod origins;
 mod outline;
 mod path;
 mod routes;
@@ -23,6 +25,10 @@ pub use label::Label;
 pub use leaks::{Growth, Leaks, Suspect};
 pub use names::Names;
 pub use node::{Edge, Node};
+pub(crate) use node_label::{LONGEST_LABEL, cut_label};
+pub use node_label::{label_of, labelled};
+pub use origins::Call;
+pub(crate) use origins::Site;
 pub use outline::{Outline, Tally};
 pub use path::{Path, Step};
 use routes::Routes;
@@ -37,7 +43,7 @@ pub(crate) const LONGEST_EXCERPT: usize = 1024;
 ///
 /// Its nodes are the closures that its [`Size`] counts, static ones included.
 /// For a Rust value they are the value itself and its blocks, where a tree or
-/// a list of many allocations is one block.
+/// a list of many allocations is one block, and the parts that have [labels](Node::label).
 ///
 /// Retained sizes and paths are worked out at first use and then kept. If the
 /// allocator cannot supply the memory for that, the call panics and does not abort.

@@ -39,6 +39,13 @@ impl<'g> Node<'g> {
         storage.text_id(self.id).map(|id| storage.names.text(id))
     }
 
+    /// What tells it from others of its type, if [the type](crate::Visit::labelled) or
+    /// [the walker](crate::Walker::label_with) gives labels. One of more than 80 characters is cut.
+    pub fn label(self) -> Option<&'g str> {
+        let storage = &self.graph.storage;
+        storage.label_id(self.id).map(|id| storage.names.text(id))
+    }
+
     /// What sort of thing it is.
     pub fn kind(self) -> Kind {
         self.shape().kind

@@ -8,6 +8,7 @@ use hashbrown::HashMap;
 
 use super::storage::{NONE, Storage, Type};
 use super::{Graph, Label, Names};
+use crate::model::Kind;
 
 /// Below this, places hang beside each other.
 const DEEPEST: u32 = 64;
@@ -22,6 +23,9 @@ struct Place {
     type_name: u32,
     /// Tells types of one name apart.
     variety: u32,
+    /// The caller's own number, 0 for none.
+    label: u32,
+    is_indirection: bool,
 }
 
 /// The places of all graphs that were tallied. Place 0 is the top, and each comes after its parent.
@@ -49,7 +53,14 @@ pub struct Tally {
 impl Default for Outline {
     fn default() -> Self {
         let mut names = Names::default();
-        let top = Place { parent: 0, field: NONE, type_name: names.intern("all"), variety: NONE };
+        let top = Place {
+            parent: 0,
+            field: NONE,
+            type_name: names.intern("all"),
+            variety: NONE,
+            label: 0,
+            is_indirection: false,
+        };
         Self { places: vec![top], depths: vec![0], below: HashMap::new(), names, lifts_unique_nodes: false }
     }
 }
@@ -75,6 +86,14 @@ impl Outline {
         Some(self.places[place].field).filter(|&id| id != NONE).map(|id| self.names.text(id))
     }
 
+    pub(crate) fn label(&self, place: usize) -> u32 {
+        self.places[place].label
+    }
+
+    pub(crate) fn is_indirection(&self, place: usize) -> bool {
+        self.places[place].is_indirection
+    }
+
     /// A small number that all places of one type share.
     pub(super) fn type_id(&self, place: usize) -> usize {
         self.places[place].type_name as usize
@@ -94,6 +113,15 @@ impl Outline {
 
     /// Also gives each node's place.
     pub fn tally(&mut self, graph: &Graph) -> (Tally, Vec<u32>) {
+        self.tally_by_label(graph, |_| 0)
+    }
+
+    /// Nodes with different labels are in different places.
+    pub(crate) fn tally_by_label(
+        &mut self,
+        graph: &Graph,
+        label_of: impl Fn(u32) -> u32,
+    ) -> (Tally, Vec<u32>) {
         let (storage, dominators) = (&graph.storage, graph.dominators());
         let tops: Vec<_> = storage.types.iter().map(|found| self.top_place(found, storage)).collect();
         let mut counts = vec![0u32; tops.len()];
@@ -112,7 +140,13 @@ impl Outline {
             let place = self.place(if is_unique && self.lifts_unique_nodes {
                 top
             } else {
-                Place { parent, field, ..top }
+                Place {
+                    parent,
+                    field,
+                    label: label_of(node),
+                    is_indirection: shape.kind == Kind::Indirection,
+                    ..top
+                }
             });
             places[node as usize] = place;
             tally.resize(self.count());
@@ -132,6 +166,7 @@ impl Outline {
             field: NONE,
             type_name: self.names.intern(storage.names.text(found.name)),
             variety,
+            ..self.places[0]
         }
     }
 
@@ -155,17 +190,27 @@ impl Outline {
         }
         let above = self.places[wanted.parent as usize];
         let place = match self.repeated(wanted) {
-            Some(place) => place,
+            Some(place) if self.places[place as usize].label == wanted.label => place,
+            // The links of a chain lie beside each other, each under its own label.
+            Some(place) => self.beside(place, wanted.label),
             None if self.depths[wanted.parent as usize] == DEEPEST => {
                 self.place(Place { parent: above.parent, field: NONE, ..wanted })
             }
-            None => {
-                self.places.push(wanted);
-                self.depths.push(self.depths[wanted.parent as usize] + 1);
-                self.places.len() as u32 - 1
-            }
+            None => self.add(wanted),
         };
         *self.below.entry(wanted).or_insert(place)
+    }
+
+    fn beside(&mut self, place: u32, label: u32) -> u32 {
+        let wanted = Place { label, ..self.places[place as usize] };
+        let place = self.below.get(&wanted).copied().unwrap_or_else(|| self.add(wanted));
+        *self.below.entry(wanted).or_insert(place)
+    }
+
+    fn add(&mut self, place: Place) -> u32 {
+        self.places.push(place);
+        self.depths.push(self.depths[place.parent as usize] + 1);
+        self.places.len() as u32 - 1
     }
 
     /// The ancestor where a recursive structure began, if `wanted` goes on with it.
@@ -174,7 +219,7 @@ impl Outline {
         let ancestors =
             std::iter::successors(Some(wanted.parent), |&place| Some(self.places[place as usize].parent));
         ancestors.take_while(|&place| place != 0).find(|&place| {
-            let Place { parent, field, type_name, variety } = self.places[place as usize];
+            let Place { parent, field, type_name, variety, .. } = self.places[place as usize];
             let is_reached_alike = field == wanted.field && type_of(parent) == type_of(wanted.parent);
             (type_name, variety) == (wanted.type_name, wanted.variety)
                 && (place == wanted.parent || is_reached_alike)
@@ -183,6 +228,22 @@ impl Outline {
 }
 
 impl Tally {
+    /// A labelled part of a Rust value lies within a block, whose bytes then count as the part's.
+    pub(crate) fn give_inline_values_their_bytes(&mut self, graph: &Graph, places: &[u32]) {
+        let (storage, dominators) = (&graph.storage, graph.dominators());
+        let mut is_in_block = storage.per_node(false);
+        for &node in &dominators.order[1..] {
+            let (shape, outer) = (storage.shape(node), dominators.immediate[node as usize] as usize);
+            is_in_block[node as usize] = shape.is_on_heap() || shape.is_inline() && is_in_block[outer];
+            if shape.is_inline() && is_in_block[outer] {
+                let (from, to) = (places[outer] as usize, places[node as usize] as usize);
+                let bytes = shape.bytes.min(self.bytes[from]);
+                self.bytes[from] -= bytes;
+                self.bytes[to] = self.bytes[to].saturating_add(bytes);
+            }
+        }
+    }
+
     pub(super) fn resize(&mut self, places: usize) {
         self.counts.resize(places, 0);
         self.bytes.resize(places, 0);

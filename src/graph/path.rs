@@ -1,8 +1,8 @@
 use std::fmt;
 
 use super::storage::NONE;
-use super::{Edge, Node};
-use crate::model::Grouped;
+use super::{Edge, Node, labelled};
+use crate::model::{Grouped, inert};
 
 /// A run is folded if it has so many rounds, of up to so many edges each.
 const FEWEST_ROUNDS: usize = 4;
@@ -91,7 +91,8 @@ fn push<T>(values: &mut Vec<T>, value: T) {
 impl fmt::Display for Step<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (edge, node) = (self.edge, self.edge.target());
-        write!(f, "{} {} {}", edge.label(), if edge.is_weak() { "~>" } else { "->" }, node.type_name())?;
+        let title = inert(&labelled(node.type_name(), node.label().unwrap_or_default()));
+        write!(f, "{} {} {title}", inert(&edge.label()), if edge.is_weak() { "~>" } else { "->" })?;
         if let Some(location) = node.location() {
             write!(f, " at {location}")?;
         }

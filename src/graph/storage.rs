@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Label, Names};
+use super::{Label, Names, Site};
 use crate::memory::Address;
 use crate::model::{ClosureFlags, Kind, Location};
 
@@ -19,6 +19,11 @@ pub struct Storage {
     pub shape_ids: Vec<u32>,
     /// For each node, the id of its own text or `NONE`. Empty if none has one.
     pub texts: Vec<u32>,
+    /// Likewise for its label.
+    pub node_labels: Vec<u32>,
+    /// Likewise for the innermost site of its allocation stack.
+    pub(crate) origins: Vec<u32>,
+    pub(crate) sites: Vec<Site>,
     /// For each node and one past the last, an index into `targets` and `labels`.
     pub first_edges: Vec<u32>,
     /// For each edge, the node that it leads to.
@@ -61,6 +66,10 @@ impl Shape {
 
     pub(super) fn is_static(&self) -> bool {
         self.flags.contains(ClosureFlags::STATIC)
+    }
+
+    pub(super) fn is_inline(&self) -> bool {
+        self.flags.contains(ClosureFlags::INLINE)
     }
 
     pub(super) fn is_on_heap(&self) -> bool {
@@ -136,6 +145,10 @@ impl Storage {
 
     pub(crate) fn text_id(&self, node: u32) -> Option<u32> {
         self.texts.get(node as usize).copied().filter(|&id| id != NONE)
+    }
+
+    pub(crate) fn label_id(&self, node: u32) -> Option<u32> {
+        self.node_labels.get(node as usize).copied().filter(|&id| id != NONE)
     }
 
     /// The node that holds all the roots.

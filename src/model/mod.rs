@@ -17,6 +17,6 @@ pub use runtime::{Location, Runtime};
 pub use size::Size;
 pub(crate) use skip::list_if_large;
 pub use skip::{Skip, SkipReason};
-pub use text::{Counted, Grouped};
+pub use text::{Counted, Grouped, cut, inert, is_active};
 pub use visitor::Visitor;
 pub(crate) use visitor::{Buffer, Elements, External, Hint, Sink};

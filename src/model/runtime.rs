@@ -63,6 +63,12 @@ pub trait Runtime {
         None
     }
 
+    /// The value of one of a closure's fields as a short text, for a
+    /// [label](crate::Walker::label_field). It must not run the host's code.
+    fn field_text(&self, _memory: &Memory, _closure: Address, _number: u32) -> Option<String> {
+        None
+    }
+
     /// Where in the source closures of a type come from, if that is known.
     fn location(&self, _memory: &Memory, _type_key: u64) -> Option<Location> {
         None

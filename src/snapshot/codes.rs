@@ -72,3 +72,5 @@ pub(super) const IS_BOOKKEEPING: u64 = 8;
 pub(super) const IS_IMPORTED: u64 = 1;
 pub(super) const LAST_RESORTS_RETAIN_NOTHING: u64 = 2;
 pub(super) const HAS_TEXTS: u64 = 4;
+pub(super) const HAS_LABELS: u64 = 8;
+pub(super) const HAS_ORIGINS: u64 = 16;

@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, ErrorKind, Read};
 
 use super::codes::*;
-use crate::graph::{Graph, Label, NONE, Names, Shape, Storage, Type};
+use crate::graph::{Graph, Label, NONE, Names, Shape, Site, Storage, Type};
 use crate::memory::Address;
 use crate::model::{ClosureFlags, Fault, Field, Gap, Location, Referrer, Size, Skip};
 
@@ -27,7 +27,7 @@ fn unzigzag(code: u64) -> u64 {
 
 pub(super) fn graph(source: &mut impl BufRead) -> io::Result<Graph> {
     let mut decoder = Decoder(source);
-    let flags = u64::from(decoder.below(8, "the set of flags")?);
+    let flags = u64::from(decoder.below(32, "the set of flags")?);
     let (size, mut storage) = (decoder.size()?, Storage::default());
     storage.is_imported = flags & IS_IMPORTED != 0;
     storage.last_resorts_retain_nothing = flags & LAST_RESORTS_RETAIN_NOTHING != 0;
@@ -42,7 +42,7 @@ pub(super) fn graph(source: &mut impl BufRead) -> io::Result<Graph> {
     let names = storage.names.count();
     storage.types = decoder.counted(|decoder| decoder.one_type(names))?;
     storage.shapes = decoder.counted(|decoder| decoder.shape(storage.types.len()))?;
-    decoder.nodes(&mut storage, flags & HAS_TEXTS != 0)?;
+    decoder.nodes(&mut storage, flags)?;
     decoder.edges(&mut storage)?;
     if !decoder.0.fill_buf()?.is_empty() {
         return Err(invalid("it goes on after its last edge"));
@@ -166,7 +166,7 @@ impl<R: BufRead> Decoder<'_, R> {
         Ok(Shape { type_id, kind, flags, bytes: self.number()?, spare_bytes: self.number()? })
     }
 
-    fn nodes(&mut self, storage: &mut Storage, has_texts: bool) -> io::Result<()> {
+    fn nodes(&mut self, storage: &mut Storage, flags: u64) -> io::Result<()> {
         storage.shape_ids = self.counted(|decoder| decoder.below(storage.shapes.len(), "the shape"))?;
         let count = storage.shape_ids.len() as u32;
         if count == 0
@@ -177,16 +177,32 @@ impl<R: BufRead> Decoder<'_, R> {
         }
         let (mut address, mut edges) = (0, 0u64);
         storage.addresses = self.many(count, |decoder| decoder.after(&mut address).map(Address::new))?;
-        if has_texts {
-            storage.texts = self.many(count, |decoder| {
-                Ok(decoder.optional(storage.names.count(), "the name")?.unwrap_or(NONE))
-            })?;
+        for (flag, ids) in [(HAS_TEXTS, &mut storage.texts), (HAS_LABELS, &mut storage.node_labels)] {
+            let name =
+                |decoder: &mut Self| Ok(decoder.optional(storage.names.count(), "the name")?.unwrap_or(NONE));
+            *ids = self.many(if flags & flag == 0 { 0 } else { count }, name)?;
+        }
+        if flags & HAS_ORIGINS != 0 {
+            self.origins(storage, count)?;
         }
         storage.first_edges = self.many(count, |decoder| {
             edges = edges.saturating_add(decoder.number()?);
             within(edges, NONE as usize, "the number of edges")
         })?;
         storage.first_edges.insert(0, 0);
+        Ok(())
+    }
+
+    fn origins(&mut self, storage: &mut Storage, nodes: u32) -> io::Result<()> {
+        let (names, mut sites) = (storage.names.count(), 0);
+        storage.sites = self.counted(|decoder| {
+            let caller = decoder.optional(sites, "the caller")?.unwrap_or(NONE);
+            sites += 1;
+            let (function, file) = (decoder.below(names, "the name")?, decoder.below(names, "the name")?);
+            Ok(Site { caller, function, file, line: decoder.number()? as u32 })
+        })?;
+        storage.origins =
+            self.many(nodes, |decoder| Ok(decoder.optional(sites, "the site")?.unwrap_or(NONE)))?;
         Ok(())
     }
 

@@ -19,19 +19,28 @@ pub(super) fn graph(graph: &Graph, keeps_payloads: bool, out: impl Write) -> io:
     encoder.number(
         flag(storage.is_imported, IS_IMPORTED)
             | flag(storage.last_resorts_retain_nothing, LAST_RESORTS_RETAIN_NOTHING)
-            | flag(!storage.texts.is_empty(), HAS_TEXTS),
+            | flag(!storage.texts.is_empty(), HAS_TEXTS)
+            | flag(!storage.node_labels.is_empty(), HAS_LABELS)
+            | flag(!storage.origins.is_empty(), HAS_ORIGINS),
     )?;
     encoder.size(graph.size())?;
-    let ids = encoder.names(storage, (0..storage.node_count()).filter_map(text_of))?;
+    let nodes = || 0..storage.node_count();
+    let ids =
+        encoder.names(storage, nodes().flat_map(|node| [text_of(node), storage.label_id(node)]).flatten())?;
     let name = |id: Option<u32>| id.map(|id| u64::from(ids[id as usize]));
     encoder.types_and_shapes(storage, name)?;
 
-    let nodes = || 0..storage.node_count();
     encoder.number(nodes().len() as u64)?;
     storage.shape_ids.iter().try_for_each(|&id| encoder.number(id.into()))?;
     encoder.differences(storage.addresses.iter().map(|address| address.get()))?;
     if !storage.texts.is_empty() {
         nodes().try_for_each(|node| encoder.optional(name(text_of(node))))?;
+    }
+    if !storage.node_labels.is_empty() {
+        nodes().try_for_each(|node| encoder.optional(name(storage.label_id(node))))?;
+    }
+    if !storage.origins.is_empty() {
+        encoder.origins(storage, &ids)?;
     }
     nodes().try_for_each(|node| encoder.number(storage.edges(node).len() as u64))?;
     encoder.differences(storage.targets.iter().map(|&target| target.into()))?;
@@ -131,6 +140,7 @@ impl<W: Write> Encoder<W> {
         let of_types =
             storage.types.iter().flat_map(|found| [Some(found.name), found.representation, found.group]);
         let used = of_types.chain(storage.labels.iter().map(|label| label.name())).flatten().chain(texts);
+        let used = used.chain(storage.sites.iter().flat_map(|site| [site.function, site.file]));
         used.for_each(|id| ids[id as usize] = 0);
         self.number(ids.iter().filter(|&&id| id != NONE).count() as u64)?;
         for (new, (old, id)) in (0..).zip((0..).zip(&mut ids).filter(|(_, id)| **id != NONE)) {
@@ -138,6 +148,17 @@ impl<W: Write> Encoder<W> {
             self.text(storage.names.text(old))?;
         }
         Ok(ids)
+    }
+
+    fn origins(&mut self, storage: &Storage, name_ids: &[u32]) -> io::Result<()> {
+        let known = |site: u32| (site != NONE).then_some(site.into());
+        self.number(storage.sites.len() as u64)?;
+        for site in &storage.sites {
+            self.optional(known(site.caller))?;
+            let numbers = [name_ids[site.function as usize], name_ids[site.file as usize], site.line];
+            numbers.into_iter().try_for_each(|number| self.number(number.into()))?;
+        }
+        storage.origins.iter().try_for_each(|&site| self.optional(known(site)))
     }
 
     fn types_and_shapes(

@@ -26,6 +26,7 @@ mod encode;
 mod export;
 mod framing;
 mod lock;
+pub(crate) mod pprof;
 mod series;
 
 pub use append::{Appender, append};

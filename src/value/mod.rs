@@ -44,6 +44,8 @@ use crate::model::Size;
 /// |---|---|---|
 /// | `#[walk(skip)]` | a field | Left out, as a skip. Its type need not be `Walk` |
 /// | `#[walk(with = path)]` | a field | Walked by that function |
+/// | `#[walk(label)]` | a field | Shown in the value's [label](crate::Node::label), through `Display`: `Connection(~ tenant=7 ~)` |
+/// | `#[walk(label = path)]` | the type | That `fn(&Self) -> String` makes the label |
 /// | `#[walk(bound = "T: Walk")]` | the type | Replaces the bounds inferred for its parameters |
 ///
 /// By hand, tell the [`Visit`] of each field and of each block that the value

@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 
 use super::{Block, shortened};
-use crate::graph::{Graph, LONGEST_EXCERPT, Label, NONE, Names, Shape, Storage, Type};
+use crate::graph::{Graph, LONGEST_EXCERPT, Label, NONE, Names, Shape, Storage, Type, cut_label};
 use crate::memory::Address;
 use crate::model::{ClosureFlags, Field, GapReason, Kind, Referrer, Size, Skip, SkipReason, list_if_large};
 
@@ -32,6 +32,7 @@ pub(super) struct Sketch {
     pub(super) position: Position,
     storage: Storage,
     excerpt_bytes: usize,
+    root_type: &'static str,
     /// For each edge in `storage`, the node that it leaves.
     sources: Vec<u32>,
     routes: Vec<Route>,
@@ -46,6 +47,7 @@ impl Sketch {
     pub(super) fn new(excerpt_bytes: usize) -> Self {
         Self {
             excerpt_bytes: excerpt_bytes.min(LONGEST_EXCERPT),
+            root_type: "",
             position: Position::default(),
             storage: Storage::empty(),
             sources: Vec::new(),
@@ -70,7 +72,7 @@ impl Sketch {
     }
 
     pub(super) fn add_root(&mut self, type_name: &'static str, address: Address, bytes: usize) {
-        self.position = self.part("root", None);
+        (self.position, self.root_type) = (self.part("root", None), type_name);
         let block =
             Block { owner: type_name, address, bytes, spare_bytes: 0, allocations: 1, kind: Kind::Record };
         self.position = self.add_node(block, ClosureFlags::INLINE);
@@ -91,6 +93,20 @@ impl Sketch {
             texts.resize(addresses.len() - 1, NONE);
             texts.push(names.push(&String::from_utf8_lossy(&text[..text.len().min(self.excerpt_bytes)])));
         }
+    }
+
+    /// A part of a block becomes a node, to carry its label. Returns the position of its contents.
+    pub(super) fn add_labelled(&mut self, part: Block, label: &str) -> Position {
+        if label.is_empty() || self.storage.names.count() >= Names::MOST / 2 {
+            return self.position;
+        }
+        let is_root = (self.position.node, self.position.route) == (1, 0)
+            && (self.storage.addresses[1], self.root_type) == (part.address, part.owner);
+        let position = if is_root { self.position } else { self.add_node(part, ClosureFlags::INLINE) };
+        let Storage { addresses, node_labels, names, .. } = &mut self.storage;
+        node_labels.resize(addresses.len(), NONE);
+        node_labels[position.node as usize] = names.intern(&cut_label(label));
+        position
     }
 
     pub(super) fn add_shared(&mut self, block: Block) -> Position {
@@ -198,8 +214,8 @@ impl Sketch {
             (storage.targets[place], storage.labels[place]) = (targets[edge], labels[edge]);
         }
         storage.first_edges = ends;
-        if !storage.texts.is_empty() {
-            storage.texts.resize(storage.addresses.len(), NONE);
+        for ids in [&mut storage.texts, &mut storage.node_labels].into_iter().filter(|ids| !ids.is_empty()) {
+            ids.resize(storage.addresses.len(), NONE);
         }
         Graph::new(size, storage)
     }

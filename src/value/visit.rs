@@ -167,6 +167,21 @@ impl<'a> Visit<'a> {
         }
     }
 
+    /// Gives `value` a [label](crate::Node::label), unless that is empty. `contents` describes
+    /// its parts. Only a capture calls `label`. The type must not claim to
+    /// [own nothing](Walk::owns_nothing), or its values are not looked at.
+    #[inline]
+    pub fn labelled<T: ?Sized>(
+        &mut self,
+        value: &T,
+        label: impl FnOnce() -> String,
+        contents: impl FnOnce(&mut Self),
+    ) {
+        let Some(sketch) = &mut self.sketch else { return contents(self) };
+        let position = sketch.add_labelled(Block::new::<T>(address_of(value), size_of_val(value)), &label());
+        self.at(Some(position), contents);
+    }
+
     /// What a lock protects, given the outcome of trying it. `None` is a gap,
     /// named after `Lock`. The guard is kept until all behind it has been walked.
     pub fn guarded<Lock: ?Sized, G: Deref<Target: Walk> + 'a>(&mut self, lock: &Lock, guard: Option<G>) {

@@ -2,6 +2,7 @@
 
 mod closure;
 mod extents;
+mod labels;
 mod ledger;
 mod listing;
 pub(crate) mod marks;

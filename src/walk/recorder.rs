@@ -24,6 +24,11 @@ pub(super) trait Recorder {
     fn text(&mut self, _text: &str, _scratch: &mut Scratch) -> Result<(), GapReason> {
         Ok(())
     }
+
+    /// For the last node.
+    fn label(&mut self, _label: &str, _scratch: &mut Scratch) -> Result<(), GapReason> {
+        Ok(())
+    }
 }
 
 pub(super) struct TotalsOnly;
@@ -67,6 +72,8 @@ pub(super) struct Log {
     pub(super) aliases: Vec<(Address, Address)>,
     /// Nodes, counted from 1, and the ids of their texts.
     pub(super) texts: Vec<(u32, u32)>,
+    /// Likewise for their labels.
+    pub(super) node_labels: Vec<(u32, u32)>,
     ids_by_header: HashMap<Header, u32>,
 }
 
@@ -89,6 +96,15 @@ impl Log {
         Self::check_ids(self.labels.capacity())?;
         scratch.charge(more * Self::BYTES_NEEDED_LATER)?;
         scratch.reserve(&mut self.targets, more)
+    }
+
+    fn text_of_last_node(&mut self, text: &str, scratch: &mut Scratch) -> Result<(u32, u32), GapReason> {
+        // Types and fields are named later, and need ids too.
+        if self.names.count() >= Names::MOST / 2 || !self.names.try_reserve(text.len()) {
+            return Err(GapReason::OutOfMemory);
+        }
+        scratch.charge(2 * (text.len() + size_of::<usize>()))?;
+        Ok((self.addresses.len() as u32, self.names.push(text)))
     }
 
     fn check_ids(count: usize) -> Result<(), GapReason> {
@@ -143,11 +159,12 @@ impl Recorder for Log {
     }
 
     fn text(&mut self, text: &str, scratch: &mut Scratch) -> Result<(), GapReason> {
-        // Types and fields are named later, and need ids too.
-        if self.names.count() >= Names::MOST / 2 || !self.names.try_reserve(text.len()) {
-            return Err(GapReason::OutOfMemory);
-        }
-        scratch.charge(2 * (text.len() + size_of::<usize>()))?;
-        scratch.push(&mut self.texts, (self.addresses.len() as u32, self.names.push(text)))
+        let entry = self.text_of_last_node(text, scratch)?;
+        scratch.push(&mut self.texts, entry)
+    }
+
+    fn label(&mut self, label: &str, scratch: &mut Scratch) -> Result<(), GapReason> {
+        let entry = self.text_of_last_node(label, scratch)?;
+        scratch.push(&mut self.node_labels, entry)
     }
 }

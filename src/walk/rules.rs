@@ -1,7 +1,8 @@
-//! The user's skip rules.
+//! The user's rules for skips and labels.
 
 use hashbrown::HashMap;
 
+use super::labels::Part;
 use super::scratch::Scratch;
 use crate::memory::{Memory, RangeSet};
 use crate::model::{GapReason, Runtime};
@@ -12,6 +13,8 @@ pub(super) struct Rules {
     pub(super) types: Vec<String>,
     /// A type, and one of its fields.
     pub(super) fields: Vec<(String, String)>,
+    /// A type, and what its labels are made of.
+    pub(super) labels: Vec<(String, Vec<Part>)>,
 }
 
 impl Rules {
@@ -30,6 +33,8 @@ fn names_type(rule: &str, name: &str) -> bool {
 pub(super) struct Verdict {
     pub(super) skips_closure: bool,
     pub(super) skips_a_field: bool,
+    /// An index into the rules' labels.
+    pub(super) label: Option<u32>,
 }
 
 /// The rules' answers in one walk, so that each name is asked for once.
@@ -60,6 +65,12 @@ impl<R: Runtime> Judge<'_, R> {
         let verdict = Verdict {
             skips_closure: self.rules.types.iter().any(|rule| names_type(rule, &name)),
             skips_a_field: self.rules.fields.iter().any(|(rule, _)| names_type(rule, &name)),
+            label: self
+                .rules
+                .labels
+                .iter()
+                .position(|(rule, _)| names_type(rule, &name))
+                .map(|index| index as u32),
         };
         scratch.insert(&mut known.types, key, verdict)?;
         Ok(verdict)

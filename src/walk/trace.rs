@@ -87,7 +87,15 @@ fn build(
 ) -> Result<Storage, GapReason> {
     let targets = resolve_edges(&mut log, &mut index, runtime, memory)?;
     let Log {
-        mut addresses, header_ids: mut shape_ids, mut first_edges, labels, headers, names, texts, ..
+        mut addresses,
+        header_ids: mut shape_ids,
+        mut first_edges,
+        labels,
+        headers,
+        names,
+        texts,
+        node_labels,
+        ..
     } = log;
     let mut storage = Storage { targets, labels, names, ..Storage::default() };
     reserve(&mut addresses, index.ranges.len() + 1)?;
@@ -117,10 +125,12 @@ fn build(
     addresses.insert(0, Address::default());
     shape_ids.insert(0, storage.shapes.len() as u32);
     storage.shapes.push(Shape::OF_NODE_ZERO);
-    if !texts.is_empty() {
-        reserve(&mut storage.texts, addresses.len())?;
-        storage.texts.resize(addresses.len(), NONE);
-        texts.into_iter().for_each(|(node, text)| storage.texts[node as usize] = text);
+    for (entries, ids) in [(texts, &mut storage.texts), (node_labels, &mut storage.node_labels)] {
+        if !entries.is_empty() {
+            reserve(ids, addresses.len())?;
+            ids.resize(addresses.len(), NONE);
+            entries.into_iter().for_each(|(node, id)| ids[node as usize] = id);
+        }
     }
     first_edges.insert(0, 0);
     first_edges.resize(addresses.len() + 1, storage.targets.len() as u32);

@@ -101,6 +101,17 @@ heapwalk_status heapwalk_walker_skip_range(heapwalk_walker *walker, const void *
 heapwalk_status heapwalk_walker_skip_type(heapwalk_walker *walker, const char *type_name);
 heapwalk_status heapwalk_walker_skip_field(heapwalk_walker *walker, const char *type_name, const char *field);
 
+/* Labels tell the nodes of a type apart in paths, snapshots and flame graphs:
+ * Connection(~ tenant=7 ~). Only a capture makes them, and cuts them to 80 characters.
+ * The callback writes a C string of at most `room` bytes, or nothing for no label. It
+ * keeps the rules for a table's callbacks, below. */
+typedef void heapwalk_label_fn(void *context, const void *closure, char *label, size_t room);
+heapwalk_status heapwalk_walker_label_with(heapwalk_walker *walker, const char *type_name, heapwalk_label_fn *label,
+                                           void *context);
+/* For GHC and OCaml, whose values describe themselves: adds `name=` and that field's value. */
+heapwalk_status heapwalk_walker_label_field(heapwalk_walker *walker, const char *type_name, const char *name,
+                                            uint32_t number);
+
 /* Static ranges, which a walker shares with its clones. Any thread may change
  * them at any time: a walk keeps those that it began with. A registered range
  * is never entered, and counts its length once as static bytes. Only what a table
@@ -291,6 +302,8 @@ typedef struct heapwalk_node {
     uint64_t dominator;
     /* An excerpt of its payload, if those were asked for. Otherwise null. */
     const char *text;
+    /* What tells it from others of its type, if that has labels. Otherwise null. */
+    const char *label;
 } heapwalk_node;
 
 /* Ids run from 1 to this count. */
@@ -380,7 +393,7 @@ typedef struct heapwalk_census {
 heapwalk_status heapwalk_graph_census(const heapwalk_graph *graph, const heapwalk_census **out);
 void heapwalk_census_free(const heapwalk_census *census);
 
-/* ---- Snapshots ---- */
+/* ---- Files ---- */
 
 /* Add a snapshot to a .heapwalk file, for the `heapwalk` command. If the disk fills
  * up or the process dies, only that snapshot is lost. The first captures too; use
@@ -388,6 +401,11 @@ void heapwalk_census_free(const heapwalk_census *census);
 heapwalk_status heapwalk_snapshot(const heapwalk_walker *walker, const heapwalk_root *roots, size_t count,
                                   const char *path);
 heapwalk_status heapwalk_graph_append(const heapwalk_graph *graph, const char *path);
+
+/* Write a flame graph of what retains what, as one SVG. The first captures too. */
+heapwalk_status heapwalk_flame_graph(const heapwalk_walker *walker, const heapwalk_root *roots, size_t count,
+                                     const char *path);
+heapwalk_status heapwalk_graph_draw(const heapwalk_graph *graph, const char *path);
 
 /* ---- The closure view ---- */
 

@@ -25,6 +25,7 @@ pub struct CNode {
     retained_bytes: u64,
     dominator: u64,
     text: *const c_char,
+    label: *const c_char,
 }
 
 impl CNode {
@@ -42,6 +43,7 @@ impl CNode {
             retained_bytes: node.retained_bytes(),
             dominator: node.dominator().map_or(0, Node::id),
             text: contents.optional_text(node.text()),
+            label: contents.optional_text(node.label()),
         }
     }
 }

@@ -10,6 +10,7 @@ use heapwalk::{Address, Source, StaticRanges};
 
 use crate::arguments::Text;
 use crate::boundary::{Out, Result, Status, bad_argument, call, call_for, required};
+use crate::callbacks::{Context, LabelFn};
 use crate::codes::{OPTIONS, STATICS, Setting, decode};
 
 #[derive(Clone, Debug)]
@@ -133,6 +134,40 @@ pub extern "C" fn heapwalk_walker_skip_field(
     call(|| {
         let (type_name, field) = (type_name.required("type_name")?, field.required("field")?);
         with_any!(required(walker, "walker")?, |walker| _ = walker.skip_field(type_name, field));
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapwalk_walker_label_with(
+    walker: Option<&mut Walker>,
+    type_name: Text<'_>,
+    label: Option<LabelFn>,
+    context: *mut c_void,
+) -> Status {
+    call(|| {
+        let (type_name, label) = (type_name.required("type_name")?, required(label, "label")?);
+        // SAFETY: the header asks that `label` keep the rules for callbacks.
+        let context = unsafe { Context::new(context) };
+        with_any!(required(walker, "walker")?, |walker| _ =
+            walker.label_with(type_name, move |_, closure| context.label(label, closure)));
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn heapwalk_walker_label_field(
+    walker: Option<&mut Walker>,
+    type_name: Text<'_>,
+    name: Text<'_>,
+    number: u32,
+) -> Status {
+    call(|| {
+        let (type_name, name) = (type_name.required("type_name")?, name.required("name")?);
+        match required(walker, "walker")? {
+            Walker::Table(_) => return Err(bad_argument("a table's labels need a callback".to_owned())),
+            any => with_any!(any, |walker| _ = walker.label_field(type_name, name, number)),
+        }
         Ok(())
     })
 }

@@ -128,6 +128,38 @@ static void snapshots_and_excerpts(void) {
     REFUSED(heapwalk_graph_append(graph, NULL), HEAPWALK_BAD_ARGUMENT, "`path` is null");
 }
 
+static void label_by_count(void *calls, const void *closure, char *label, size_t room) {
+    ++*(int *)calls;
+    if (!((const Node *)closure)->left)
+        snprintf(label, room, "leaf=%d", 7);
+}
+
+static void labels_and_flame_graphs(void) {
+    heapwalk_walker *walker = node_walker();
+    heapwalk_graph *graph;
+    const heapwalk_node *found;
+    const heapwalk_edges *path;
+    Node *top = node(node(NULL, NULL), NULL);
+    heapwalk_root root = HEAPWALK_ROOT(top);
+    int calls = 0;
+    OK(heapwalk_walker_label_with(walker, "Node", label_by_count, &calls));
+    REFUSED(heapwalk_walker_label_field(walker, "Node", "count", 0), HEAPWALK_BAD_ARGUMENT, "need a callback");
+    CHECK(measure(walker, top)->bytes == 80 && calls == 0);
+    OK(heapwalk_capture(walker, &root, 1, &graph));
+    OK(heapwalk_graph_node_at(graph, top, &found));
+    CHECK(calls == 2 && !found->label);
+    OK(heapwalk_graph_node_at(graph, top->left, &found));
+    TEXT(found->label, "leaf=7");
+    OK(heapwalk_graph_path(graph, found->id, &path));
+    TEXT(path->text, "top -> Node\nleft -> Node(~ leaf=7 ~)");
+
+    char name[4096], picture[16384] = "";
+    snprintf(name, sizeof name, "%s.svg", series);
+    OK(heapwalk_flame_graph(walker, &root, 1, name));
+    CHECK(fread(picture, 1, sizeof picture - 1, fopen(name, "r")) && strstr(picture, "Node(~ leaf=7 ~)\n40 bytes"));
+    REFUSED(heapwalk_graph_draw(graph, "/dev/null/x"), HEAPWALK_BAD_FILE, "Not a directory");
+}
+
 static void a_failed_assertion_aborts(void) {
     Node *top = node(NULL, NULL);
     heapwalk_walker *walker = node_walker();
@@ -144,6 +176,7 @@ int main(int count, char **arguments) {
     RUN(retained_size_and_view);
     RUN(graphs);
     RUN(checks);
+    RUN(labels_and_flame_graphs);
     RUN_UNTIL(SIGABRT, a_failed_assertion_aborts);
     return report();
 }

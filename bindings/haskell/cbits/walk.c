@@ -79,3 +79,8 @@ char *heapwalk_hs_view(const heapwalk_walker *walker, StgStablePtr value, size_t
 char *heapwalk_hs_append(const heapwalk_graph *graph, const char *path) {
     return heapwalk_hs_outcome(heapwalk_graph_append(graph, path));
 }
+
+/* Likewise. */
+char *heapwalk_hs_draw(const heapwalk_graph *graph, const char *path) {
+    return heapwalk_hs_outcome(heapwalk_graph_draw(graph, path));
+}

@@ -53,6 +53,7 @@ module HeapWalk
   , optSkipValues
   , optSkipTypes
   , optSkipFields
+  , optLabels
   , optMaxObjects
   , optMaxSeconds
   , optMaxScratchBytes

@@ -6,16 +6,21 @@ import Control.Concurrent
 import Control.DeepSeq (force)
 import Control.Exception
 import Control.Monad
+import Data.Bits (popCount)
 import qualified Data.ByteString.Short as Short
 import Data.Char (chr)
 import Data.IORef
+import Data.List (isInfixOf)
 import qualified Data.Map.Strict as Map
+import Data.Maybe (mapMaybe)
 import Harness
 import HeapWalk
 import HeapWalk.Closure
 import HeapWalk.Graph
 import Sizes (numberMap)
+import System.IO
 import System.Mem (performMajorGC)
+import System.Posix.Internals (c_unlink, withFilePath)
 
 data Session = Session [Int] Bytes
 
@@ -109,13 +114,29 @@ graphs =
       map nodeRetainedBytes . filter ((== "Interface.Session") . nodeType) <$> topRetainers 9 graph `shouldReturn` [fst (heap 140056 2003)]
   , "long answers are bounded" =: do
       end <- newBytes 1000
-      Value chain <- foldM (\(Value rest) _ -> Value <$> (newIORef rest >>= evaluate)) (Value end) [1 .. 5000 :: Int]
+      -- No part of this sequence comes three times in a row, so none is folded.
+      let link (Value rest) place = Value <$> evaluate (if even (popCount place) then Left rest else Right rest)
+      Value chain <- foldM link (Value end) [1 .. 10000 :: Int]
       graph <- capture chain
       path <- largest 1 graph >>= pathTo graph . head
       (length (pathEdges path), pathOmitted path, nodeType (edgeTarget (last (pathEdges path)))) `shouldBe` (2000, 8002, "ARR_WORDS")
       shared <- newBoxes 1000 end >>= capture
       [box] <- filter ((== "Compiled.Bytes") . nodeType) <$> largest 9 shared
       length <$> retainers 7 shared box `shouldReturn` 7
+  , "labels force nothing, and are drawn" =: do
+      v <- int 1000
+      Value thunk <- thunkOf v
+      text <- force . map chr <$> numbersFrom 97 3
+      Value row <- evaluate (force (negate v, text, fromIntegral v / 8 :: Double)) >>= \(a, b, c) -> opaque (Value (a, b, c, thunk, Just v))
+      let fields = zip (words "a b c d e f") [0 ..]
+      graph <- captureWith defaultOptions {optLabels = [("(,,,,)", fields), ("Tuple5", fields)]} [root row]
+      mapMaybe nodeLabel <$> topRetainers 99 graph `shouldReturn` ["a=-1000, b=abc, c=125, d=_, e=Just, f=?"]
+      sizeThunks <$> measure thunk `shouldReturn` 1
+      (file, picture) <- openTempFile "/tmp" "flame.svg"
+      drawGraph file graph `finally` withFilePath file c_unlink
+      hSetEncoding picture utf8
+      hGetContents picture >>= (`shouldSatisfy` isInfixOf "(~ a=-1000, b=abc")
+      throws walkError ["Not a directory"] (flameGraph "/dev/null/x" row)
   , "a graph outlives its value, until it is freed" =: do
       graph <- numbers >>= capture
       performMajorGC

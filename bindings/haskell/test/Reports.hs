@@ -46,7 +46,7 @@ reports =
       size <- measure xs
       (sizeThunks size, sizeObjects size) `shouldSatisfy` \(found, objects) -> found == 1 && objects < 10
       show size `shouldSatisfy` isInfixOf ", 1 thunk"
-      throws assertionFailure ["tail -> GHC.Types.: (2 times)\n  tail -> THUNK"] (assertNoThunks xs)
+      throws assertionFailure ["tail -> GHC.Types.:\n  tail -> GHC.Types.:\n  tail -> THUNK"] (assertNoThunks xs)
   , "plaintextaccounting/hledger/issues/350: a constructor, in GHCi too" =:
       (exact <$> (int 1000 >>= evaluate . OneField >>= measure) `shouldReturn` heap 32 2)
   , "haskell/haskell-language-server/pull/3168: other threads demand collections" =: do

@@ -31,9 +31,12 @@ let nanoseconds (seconds : float) : int =
   if seconds >= 0. then int_of_float (Float.min seconds 1e9 *. 1e9) else -1
 
 let make_options ?(enter_statics = false) ?(follow_weak = false) ?(skip_values = []) ?(skip_types = [])
-    ?(skip_fields = []) ?max_objects ?max_seconds ?max_scratch_bytes ?(excerpt_bytes = 0)
+    ?(skip_fields = []) ?(labels = []) ?max_objects ?max_seconds ?max_scratch_bytes ?(excerpt_bytes = 0)
     ?(system_calls = false) () : options =
   let budget name = Option.fold ~none:(-1) ~some:(natural name) in
+  let parts (type_name, fields) =
+    List.map (fun (name, field) -> (type_name, name, min (natural "a field" field) 0x7fff_ffff)) fields
+  in
   {
     enter_statics;
     follow_weak;
@@ -45,6 +48,7 @@ let make_options ?(enter_statics = false) ?(follow_weak = false) ?(skip_values =
     skip_values;
     skip_types;
     skip_fields = List.map (fun (name, field) -> (name, string_of_int field)) skip_fields;
+    labels = List.concat_map parts labels;
   }
 
 exception Too_large of string
@@ -63,6 +67,7 @@ module Node = struct
   let bytes ((_, node) : t) : int = node.own
   let retained_bytes ((_, node) : t) : int = node.retained
   let is_static ((_, node) : t) : bool = node.is_static
+  let label ((_, node) : t) : string option = if node.own_label = "" then None else Some node.own_label
 end
 
 module Path = struct
@@ -100,11 +105,15 @@ module Graph = struct
   let largest = top ~by_retained:false
   let top_retainers = top ~by_retained:true
   let path ((graph, node) : Node.t) : Path.t = (graph, Stubs.path graph node.id)
-  let append (graph : t) ~(path : string) : unit = Stubs.append graph path
+  let append (graph : t) ~(path : string) : unit = Stubs.write graph ~as_picture:false path
+  let draw (graph : t) ~(path : string) : unit = Stubs.write graph ~as_picture:true path
 end
 
 let snapshot ?options (path : string) value : unit =
   Graph.append (Graph.capture ?options [ root value ]) ~path
+
+let flame_graph ?options (path : string) value : unit =
+  Graph.draw (Graph.capture ?options [ root value ]) ~path
 
 exception Incomplete of string
 

@@ -70,6 +70,7 @@ val make_options :
   ?skip_values:root list ->
   ?skip_types:string list ->
   ?skip_fields:(string * int) list ->
+  ?labels:(string * (string * int) list) list ->
   ?max_objects:int ->
   ?max_seconds:float ->
   ?max_scratch_bytes:int ->
@@ -82,7 +83,11 @@ val make_options :
     gap. A graph keeps [excerpt_bytes] of each string and other
     block without pointers, by default none. With [system_calls], memory is read through the kernel, which is slower.
 
-    @raise Invalid_argument if a budget is negative. *)
+    [labels] are the fields to show in a graph, each with a name. With
+    [("block(tag 0, size 3)", [("tenant", 0)])], all such blocks get a label such as
+    [tenant=7]. A field shows its number or string, or else its type. Nothing is forced.
+
+    @raise Invalid_argument if a budget or a label's field is negative. *)
 
 val measure_all : ?options:options -> root list -> size
 (** What several reach counts once. *)
@@ -118,6 +123,9 @@ module Node : sig
   (** The heap bytes that the roots reach only through it, its own among them. *)
 
   val is_static : t -> bool
+
+  val label : t -> string option
+  (** What tells it from others of its type. See {!make_options}. *)
 end
 
 module Path : sig
@@ -172,6 +180,9 @@ module Graph : sig
 
   val append : t -> path:string -> unit
   (** As {!snapshot}, for a graph of any roots. *)
+
+  val draw : t -> path:string -> unit
+  (** As {!flame_graph}, for a graph of any roots. *)
 end
 
 val snapshot : ?options:options -> string -> 'a -> unit
@@ -179,6 +190,11 @@ val snapshot : ?options:options -> string -> 'a -> unit
     command. If the disk fills up or the process dies, only this snapshot is lost.
 
     @raise Sys_error if the file cannot be written, or is of another format. *)
+
+val flame_graph : ?options:options -> string -> 'a -> unit
+(** Writes a flame graph of what retains what in the value, as one SVG at this path.
+
+    @raise Sys_error if the file cannot be written. *)
 
 exception Incomplete of string
 

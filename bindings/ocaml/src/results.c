@@ -87,10 +87,11 @@ value heapwalk_ml_graph_size(value block) {
 
 static value node_of(const void *item) {
     CAMLparam0();
-    CAMLlocal1(name);
+    CAMLlocal2(name, label);
     const heapwalk_node *node = item;
     name = caml_copy_string(node->type_name);
-    CAMLreturn(RECORD(INT(node->id), &name, INT(node->bytes), INT(node->retained_bytes), INT(node->is_static)));
+    label = caml_copy_string(node->label ? node->label : "");
+    CAMLreturn(RECORD(INT(node->id), &name, INT(node->bytes), INT(node->retained_bytes), INT(node->is_static), &label));
 }
 
 static value step_of(const void *item) {
@@ -161,13 +162,13 @@ value heapwalk_ml_path(value block, value id) {
     CAMLreturn(made);
 }
 
-value heapwalk_ml_append(value block, value name) {
+value heapwalk_ml_write(value block, value as_picture, value name) {
     CAMLparam2(block, name);
     if (!caml_string_is_c_safe(name))
         caml_invalid_argument("Heapwalk: a path holds a NUL");
     char *path = caml_stat_strdup(String_val(name));
     heapwalk_status status;
-    ANALYSE(block, heapwalk_graph_append(graph, path));
+    ANALYSE(block, (Bool_val(as_picture) ? heapwalk_graph_draw : heapwalk_graph_append)(graph, path));
     caml_stat_free(path);
     if (status == HEAPWALK_BAD_FILE)
         caml_raise_sys_error(caml_copy_string(heapwalk_last_error()));

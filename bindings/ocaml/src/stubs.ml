@@ -14,6 +14,7 @@ type options = {
   skip_values : root list;
   skip_types : string list;
   skip_fields : (string * string) list;
+  labels : (string * string * int) list;
 }
 
 type size = {
@@ -31,7 +32,7 @@ type size = {
 }
 
 type graph
-type node = { id : int; name : string; own : int; retained : int; is_static : bool }
+type node = { id : int; name : string; own : int; retained : int; is_static : bool; own_label : string }
 type step = { label : string; node : node; times : int; is_weak : bool }
 type path = { steps : step list; omitted : int; path_text : string }
 type row = { row_name : string; count : int; row_bytes : int; row_retained : int }
@@ -46,4 +47,4 @@ external census : graph -> row list = "heapwalk_ml_census"
 external top : graph -> by_retained:bool -> int -> node list = "heapwalk_ml_top"
 external wanted : graph -> int = "heapwalk_ml_wanted"
 external path : graph -> int -> path = "heapwalk_ml_path"
-external append : graph -> string -> unit = "heapwalk_ml_append"
+external write : graph -> as_picture:bool -> string -> unit = "heapwalk_ml_write"

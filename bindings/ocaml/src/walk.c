@@ -32,7 +32,7 @@ static value whole(value candidate) {
 
 /* The fields of Stubs.options. */
 enum { ENTER_STATICS, FOLLOW_WEAK, SYSTEM_CALLS, MAX_OBJECTS, MAX_NANOSECONDS, MAX_SCRATCH_BYTES, EXCERPT_BYTES,
-       SKIP_VALUES, SKIP_TYPES, SKIP_FIELDS };
+       SKIP_VALUES, SKIP_TYPES, SKIP_FIELDS, LABELS };
 
 static heapwalk_status configure(heapwalk_walker *walker, value options) {
     static const heapwalk_option numbers[] = {
@@ -53,6 +53,10 @@ static heapwalk_status configure(heapwalk_walker *walker, value options) {
         TRY(heapwalk_walker_skip_type(walker, String_val(Field(cell, 0))));
     FOR_EACH(cell, Field(options, SKIP_FIELDS))
         TRY(heapwalk_walker_skip_field(walker, String_val(Field(Field(cell, 0), 0)), String_val(Field(Field(cell, 0), 1))));
+    FOR_EACH(cell, Field(options, LABELS)) {
+        value part = Field(cell, 0);
+        TRY(heapwalk_walker_label_field(walker, String_val(Field(part, 0)), String_val(Field(part, 1)), Int_val(Field(part, 2))));
+    }
     return status;
 }
 

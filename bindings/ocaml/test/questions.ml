@@ -120,5 +120,19 @@ let snapshots () =
      at_exit (fun () -> Sys.remove other);
      try snapshot other log; "" with Sys_error message -> message)
 
+let labels_and_flame_graphs () =
+  let later = lazy (n + 1) in
+  let value = (-n, String.make 3 'x', float n, Int64.of_int n, later, Bytes.create 1000) in
+  let fields = [ ("a", 0); ("b", 1); ("c", 2); ("d", 3); ("e", 4); ("f", 6) ] in
+  let options = make_options ~labels:[ ("block(tag 0, size 6)", fields) ] () in
+  let top = List.hd (Graph.top_retainers (Graph.capture ~options [ root value ]) ~limit:1) in
+  string "a label" "a=-7, b=xxx, c=7, d=7, e=lazy, f=?" (Option.get (Node.label top));
+  bool "nothing is forced" false (Lazy.is_val later);
+  flame_graph ~options "ocaml.svg" value;
+  let channel = open_in "ocaml.svg" in
+  contains "a flame graph" "block(tag 0, size 6)(~ a=-7, b=xxx" (really_input_string channel (in_channel_length channel));
+  close_in channel
+
 let run () =
-  List.iter (fun test -> test ()) [ with_options; retained_sizes; graphs; assertions; stack_overflow; many_small_results; snapshots ]
+  List.iter (fun test -> test ())
+    [ with_options; retained_sizes; graphs; assertions; stack_overflow; many_small_results; snapshots; labels_and_flame_graphs ]

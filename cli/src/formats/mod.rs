@@ -1,7 +1,8 @@
-//! Files of heaps, told apart by their content.
+//! Files of heaps and profiles, told apart by their content.
 
 mod moar;
 mod native;
+mod profiles;
 mod shapes;
 mod v8;
 
@@ -10,11 +11,11 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, bail};
-use heapwalk::__analyzer::Counted;
+use heapwalk::__analyzer::{Counted, Profile};
 use heapwalk::Graph;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use crate::input::{Input, Problem};
+use crate::input::Input;
 use crate::output::warn;
 
 /// The groups of nodes that are not objects.
@@ -60,11 +61,26 @@ pub(crate) struct HeapFile {
     progress: ProgressBar,
 }
 
+pub(crate) enum Opened {
+    Heaps(HeapFile),
+    /// As the file has it, with its names demangled.
+    Profile(Box<Profile>),
+}
+
+pub(crate) fn open(path: &Path) -> Result<Opened> {
+    let style = ProgressStyle::with_template("{wide_bar} {bytes} of {total_bytes}")?;
+    let progress = ProgressBar::hidden().with_style(style);
+    match reading(path, &progress, || recognise(Input::open(path, progress.clone())?))? {
+        Recognised::Heaps(reader) => HeapFile::new(path, reader, progress).map(Opened::Heaps),
+        Recognised::Profile(profile, warnings) => {
+            warnings.iter().for_each(|warning| warn(format_args!("{}: {warning}", path.display())));
+            Ok(Opened::Profile(profile))
+        }
+    }
+}
+
 impl HeapFile {
-    pub(crate) fn open(path: &Path) -> Result<Self> {
-        let style = ProgressStyle::with_template("{wide_bar} {bytes} of {total_bytes}")?;
-        let progress = ProgressBar::hidden().with_style(style);
-        let reader = reading(path, &progress, || recognise(Input::open(path, progress.clone())?))?;
+    fn new(path: &Path, reader: Box<dyn Reader>, progress: ProgressBar) -> Result<Self> {
         match (reader.count(), reader.cut_off_at()) {
             (0, Some(offset)) => {
                 bail!("{}: cut off at offset {offset}, before a whole snapshot", path.display())
@@ -111,20 +127,27 @@ fn reading<T>(path: &Path, progress: &ProgressBar, work: impl FnOnce() -> Result
     outcome.with_context(|| path.display().to_string())
 }
 
-fn recognise(mut input: Input) -> Result<Box<dyn Reader>> {
-    let mut start = Vec::new();
-    if let Err(problem @ (Problem::Damaged(..) | Problem::Other(_))) = input.append(256, &mut start) {
-        return Err(problem.into());
-    }
-    input.go_to(0)?;
-    Ok(match &start[..] {
+enum Recognised {
+    Heaps(Box<dyn Reader>),
+    /// With its warnings.
+    Profile(Box<Profile>, Vec<String>),
+}
+
+fn recognise(mut input: Input) -> Result<Recognised> {
+    Ok(Recognised::Heaps(match &input.start(256)?[..] {
+        [] if input.is_cut() => bail!("it is cut off before anything can be decompressed"),
         [] => bail!("it is empty"),
         start if start.starts_with(b"\x89heap") => Box::new(native::Native::open(input)?),
         start if start.starts_with(moar::MAGIC) => Box::new(moar::Moar::open(input)?),
-        start if v8::may_begin(start) => Box::new(v8::V8(input)),
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => bail!("it is text in UTF-16; save it as UTF-8"),
-        _ => bail!(
-            "it is no .heapwalk, .mvmheap (version 2 or 3) or .heapsnapshot file, plain or in zstd or gzip"
-        ),
-    })
+        start if v8::surely_begins(start) => Box::new(v8::V8(input)),
+        start => match profiles::read(&mut input)? {
+            Some((profile, warnings)) => return Ok(Recognised::Profile(Box::new(profile), warnings)),
+            None if v8::may_begin(start) => Box::new(v8::V8(input)),
+            None => bail!(
+                "it is no .heapwalk, .mvmheap (version 2 or 3) or .heapsnapshot file, and no profile from {}",
+                profiles::SOURCES
+            ),
+        },
+    }))
 }

@@ -1,7 +1,7 @@
 //! How nodes are named and numbered in answers.
 
 use anyhow::{Result, anyhow};
-use heapwalk::__analyzer::Type;
+use heapwalk::__analyzer::{Type, labelled};
 use heapwalk::{Address, Edge, Graph, Node};
 use serde_json::{Value, json};
 
@@ -14,7 +14,7 @@ pub(super) fn id(graph: &Graph, node: Node<'_>) -> u64 {
     if graph.storage().is_imported { node.address().get() } else { node.id() }
 }
 
-pub(super) fn with_id(graph: &Graph, id: u64) -> Result<Node<'_>> {
+pub(crate) fn with_id(graph: &Graph, id: u64) -> Result<Node<'_>> {
     let node = if graph.storage().is_imported { graph.node_at(Address::new(id)) } else { graph.node(id) };
     node.ok_or_else(|| anyhow!("this snapshot has no node {id}; `find` gives ids"))
 }
@@ -37,11 +37,13 @@ pub(super) fn title(graph: &Graph, node: Node<'_>) -> String {
         .text()
         .filter(|text| !text.is_empty())
         .map_or(String::new(), |text| format!(" \"{}\"", short(text)));
-    type_title(graph, node.own_type(), true) + &own_text + if node.is_static() { " (static)" } else { "" }
+    labelled(&type_title(graph, node.own_type(), true), &short(node.label().unwrap_or_default()))
+        + &own_text
+        + if node.is_static() { " (static)" } else { "" }
 }
 
 /// Adds to an object the members of `more` that are not null.
-pub(super) fn merged(mut object: Value, more: Value) -> Value {
+pub(crate) fn merged(mut object: Value, more: Value) -> Value {
     if let (Value::Object(members), Value::Object(more)) = (&mut object, more) {
         members.extend(more.into_iter().filter(|(_, value)| !value.is_null()));
     }
@@ -61,7 +63,7 @@ pub(super) fn type_json(graph: &Graph, found: &Type) -> Value {
 
 /// Needs no dominators.
 pub(super) fn node_json(graph: &Graph, node: Node<'_>) -> Value {
-    let own = json!({"id": id(graph, node), "bytes": node.bytes(), "text": node.text(), "static": node.is_static().then_some(true)});
+    let own = json!({"id": id(graph, node), "bytes": node.bytes(), "text": node.text(), "label": node.label(), "static": node.is_static().then_some(true)});
     merged(type_json(graph, node.own_type()), own)
 }
 

@@ -1,56 +1,63 @@
-//! One page that needs no network. All that comes from a file is in its JSON,
-//! which its script shows as text.
-
-use std::cmp::Reverse;
+//! One page that needs no network. All that comes from a file is in its picture,
+//! escaped, or in its JSON, which its script shows as text.
 
 use anyhow::Result;
-use heapwalk::__analyzer::Outline;
-use heapwalk::Graph;
 use serde_json::{Value, json};
 
-use crate::output::{json_text, short};
-use crate::queries::{self, Group, Order, Page};
+use crate::arguments::Span;
+use crate::convert::title;
+use crate::files::Files;
+use crate::output::json_text;
+use crate::queries::{self, Group, Order, Page, merged, stacks};
 use crate::timeline::Timeline;
+use crate::view::{View, Weighed};
 
 const MOST_SUSPECTS: usize = 10;
-const MOST_BOXES: usize = 5000;
+const LINES: Page = Page { skip: 0, limit: 25 };
 
-pub(crate) fn page(timeline: &mut Timeline, first: Option<usize>, last: Option<usize>) -> Result<String> {
-    let chosen = timeline.choose(last)?;
-    let span = (chosen > 0 || first.is_some()).then(|| timeline.span(first, last)).transpose()?;
+pub(crate) fn page(span: &Span, view: &View) -> Result<String> {
+    let (data, weighed) = match Files::open(&span.files)? {
+        Files::Heaps(mut timeline) => of_heaps(&mut timeline, span, view)?,
+        profile => of_profile(profile.one(span.from.or(span.to), view)?)?,
+    };
+    let data = merged(data, json!({"files": title(&span.files), "metric": weighed.metric().name}));
+    let picture = weighed.into_flame().svg("All");
+    // Without `<`, nothing in it can end its element.
+    let (data, style, script) =
+        (json_text(&data, &['<', '>', '&']), include_str!("page.css"), include_str!("page.js"));
+    Ok(format!(include_str!("page.html"), data = data, style = style, script = script, picture = picture))
+}
+
+fn lines(weighed: Option<&Weighed>) -> Value {
+    weighed
+        .and_then(|weighed| stacks::lines(weighed, LINES).ok())
+        .map_or(json!([]), |mut lines| lines.json["rows"].take())
+}
+
+fn of_profile(weighed: Weighed) -> Result<(Value, Weighed)> {
+    let data = json!({
+        "metrics": stacks::summary(&weighed.profile).json["metrics"].take(),
+        "types": stacks::top(&weighed, Order::Size, Page::ALL)?.json["rows"].take(),
+        "columns": ["count", "value", "inclusive"],
+        "lines": lines(Some(&weighed)),
+    });
+    Ok((data, weighed))
+}
+
+fn of_heaps(timeline: &mut Timeline, &Span { from, to, .. }: &Span, view: &View) -> Result<(Value, Weighed)> {
+    let chosen = timeline.choose(to)?;
+    let span = (chosen > 0 || from.is_some()).then(|| timeline.span(from, to)).transpose()?;
     let leaks = span.map(|(first, last)| timeline.leaks_before(first, last)).transpose()?;
     let graph = timeline.load(chosen)?;
     let suspects = leaks.map(|leaks| leaks.suspects(&graph));
     let data = json!({
-        "files": Value::from_iter(timeline.files.iter().map(|file| file.path.file_name().unwrap_or_default().to_string_lossy())),
         "chosen": chosen,
         "snapshots": queries::summary(&timeline.summaries(0..timeline.count())?).json["snapshots"].take(),
         "gaps": Value::from_iter(graph.size().gaps().iter().map(ToString::to_string)),
         "suspects": suspects.map(|suspects| queries::suspects_json(&graph, &suspects[..suspects.len().min(MOST_SUSPECTS)])),
         "types": queries::top(&graph, Group::Objects, Order::Size, Page::ALL)?.json["rows"].take(),
-        "boxes": boxes(&graph),
+        "columns": ["count", "bytes", "retained"],
+        "lines": lines(view.by_origin().of_heap(&graph).ok().as_ref()),
     });
-    // Without `<`, nothing in it can end its element.
-    let (data, style, script) =
-        (json_text(&data, &['<', '>', '&']), include_str!("page.css"), include_str!("page.js"));
-    Ok(format!(include_str!("page.html"), data = data, style = style, script = script))
-}
-
-/// The largest places of the dominator tree, each after its parent.
-fn boxes(graph: &Graph) -> Value {
-    let mut outline = Outline::default();
-    let (tally, _) = outline.tally(graph);
-    let retained = outline.with_all_below(tally.bytes, u64::saturating_add);
-    // A parent retains no less than its child, and the sort is stable.
-    let mut places: Vec<_> =
-        (0..outline.count()).filter(|&place| place == 0 || retained[place] > 0).collect();
-    places.sort_by_key(|&place| Reverse(retained[place]));
-    places.truncate(MOST_BOXES);
-    let mut indexes = vec![0; outline.count()];
-    (0..).zip(&places).for_each(|(index, &place)| indexes[place] = index);
-    let object = |&place: &usize| {
-        let (name, field) = (short(outline.type_name(place)), outline.field(place).map(short));
-        json!({"parent": indexes[outline.parent(place)], "name": name, "field": field, "count": tally.counts[place], "retained": retained[place]})
-    };
-    places.iter().map(object).collect()
+    Ok((data, view.of_heap(&graph)?))
 }

@@ -15,11 +15,10 @@ function make(tag, attributes, ...children) {
 }
 const figure = (text) => make("td", { class: "number" }, text);
 const words = (text) => make("td", {}, cut(text));
-const typeTitle = (row) => row.name + (row.text ? ` “${row.text}”` : "") + (row.file ? ` at ${row.file}:${row.line}` : "");
+const typeTitle = (row) => row.name + (row.label ? `(~ ${row.label} ~)` : "") + (row.text ? ` “${row.text}”` : "") + (row.file ? ` at ${row.file}:${row.line}` : "");
 
 function showTotals() {
   const { bytes, objects, references } = data.snapshots[data.chosen];
-  document.title = byId("title").textContent = data.files.join(", ");
   byId("totals").textContent =
     `Snapshot ${data.chosen}: ${number(bytes)} bytes in ${number(objects)} objects, with ${number(references)} references`;
   byId("gaps").append(...data.gaps.map((gap) => make("li", {}, `Incomplete: ${gap}`)));
@@ -64,38 +63,10 @@ function showSuspects() {
   byId("suspects").append(...(data.suspects?.length ? data.suspects.map(showSuspect) : [make("p", { class: "note" }, note)]));
 }
 
-const children = data.boxes.map(() => []);
-data.boxes.forEach(({ parent }, index) => index > 0 && children[parent].push(index));
-
-function showPicture(focus) {
-  const ROW = 22, NARROWEST = 0.002, MOST_ROWS_BELOW = 16;
-  const boxes = [];
-  let rows = 0;
-  const add = (index, row, left, width, isAbove) => {
-    const { name, field, count, retained } = data.boxes[index];
-    const label = (field && field !== "?" ? `${field}: ` : "") + name + (count > 1 ? ` ×${number(count)}` : "");
-    const hue = [...name].reduce((hash, letter) => (hash * 31 + letter.codePointAt(0)) % 360, 7);
-    const style = `top:${row * ROW}px;left:${100 * left}%;width:${100 * width}%;background:hsl(${hue} 55% 80%)`;
-    const box = make("button", { style, class: isAbove ? "above" : "", title: `${label}\n${number(retained)} bytes retained` },
-      width > 0.02 ? label : "");
-    box.onclick = () => showPicture(index);
-    boxes.push(box);
-    rows = Math.max(rows, row + 1);
-  };
-  const above = [];
-  for (let index = focus; index > 0; ) above.unshift((index = data.boxes[index].parent));
-  above.forEach((index, row) => add(index, row, 0, 1, true));
-  const descend = (index, row, left) => {
-    const width = index === focus ? 1 : data.boxes[index].retained / data.boxes[focus].retained;
-    if (width >= NARROWEST && row - above.length < MOST_ROWS_BELOW) {
-      add(index, row, left, width, false);
-      children[index].reduce((at, child) => at + descend(child, row + 1, at), left);
-    }
-    return width;
-  };
-  descend(focus, above.length, 0);
-  byId("picture").replaceChildren(...boxes);
-  byId("picture").style.height = `${rows * ROW}px`;
+function showLines() {
+  const line = ({ file, line, value }) => make("tr", {}, figure(number(value)), words(line ? `${file}:${line}` : file));
+  byId("lines").append(make("tr", {}, make("th", { class: "number" }, data.metric), make("th", {}, "line")), ...data.lines.map(line));
+  byId("sources").hidden = data.lines.length === 0;
 }
 
 function showTypes(key, isDescending) {
@@ -110,15 +81,22 @@ function showTypes(key, isDescending) {
     return make("th", { class: column === "name" ? "" : "number", "aria-sort": sort }, button);
   };
   const line = (row) =>
-    make("tr", {}, words(typeTitle(row)), ...[row.count, row.bytes, row.retained].map((value) => figure(number(value))));
-  byId("types").tHead.replaceChildren(make("tr", {}, ...["name", "count", "bytes", "retained"].map(heading)));
+    make("tr", {}, words(typeTitle(row)), ...data.columns.map((column) => figure(number(row[column]))));
+  byId("types").tHead.replaceChildren(make("tr", {}, ...["name", ...data.columns].map(heading)));
   byId("types").tBodies[0].replaceChildren(...rows.slice(0, MOST_ROWS).map(line));
   byId("rest").textContent = rows.length > MOST_ROWS ? `${number(rows.length - MOST_ROWS)} more. Sort or filter to see them.` : "";
   byId("filter").oninput = () => showTypes(key, isDescending);
 }
 
-showTotals();
-showTimeline();
-showSuspects();
-showPicture(0);
-showTypes("bytes", true);
+document.title = byId("title").textContent = data.files.join(", ");
+if (data.snapshots) {
+  showTotals();
+  showTimeline();
+  showSuspects();
+} else {
+  byId("totals").textContent = Object.entries(data.metrics).map(([name, total]) => `${number(total)} ${name}`).join(", ");
+  byId("series").hidden = true;
+  byId("kind").textContent = "Functions";
+}
+showLines();
+showTypes(data.columns[1], true);

@@ -29,8 +29,9 @@ try {
   await page.locator("#filter").fill("<img");
   assert.deepEqual(await column(1), ["</script><img src=x onerror=\"document.title='injected'\">"]);
 
-  const width = async (box) => (await box.boundingBox()).width;
-  const [all, sessions] = ["all", "Session ×1,500"].map((name) => page.locator(`#picture button[title^="${name}"]`));
+  const width = async (box) => (await box.locator("rect").boundingBox()).width;
+  const box = (name) => page.locator("#picture .boxes > svg", { has: page.locator("text", { hasText: name }) }).first();
+  const [all, sessions] = [/^all$/, /^Session$/].map(box);
   const before = await width(sessions);
   assert.ok(before > 0.2 * (await width(all)) && before < 0.5 * (await width(all)));
   await sessions.click();

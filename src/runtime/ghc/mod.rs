@@ -11,6 +11,7 @@ mod info;
 mod layout;
 mod names;
 mod pointers;
+mod values;
 
 use std::fmt;
 use std::ops::Range;
@@ -188,6 +189,10 @@ impl Runtime for Ghc {
     fn field_name(&self, memory: &Memory, type_key: u64, number: u32) -> Option<String> {
         let layout = &self.shared.layout;
         names::of_field(&info::read(type_key, layout, memory)?, number, layout, memory).map(str::to_owned)
+    }
+
+    fn field_text(&self, memory: &Memory, closure: Address, number: u32) -> Option<String> {
+        self.decoder(&mut Infos::default(), memory).field_text(closure, number)
     }
 
     fn location(&self, _: &Memory, type_key: u64) -> Option<Location> {

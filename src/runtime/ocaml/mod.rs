@@ -8,6 +8,7 @@ mod blocks;
 mod layout;
 mod names;
 mod pages;
+mod values;
 
 use std::fmt;
 use std::ops::Range;
@@ -151,6 +152,10 @@ impl Runtime for Ocaml {
 
     fn type_name(&self, memory: &Memory, type_key: u64) -> String {
         names::of_type(type_key, &self.layout, memory)
+    }
+
+    fn field_text(&self, memory: &Memory, block: Address, number: u32) -> Option<String> {
+        self.text_of_field(memory, block, number)
     }
 
     fn field_name(&self, _: &Memory, type_key: u64, _: u32) -> Option<String> {

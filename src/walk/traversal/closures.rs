@@ -128,7 +128,9 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
         } else {
             self.ledger.count_heap(&header);
         }
-        if !is_entered {
+        if is_entered {
+            self.take_label(at.target, verdict.label)?;
+        } else {
             self.ledger.skip(SkipReason::Static, at, Skipped::Closure(header));
         }
         Ok(is_entered.then_some(verdict))

@@ -6,8 +6,8 @@
 mod arrays;
 mod closures;
 mod edges;
-mod excerpts;
 mod filter;
+mod texts;
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -259,7 +259,7 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
     }
 
     fn needs_names(&self) -> bool {
-        self.applies_rules && self.options.rules.need_names()
+        self.applies_rules && self.options.rules.need_names() || self.takes_labels()
     }
 
     #[inline(always)]

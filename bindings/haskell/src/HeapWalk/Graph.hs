@@ -14,9 +14,11 @@ module HeapWalk.Graph
   , captureHeap
   , freeGraph
 
-    -- * Snapshots
+    -- * Files
   , snapshot
   , appendGraph
+  , flameGraph
+  , drawGraph
 
     -- * Questions
   , graphSize
@@ -36,6 +38,7 @@ module HeapWalk.Graph
   , nodeBytes
   , nodeRetainedBytes
   , nodeLocation
+  , nodeLabel
   , Kind (..)
   , Location
   , locationFile
@@ -81,6 +84,7 @@ foreign import ccall safe "heapwalk_graph_find_kind" c_find_kind :: Ptr CGraph -
 foreign import ccall safe "heapwalk_graph_path" c_path :: Ptr CGraph -> Word64 -> Question Path
 foreign import ccall safe "heapwalk_graph_retainers" c_retainers :: Ptr CGraph -> Word64 -> CSize -> Question Path
 foreign import ccall safe "heapwalk_hs_append" c_append :: Ptr CGraph -> CString -> IO CString
+foreign import ccall safe "heapwalk_hs_draw" c_draw :: Ptr CGraph -> CString -> IO CString
 foreign import ccall unsafe "heapwalk_census_free" c_census_free :: Ptr [CensusRow] -> IO ()
 foreign import ccall unsafe "heapwalk_nodes_free" c_nodes_free :: Ptr [Node] -> IO ()
 foreign import ccall unsafe "heapwalk_edges_free" c_edges_free :: Ptr Path -> IO ()
@@ -126,10 +130,23 @@ snapshot path value = bracket (capture value) freeGraph (appendGraph path)
 
 -- | As 'snapshot', for any graph.
 appendGraph :: FilePath -> Graph -> IO ()
-appendGraph path graph = do
+appendGraph = writeWith c_append
+
+-- | Writes a flame graph of what retains what in a value, as one SVG.
+--
+-- Throws t'HeapWalk.HeapWalkError' if the file cannot be written.
+flameGraph :: FilePath -> a -> IO ()
+flameGraph path value = bracket (capture value) freeGraph (drawGraph path)
+
+-- | As 'flameGraph', for any graph.
+drawGraph :: FilePath -> Graph -> IO ()
+drawGraph = writeWith c_draw
+
+writeWith :: (Ptr CGraph -> CString -> IO CString) -> FilePath -> Graph -> IO ()
+writeWith write path graph = do
   when ('\0' `elem` path) (refuse "a path holds a NUL")
   encoding <- getFileSystemEncoding
-  withGraph graph (GHC.Foreign.withCString encoding path . c_append) >>= checkMessage
+  withGraph graph (GHC.Foreign.withCString encoding path . write) >>= checkMessage
 
 -- | The totals, gaps and skips of the walk that made it.
 graphSize :: Graph -> IO Size

@@ -21,6 +21,11 @@ pub(super) fn may_begin(start: &[u8]) -> bool {
     start.strip_prefix(BYTE_ORDER_MARK).unwrap_or(start).trim_ascii_start().starts_with(b"{")
 }
 
+/// A profile can be JSON too.
+pub(super) fn surely_begins(start: &[u8]) -> bool {
+    may_begin(start) && memchr::memmem::find(start, b"\"snapshot\"").is_some()
+}
+
 pub(super) struct V8(pub(super) Input);
 
 impl Reader for V8 {

@@ -50,6 +50,11 @@ data Options = Options
   , optSkipFields :: [(String, String)]
   -- ^ Pointers to leave out: a constructor, and a field as paths show it. A
   -- constructor's pointers are numbered from 0; unboxed fields do not count.
+  , optLabels :: [(String, [(String, Int)])]
+  -- ^ Fields to show in a graph, each with a name. @[("Connection", [("tenant", 0)])]@
+  -- gives @Connection(~ tenant=7 ~)@. Fields count from 0 as they lie in memory: the
+  -- pointers, and then the unboxed words, which show as 'Int's. A pointer shows a number,
+  -- a character, a 'String' or its constructor's name. A thunk is not forced, and shows as @_@.
   , optMaxObjects :: Maybe Int
   -- ^ The most heap closures to visit.
   , optMaxSeconds :: Maybe Double
@@ -77,6 +82,7 @@ defaultOptions =
     , optSkipValues = []
     , optSkipTypes = []
     , optSkipFields = []
+    , optLabels = []
     , optMaxObjects = Nothing
     , optMaxSeconds = Nothing
     , optMaxScratchBytes = Nothing

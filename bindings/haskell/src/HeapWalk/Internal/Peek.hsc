@@ -93,6 +93,7 @@ peekNode graph node =
     <*> (int <$> (#peek heapwalk_node, bytes) node)
     <*> (int <$> (#peek heapwalk_node, retained_bytes) node)
     <*> location ((#peek heapwalk_node, file) node) ((#peek heapwalk_node, line) node)
+    <*> ((#peek heapwalk_node, label) node >>= maybePeek peekText)
 
 peekNodes :: Int -> Ptr [Node] -> IO [Node]
 peekNodes graph nodes = rows (peekNode graph) ((#peek heapwalk_nodes, count) nodes) ((#peek heapwalk_nodes, items) nodes)

@@ -131,6 +131,8 @@ data Node = Node
   -- ^ The heap bytes that the roots reach only through it, its own among them.
   , nodeLocation :: !(Maybe Location)
   -- ^ Where it comes from. See 'HeapWalk.optLocations'.
+  , nodeLabel :: Maybe String
+  -- ^ What tells it from others of its type. See 'HeapWalk.optLabels'.
   }
   deriving (Eq, Show)
 

@@ -14,7 +14,7 @@ module HeapWalk.Internal.Walk
 import Control.Concurrent.MVar (MVar, newMVar, withMVarMasked)
 import Control.Exception (bracket, evaluate, finally, mask_, throwIO)
 import Control.Monad (forM_, unless, when, (>=>))
-import Data.Maybe (isNothing)
+import Data.Maybe (fromMaybe, isNothing)
 import Foreign
 import Foreign.C
 import qualified Foreign.Concurrent
@@ -47,6 +47,7 @@ foreign import ccall unsafe "heapwalk_walker_free" c_walker_free :: Ptr CWalker 
 foreign import ccall unsafe "heapwalk_walker_set" c_set :: Ptr CWalker -> Word32 -> Word64 -> IO Int32
 foreign import ccall unsafe "heapwalk_walker_skip_type" c_skip_type :: Ptr CWalker -> CString -> IO Int32
 foreign import ccall unsafe "heapwalk_walker_skip_field" c_skip_field :: Ptr CWalker -> CString -> CString -> IO Int32
+foreign import ccall unsafe "heapwalk_walker_label_field" c_label_field :: Ptr CWalker -> CString -> CString -> Word32 -> IO Int32
 foreign import ccall unsafe "heapwalk_tree_free" c_tree_free :: Ptr Target -> IO ()
 foreign import ccall unsafe "&heapwalk_size_free" c_size_free :: FinalizerPtr Size
 foreign import ccall safe "heapwalk_graph_free" c_graph_free :: Ptr CGraph -> IO ()
@@ -145,9 +146,17 @@ settings options =
     ++ [ \walker -> withText name (withText field . c_skip_field walker) >>= checkStatus
        | (name, field) <- optSkipFields options
        ]
+    ++ [ \walker -> withText constructor (withText name . label walker number) >>= checkStatus
+       | (constructor, fields) <- optLabels options
+       , (name, number) <- fields
+       ]
   where
     set :: Option -> Word64 -> Ptr CWalker -> IO ()
     set option value walker = c_set walker (code option) value >>= checkStatus
+
+    -- No constructor has a field with the greatest number.
+    label :: Ptr CWalker -> Int -> CString -> CString -> IO Int32
+    label walker number constructor name = c_label_field walker constructor name (fromMaybe maxBound (toIntegralSized number))
 
     nanoseconds :: Double -> Word64
     nanoseconds seconds = if seconds > 0 then round (min 1e19 (seconds * 1e9)) else 0

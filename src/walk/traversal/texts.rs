@@ -1,14 +1,27 @@
-//! Copies the start of a payload, for those who ask.
+//! Excerpts and labels, for those who ask.
 
 use std::ops::Range;
 
 use super::Traversal;
-use crate::graph::LONGEST_EXCERPT;
+use crate::graph::{LONGEST_EXCERPT, cut_label};
 use crate::memory::Address;
 use crate::model::{GapReason, Header, Kind, Runtime};
+use crate::walk::labels::label;
 use crate::walk::recorder::Recorder;
 
 impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
+    pub(super) fn takes_labels(&self) -> bool {
+        !T::ALLOWS_DELAY && !self.options.rules.labels.is_empty()
+    }
+
+    pub(super) fn take_label(&mut self, closure: Address, rule: Option<u32>) -> Result<(), GapReason> {
+        let Some(rule) = rule.filter(|_| self.takes_labels()) else { return Ok(()) };
+        match &*label(&self.options.rules.labels[rule as usize].1, self.runtime, self.memory, closure) {
+            "" => Ok(()),
+            label => self.recorder.label(&cut_label(label), &mut self.scratch),
+        }
+    }
+
     pub(super) fn takes_excerpts(&self) -> bool {
         !T::ALLOWS_DELAY && self.options.excerpt_bytes > 0
     }

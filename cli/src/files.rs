@@ -1,0 +1,103 @@
+//! The files of one command: all heaps, or all profiles.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
+use heapwalk::__analyzer::Profile;
+use heapwalk::Graph;
+
+use crate::arguments::Heap;
+use crate::formats::{self, Opened};
+use crate::timeline::Timeline;
+use crate::view::{View, Weighed};
+
+pub(crate) enum Files {
+    Heaps(Timeline),
+    Profiles(Vec<Profile>),
+}
+
+/// What one question is about.
+pub(crate) enum Subject {
+    Heap(Box<Graph>),
+    Profile(Box<Profile>),
+}
+
+impl Files {
+    pub(crate) fn open(paths: &[PathBuf]) -> Result<Self> {
+        let (mut heaps, mut profiles) = (Vec::new(), Vec::new());
+        for path in paths {
+            match formats::open(path)? {
+                Opened::Heaps(file) => heaps.push(file),
+                Opened::Profile(profile) => profiles.push(*profile),
+            }
+            ensure!(
+                heaps.is_empty() || profiles.is_empty(),
+                "{}: heaps and profiles cannot be mixed",
+                path.display()
+            );
+        }
+        Ok(if profiles.is_empty() { Self::Heaps(Timeline::new(heaps)) } else { Self::Profiles(profiles) })
+    }
+
+    /// The stacks of one snapshot, or of the only profile.
+    pub(crate) fn one(self, snapshot: Option<usize>, view: &View) -> Result<Weighed> {
+        view.of(self.subject(snapshot)?)
+    }
+
+    /// The stacks of two snapshots or two profiles, in one metric. The earlier come first.
+    pub(crate) fn two(self, from: Option<usize>, to: Option<usize>, view: &View) -> Result<[Weighed; 2]> {
+        let [mut earlier, mut later] = match self {
+            Self::Heaps(mut timeline) => {
+                let (first, last) = timeline.span(from, to)?;
+                let mut side = |index| view.of(Subject::Heap(Box::new(timeline.load(index)?)));
+                [side(first)?, side(last)?]
+            }
+            Self::Profiles(profiles) => {
+                ensure!(from.is_none() && to.is_none(), "a profile has no snapshots to choose from");
+                let Ok([earlier, later]) = <[_; 2]>::try_from(profiles) else {
+                    bail!("this needs two profiles")
+                };
+                let view = view.with_metric_of_both(&earlier, &later)?;
+                [view.of(Subject::Profile(Box::new(earlier)))?, view.of(Subject::Profile(Box::new(later)))?]
+            }
+        };
+        let decimals = earlier.metric().decimals.max(later.metric().decimals);
+        let refine = |side: &mut Weighed| side.profile.metrics[side.index].refine(decimals);
+        ensure!(
+            refine(&mut earlier) && refine(&mut later),
+            "the weights have too many digits to be compared"
+        );
+        Ok([earlier, later])
+    }
+
+    fn subject(self, snapshot: Option<usize>) -> Result<Subject> {
+        match self {
+            Self::Heaps(mut timeline) => {
+                Ok(Subject::Heap(Box::new(timeline.load(timeline.choose(snapshot)?)?)))
+            }
+            Self::Profiles(mut profiles) => {
+                ensure!(snapshot.is_none(), "a profile has no snapshots to choose from");
+                ensure!(profiles.len() == 1, "this takes one profile at a time");
+                Ok(Subject::Profile(Box::new(profiles.remove(0))))
+            }
+        }
+    }
+}
+
+impl Heap {
+    pub(crate) fn open(&self) -> Result<Subject> {
+        match Files::open(std::slice::from_ref(&self.file))? {
+            Files::Heaps(mut timeline) => Ok(Subject::Heap(Box::new(self.load(&mut timeline)?))),
+            _ if !self.exclusions.is_empty() => bail!("a profile has no nodes or edges to exclude"),
+            profile => profile.subject(self.snapshot),
+        }
+    }
+
+    pub(crate) fn load(&self, timeline: &mut Timeline) -> Result<Graph> {
+        let mut graph = timeline.load(timeline.choose(self.snapshot)?)?;
+        if !self.exclusions.is_empty() {
+            self.exclusions.apply(&mut graph)?;
+        }
+        Ok(graph)
+    }
+}

@@ -1,0 +1,130 @@
+//! Folded stacks: `outer;inner 12`. They have no header.
+
+use anyhow::{Context, Result, ensure};
+use heapwalk::__analyzer::Frame;
+
+use super::lines::{Lines, is_prompt};
+use super::{Reading, file_and_line, split_brackets};
+use crate::output::short;
+
+/// Further digits behind the point are cut.
+const MOST_DECIMALS: usize = 6;
+
+/// The stack, and a word that looks like a number.
+fn parts(line: &str) -> Option<(&str, &str)> {
+    let (stack, weight) = line.rsplit_once([' ', '\t'])?;
+    let is_number = weight.ends_with(|last: char| last.is_ascii_digit()) && weight.parse::<f64>().is_ok();
+    let is_other = is_prompt(line) || line.starts_with("# ") || line.contains('\0');
+    (is_number && !is_other).then(|| (stack.trim_end(), weight))
+}
+
+/// Some line has several frames, or the last has one.
+pub(super) fn may_be<'l>(mut lines: impl DoubleEndedIterator<Item = &'l str> + Clone) -> bool {
+    lines.clone().filter_map(parts).any(|(stack, _)| stack.contains(';'))
+        || lines.rfind(|line| !is_prompt(line)).is_some_and(|last| parts(last).is_some())
+}
+
+/// No semicolon in a `(~ label ~)` or in Rust's `[u8; 4]` ends a frame.
+fn frames(stack: &str) -> Vec<&str> {
+    let (mut frames, mut start, mut place, mut open_squares) = (Vec::new(), 0, 0, 0);
+    let last_label_end = stack.rfind("~)").unwrap_or(0);
+    while let Some(&byte) = stack.as_bytes().get(place) {
+        match byte {
+            b'(' if place + 2 <= last_label_end && stack[place..].starts_with("(~ ") => {
+                place += 1 + stack[place + 2..].find("~)").unwrap_or(0)
+            }
+            b'[' => open_squares += 1,
+            b']' => open_squares = 0.max(open_squares - 1),
+            b';' if open_squares > 0 && stack[place + 1..].split(';').next().is_some_and(ends_array) => {}
+            b';' => {
+                frames.push(&stack[start..place]);
+                (start, open_squares) = (place + 1, 0);
+            }
+            _ => {}
+        }
+        place += 1;
+    }
+    frames.push(&stack[start..]);
+    frames
+}
+
+fn ends_array(rest: &str) -> bool {
+    rest.split_once(']').is_some_and(|(length, _)| !length.contains('['))
+}
+
+/// A name, perhaps with a label, and perhaps with `(file)` or `(file:line)`.
+fn frame(reading: &mut Reading, text: &str) -> Frame {
+    let is_file = |place: &str| {
+        !place.contains([' ', '('])
+            && place.rsplit_once('.').is_some_and(|(_, end)| end.starts_with(char::is_alphabetic))
+    };
+    let located = split_brackets(text).and_then(|(name, place)| {
+        Some((name, file_and_line(place).or(is_file(place).then_some((place, 0)))?))
+    });
+    let (name, (file, line)) = located.unwrap_or((text, ("", 0)));
+    reading.frame(name, file, line, "")
+}
+
+/// The digits, and how many lie behind the point.
+fn weight(text: &str) -> Result<(String, usize)> {
+    ensure!(
+        !text.starts_with('-'),
+        "the weight {text} is negative; for a difference, give two files to `diff` or `flame`"
+    );
+    let plain = if text.contains(['e', 'E']) { text.parse::<f64>()?.to_string() } else { text.to_owned() };
+    let (whole, fraction) = plain.split_once('.').unwrap_or((&plain, ""));
+    let fraction = fraction[..fraction.len().min(MOST_DECIMALS)].trim_end_matches('0');
+    Ok((format!("0{}{fraction}", whole.trim_start_matches('+')), fraction.len()))
+}
+
+fn add(stack: &str, weight_text: &str, reading: &mut Reading) -> Result<()> {
+    let ((digits, decimals), metric) = (weight(weight_text)?, &mut reading.profile.metrics[0]);
+    let value = digits.parse::<u64>().ok().filter(|_| metric.refine(decimals as u32));
+    let value = value.and_then(|value| value.checked_mul(10u64.pow(metric.decimals - decimals as u32)));
+    let frames = frames(stack).into_iter().rev().map(str::trim).filter(|text| !text.is_empty());
+    let frames: Vec<_> = frames.map(|text| frame(reading, text)).collect();
+    let call = reading.stack(&frames);
+    reading.add(0, call, value.context("the weights have more than 64 bits")?)
+}
+
+pub(super) fn read(lines: &mut Lines<'_>, reading: &mut Reading) -> Result<()> {
+    reading.metrics([("weight", "weight")]);
+    // Until a line has several frames, those before it may be some program's output.
+    let (mut doubtful, mut has_begun, mut has_preamble) = (Vec::new(), false, false);
+    let is_cut = lines.each(|line, at| {
+        match parts(line) {
+            Some((stack, weight)) if has_begun => add(stack, weight, reading)?,
+            Some((stack, weight)) => {
+                has_begun = stack.contains(';');
+                doubtful.push((at.number, stack.to_owned(), weight.to_owned()));
+            }
+            None if line.starts_with("# ") || is_prompt(line) => has_preamble |= !has_begun,
+            None => {
+                ensure!(!has_begun && !at.is_open, "a stack must end in a space and its weight");
+                let first = doubtful.drain(..).next().map_or(at.number, |(first, ..)| first);
+                let which = if first == at.number {
+                    format!("line {first}")
+                } else {
+                    format!("lines {first} to {}", at.number)
+                };
+                reading.warn(format!("{which}: left out, because `{}` has no weight", short(line)));
+                has_preamble = true;
+            }
+        }
+        Ok(())
+    })?;
+    let last = lines.number;
+    for (number, stack, weight) in doubtful {
+        lines.number = number;
+        add(&stack, &weight, reading)?;
+        if has_preamble && !stack.contains(';') && stack.contains(' ') {
+            reading.warn(format!("line {number}: `{}` is taken for a stack", short(&stack)));
+        }
+    }
+    if is_cut {
+        reading.warn_of_cut(last, "reading the stacks before it");
+    } else if lines.is_open {
+        reading.warn(format!("line {last} has no end, so its weight may be cut off"));
+    }
+    Ok(())
+}

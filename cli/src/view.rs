@@ -1,0 +1,139 @@
+//! The flags that say how to see a heap or a profile as stacks.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, anyhow};
+use heapwalk::__analyzer::{Flame, Metric, Profile, Rules};
+use heapwalk::Graph;
+
+use crate::files::Subject;
+use crate::queries::with_id;
+
+#[derive(Clone, Debug, Default, PartialEq, clap::Args)]
+#[command(next_help_heading = "Stacks")]
+pub(crate) struct View {
+    /// What to weigh by. `summary` lists a profile's; a heap has bytes and objects [default: the first]
+    #[arg(long, value_name = "NAME")]
+    pub(crate) metric: Option<String>,
+    /// Show plumbing too. Only the rules that you give apply
+    #[arg(long)]
+    pub(crate) raw: bool,
+    /// Give the weight of the frames with this name to their callers. `*` is any text. May be repeated
+    #[arg(long, value_name = "PATTERN")]
+    fold: Vec<String>,
+    /// Keep the frames with this name, whatever other rules say. May be repeated
+    #[arg(long, value_name = "PATTERN")]
+    keep: Vec<String>,
+    /// Any rule, such as 'fold file vendor/*'. May be repeated
+    #[arg(long, value_name = "RULE")]
+    rule: Vec<String>,
+    /// A file with a rule on each line
+    #[arg(long, value_name = "FILE")]
+    pub(crate) rules: Option<PathBuf>,
+    /// Merge the frames that differ only in their (~ labels ~)
+    #[arg(long, conflicts_with = "label_args")]
+    merge_labels: bool,
+    /// Keep only these arguments of labels, by name or by place from 1
+    #[arg(long, value_name = "ARG,...", value_delimiter = ',')]
+    label_args: Vec<String>,
+    /// Show a heap by where its nodes were allocated, not by what retains them
+    #[arg(long)]
+    by_origin: bool,
+    /// Of a heap's origins, only those of what this node retains
+    #[arg(long, value_name = "ID")]
+    retained_by: Option<u64>,
+}
+
+/// A profile, and the metric that was asked for.
+pub(crate) struct Weighed {
+    pub(crate) profile: Profile,
+    pub(crate) index: usize,
+}
+
+impl Weighed {
+    pub(crate) fn metric(&self) -> &Metric {
+        &self.profile.metrics[self.index]
+    }
+
+    pub(crate) fn into_flame(self) -> Flame {
+        Flame::of(self.profile, self.index)
+    }
+}
+
+impl View {
+    pub(crate) fn raw() -> Self {
+        Self { raw: true, ..Self::default() }
+    }
+
+    /// For a question that only origins can answer.
+    pub(crate) fn by_origin(&self) -> Self {
+        Self { by_origin: true, ..self.clone() }
+    }
+
+    /// Whether any flag was given.
+    pub(crate) fn is_chosen(&self) -> bool {
+        *self != Self::default()
+    }
+
+    pub(crate) fn with_metric_of_both(&self, one: &Profile, other: &Profile) -> Result<Self> {
+        let shared =
+            one.metrics.iter().find(|metric| other.metrics.iter().any(|other| other.name == metric.name));
+        let metric = self.metric.clone().or(shared.map(|metric| metric.name.clone()));
+        Ok(Self {
+            metric: Some(metric.context("the two profiles have no metric in common")?),
+            ..self.clone()
+        })
+    }
+
+    pub(crate) fn of(&self, subject: Subject) -> Result<Weighed> {
+        match subject {
+            Subject::Heap(graph) => self.of_heap(&graph),
+            Subject::Profile(_) if self.retained_by.is_some() => Err(anyhow!("--retained-by needs a heap")),
+            Subject::Profile(mut profile) => {
+                self.arguments().inspect(|wanted| profile.choose_arguments(wanted));
+                self.cleaned(*profile)
+            }
+        }
+    }
+
+    pub(crate) fn of_heap(&self, graph: &Graph) -> Result<Weighed> {
+        if !self.by_origin && self.retained_by.is_none() {
+            return self.cleaned(Profile::of_heap(graph, self.arguments()));
+        }
+        let owner = self.retained_by.map(|id| with_id(graph, id)).transpose()?;
+        let nodes = owner.map_or_else(|| graph.nodes().collect(), |owner| graph.retained_by(owner));
+        let profile = Profile::of_origins(graph, nodes).context(
+            "this heap does not say where its nodes come from; capture it with tracking on, or with source locations",
+        )?;
+        self.cleaned(profile)
+    }
+
+    fn arguments(&self) -> Option<&[String]> {
+        (self.merge_labels || !self.label_args.is_empty()).then_some(&self.label_args)
+    }
+
+    pub(crate) fn cleaned(&self, mut profile: Profile) -> Result<Weighed> {
+        let rules = self.own_rules()?;
+        profile.clean(&if self.raw { rules } else { rules.with_presets(&profile) });
+        let names = Vec::from_iter(profile.metrics.iter().map(|metric| &*metric.name));
+        let index = self.metric.as_deref().map_or(Ok(0), |wanted| {
+            let missing = || anyhow!("there is no metric `{wanted}` here, but {}", names.join(", "));
+            names.iter().position(|name| *name == wanted).ok_or_else(missing)
+        })?;
+        Ok(Weighed { profile, index })
+    }
+
+    fn own_rules(&self) -> Result<Rules> {
+        let mut rules = Rules::default();
+        let kept = self.keep.iter().map(|pattern| format!("keep name {pattern}"));
+        let folded = self.fold.iter().map(|pattern| format!("fold name {pattern}"));
+        for rule in kept.chain(folded).chain(self.rule.iter().cloned()) {
+            rules.add(&rule).map_err(|(_, cause)| anyhow!("the rule `{rule}`: {cause}"))?;
+        }
+        if let Some(path) = &self.rules {
+            let text = std::fs::read_to_string(path).with_context(|| path.display().to_string())?;
+            rules.add(&text).map_err(|(line, cause)| anyhow!("{}: line {line}: {cause}", path.display()))?;
+        }
+        Ok(rules)
+    }
+}

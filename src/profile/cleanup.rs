@@ -1,0 +1,79 @@
+//! Takes plumbing out of stacks. No total changes.
+
+use super::rules::{Action, Naming};
+use super::{Frame, Profile, Role, Rules, TOP};
+
+/// It stands for a stack that has nothing but plumbing.
+const ONLY_PLUMBING: &str = "(runtime)";
+
+/// What has become of a call.
+#[derive(Clone, Copy, Default)]
+struct Fate {
+    /// The new call that takes its weight and its callees.
+    call: u32,
+    /// Where its stack begins: the top, or a thread.
+    base: u32,
+    folds_callees: bool,
+    /// `None` if it was folded.
+    naming: Option<Naming>,
+    /// The field of a folded frame goes to the next that stays.
+    field: u32,
+}
+
+impl Profile {
+    /// Gives the weight of each frame that `rules` fold to its nearest caller that stays.
+    pub fn clean(&mut self, rules: &Rules) {
+        let verdicts = rules.verdicts(self);
+        let is_heavy: Vec<_> = (0..self.calls.len() as u32)
+            .map(|call| self.metrics.iter().any(|metric| metric.value(call) > 0))
+            .collect();
+        let old = self.take_calls();
+        let (mut fates, mut moves) = (vec![Fate::default()], vec![TOP]);
+        for (&(caller, frame), &is_heavy) in old.iter().zip(&is_heavy).skip(1) {
+            let (above, verdict, original) =
+                (fates[caller as usize], verdicts[frame as usize], self.frames[frame as usize]);
+            let field = if above.field == 0 { original.field } else { above.field };
+            let folded = Fate { naming: None, field, ..above };
+            let fate = match verdict.action {
+                _ if above.folds_callees => folded,
+                Action::Keep => self.keep(above, Frame { field, ..verdict.frame }, verdict.naming),
+                Action::FoldWithCallees => Fate { folds_callees: true, ..folded },
+                Action::FoldWithCallers => Fate { call: above.base, ..folded },
+                _ => folded,
+            };
+            let is_outermost =
+                caller == TOP || self.frames[old[caller as usize].1 as usize].role == Role::Thread;
+            let is_homeless = is_heavy && fate.naming.is_none() && fate.call == fate.base;
+            // With no caller known, a wrapper is all that there is to show.
+            let stands_in = is_homeless && (is_outermost || self.is_heap) && verdict.action != Action::Hide;
+            let home = if stands_in {
+                self.call(fate.base, original)
+            } else if is_homeless {
+                let runtime = self.named(ONLY_PLUMBING);
+                self.call(fate.base, runtime)
+            } else {
+                fate.call
+            };
+            if fate.naming != Some(Naming::Original) && verdict.action != Action::Hide && !stands_in {
+                self.note_folded(home, original.name);
+            }
+            fates.push(fate);
+            moves.push(home);
+        }
+        self.move_weights(&moves);
+    }
+
+    fn keep(&mut self, above: Fate, frame: Frame, naming: Naming) -> Fate {
+        let twin = self.frame(above.call);
+        let is_doubled = above.naming.is_some_and(|earlier| earlier < naming)
+            && twin.name == frame.name
+            && (twin.file == 0 || (twin.file, twin.line) == (frame.file, frame.line));
+        let call = if is_doubled {
+            self.call(self.caller(above.call), Frame { field: twin.field, ..frame })
+        } else {
+            self.call(above.call, frame)
+        };
+        let base = if frame.role == Role::Thread { call } else { above.base };
+        Fate { call, base, naming: Some(naming), ..Fate::default() }
+    }
+}

@@ -1,0 +1,119 @@
+//! Draws a flame graph. It needs its script only to zoom and to search.
+
+use std::cmp::Reverse;
+use std::fmt::Write;
+
+use super::{FINEST, Flame};
+use crate::model::{cut, inert};
+use crate::profile::{MOST_FOLDED, TOP};
+
+/// The widest boxes are drawn, for as long as they fit in so many bytes.
+const MOST_BYTES: usize = 1_500_000;
+const BYTES_OF_A_BOX: usize = 130;
+const LONGEST_NAME: usize = 300;
+const ROW: usize = 18;
+const HEADING: usize = 36;
+
+fn escaped(text: &str) -> String {
+    inert(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}
+
+/// A box's text and its tooltip, as markup.
+struct Words {
+    name: String,
+    tooltip: String,
+}
+
+impl Flame {
+    /// One element, for a file of its own or for a page.
+    pub fn svg(&self, title: &str) -> String {
+        let (tree, own) = (&self.tree, self.own_widths());
+        let widths = tree.inclusive(|call| own[call as usize]);
+        let sums: Vec<_> =
+            tree.metrics.iter().map(|metric| tree.inclusive(|call| metric.value(call))).collect();
+        let boxes = self.widest(&widths, &sums);
+
+        let (mut rows, mut lefts, mut next) =
+            (vec![0; own.len()], vec![0u64; own.len()], vec![0u64; own.len()]);
+        for &(call, _) in &boxes[1..] {
+            let (index, caller) = (call as usize, tree.caller(call) as usize);
+            (rows[index], lefts[index], next[index]) = (rows[caller] + 1, next[caller], next[caller]);
+            next[caller] = next[caller].saturating_add(widths[index]);
+        }
+        let last_row = rows.iter().copied().max().unwrap_or(0);
+        let percent = |width: u64| 100.0 * width as f64 / widths[0].max(1) as f64;
+        let mut drawn = String::new();
+        for (call, Words { name, tooltip }) in &boxes {
+            let index = *call as usize;
+            let (x, width) =
+                (percent(lefts[index]), if *call == TOP { 100.0 } else { percent(widths[index]) });
+            let y = HEADING + ROW * if self.is_inverted { rows[index] } else { last_row - rows[index] };
+            let colour = colour(name, sums.iter().map(|sums| sums[index]));
+            let hidden = if width < 1.5 { r#" class="thin""# } else { "" };
+            _ = writeln!(
+                drawn,
+                r#"<svg x="{x:.6}%" y="{y}" width="{width:.6}%" height="{ROW}"{hidden}><title>{tooltip}</title><rect width="100%" height="100%" fill="{colour}"/><text x="4" y="13">{name}</text></svg>"#
+            );
+        }
+        let metric = &tree.metrics[0];
+        let totals = Vec::from_iter(sums.iter().rev().map(|sums| metric.show(sums[0]))).join(" → ");
+        format!(
+            include_str!("frame.svg"),
+            height = HEADING + ROW * (last_row + 1) + 8,
+            title = escaped(&format!("{}: {totals} {}", cut(title, LONGEST_NAME), self.unit())),
+            boxes = drawn,
+            script = include_str!("script.js"),
+        )
+    }
+
+    fn unit(&self) -> String {
+        self.tree.metrics[0].name.replace('_', " ")
+    }
+
+    /// Each comes after its caller, which is at least as wide.
+    fn widest(&self, widths: &[u64], sums: &[Vec<u64>]) -> Vec<(u32, Words)> {
+        let is_wide = |&call: &u32| widths[call as usize] > widths[0] / FINEST;
+        let mut calls = Vec::from_iter([TOP].into_iter().chain(self.tree.calls().filter(is_wide)));
+        calls.sort_by_key(|&call| Reverse(widths[call as usize]));
+        let mut bytes = 0;
+        let fits = |(_, words): &(u32, Words)| {
+            bytes += BYTES_OF_A_BOX + words.name.len() + words.tooltip.len();
+            bytes <= MOST_BYTES
+        };
+        calls.into_iter().map(|call| (call, self.words(call, sums))).take_while(fits).collect()
+    }
+
+    fn words(&self, call: u32, sums: &[Vec<u64>]) -> Words {
+        let (tree, value) = (&self.tree, sums[0][call as usize]);
+        let show = |value| tree.metrics[0].show(value);
+        let name = escaped(&cut(tree.names.text(tree.frame(call).name), LONGEST_NAME));
+        let detail = match sums.get(1).map(|earlier| earlier[call as usize]) {
+            Some(earlier) if earlier > value => format!("-{}", show(earlier - value)),
+            Some(earlier) => format!("+{}", show(value - earlier)),
+            None => format!("{:.2}%", 100.0 * value as f64 / sums[0][0].max(1) as f64),
+        };
+        let mut tooltip = format!("{name}\n{} {} ({detail})", show(value), escaped(&cut(&self.unit(), 40)));
+        if let Some(folded) = tree.folded.get(&call).filter(|folded| !folded.is_empty()) {
+            let names = folded.iter().take(MOST_FOLDED).map(|&name| escaped(&cut(tree.names.text(name), 60)));
+            let more = (folded.len() > MOST_FOLDED).then(|| "and more".to_owned());
+            _ = write!(tooltip, "\nFolded into it: {}", Vec::from_iter(names.chain(more)).join(", "));
+        }
+        Words { name, tooltip }
+    }
+}
+
+/// A name has one warm colour. In a difference, red has grown and blue has shrunk.
+fn colour(name: &str, mut values: impl Iterator<Item = u64>) -> String {
+    let [red, green, blue] = match (values.next(), values.next()) {
+        (Some(now), Some(earlier)) => {
+            let pale = 235 - (125.0 * now.abs_diff(earlier) as f64 / now.max(earlier).max(1) as f64) as u32;
+            if now > earlier { [245, pale, pale] } else { [pale, (pale + 235) / 2, 235] }
+        }
+        _ => {
+            let hash =
+                name.bytes().fold(7u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
+            [240 + (hash >> 28), 150 + (hash >> 8) % 75, 90 + (hash >> 16) % 50]
+        }
+    };
+    format!("#{red:02x}{green:02x}{blue:02x}")
+}

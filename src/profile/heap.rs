@@ -1,0 +1,77 @@
+//! A heap as a profile: each stack is a chain of dominators.
+
+use hashbrown::HashMap;
+
+use super::labels::{OTHER, chosen, heaviest};
+use super::{Flame, Frame, Profile, Role, Rules, TOP};
+use crate::graph::{Graph, Node, Outline};
+
+impl Profile {
+    /// With `arguments`, labels keep only those, as in [`choose_arguments`](Self::choose_arguments).
+    pub fn of_heap(graph: &Graph, arguments: Option<&[String]>) -> Self {
+        let mut profile = Self { is_heap: true, ..Self::default() };
+        let labels = profile.limited_labels(graph, arguments);
+        let mut outline = Outline::default();
+        let (mut tally, places) =
+            outline.tally_by_label(graph, |node| labels.get(&node).copied().unwrap_or(0));
+        tally.give_inline_values_their_bytes(graph, &places);
+
+        let (bytes, objects) = (profile.metric("bytes", "bytes"), profile.metric("objects", "count"));
+        let mut calls = vec![TOP];
+        for place in 1..outline.count() {
+            let field = outline.field(place).filter(|field| !["*", "?", "root"].contains(field));
+            let frame = Frame {
+                label: outline.label(place),
+                field: profile.names.intern(field.unwrap_or_default()),
+                role: if outline.is_indirection(place) { Role::Plumbing } else { Role::Ordinary },
+                ..profile.named(outline.type_name(place))
+            };
+            let call = profile.call(calls[outline.parent(place)], frame);
+            // Only a damaged file can overflow, and its totals saturate too.
+            _ = profile.metrics[bytes].add(call, tally.bytes[place]);
+            _ = profile.metrics[objects].add(call, tally.counts[place]);
+            calls.push(call);
+        }
+        profile
+    }
+
+    /// For each node that has a label, the one to show. Limiting them first keeps the outline small.
+    fn limited_labels(&mut self, graph: &Graph, arguments: Option<&[String]>) -> HashMap<u32, u32> {
+        let (mut pairs, mut weights) = (Vec::new(), HashMap::<_, u64>::new());
+        for (node, label) in graph.nodes().filter_map(|node| Some((node, node.label()?))) {
+            let label = match arguments {
+                Some(wanted) => self.names.intern(&chosen(label, wanted)),
+                None => self.names.intern(label),
+            };
+            let weight = weights.entry((node.own_type().name, label)).or_default();
+            *weight = weight.saturating_add(weight_of(node));
+            pairs.push((node.id() as u32, (node.own_type().name, label)));
+        }
+        let (kept, other) = (heaviest(weights), self.names.intern(OTHER));
+        let shown = |pair: (u32, u32)| if pair.1 == 0 || kept.contains(&pair) { pair.1 } else { other };
+        pairs.into_iter().map(|(node, pair)| (node, shown(pair))).collect()
+    }
+}
+
+fn weight_of(node: Node<'_>) -> u64 {
+    node.retained_bytes().saturating_add(node.bytes() - node.heap_bytes())
+}
+
+impl Graph {
+    /// A flame graph of what retains what, as one SVG with zoom, search and tooltips.
+    ///
+    /// Nodes of one type under one field are one box, unless their [labels](Node::label)
+    /// differ. Indirections, boxes and the inner nodes of containers count as their owner.
+    ///
+    /// ```no_run
+    /// let table = vec!["heapwalk".to_owned(); 100];
+    /// std::fs::write("table.svg", heapwalk::capture(&table).flame_graph())?;
+    /// # std::io::Result::Ok(())
+    /// ```
+    pub fn flame_graph(&self) -> String {
+        let mut profile = Profile::of_heap(self, None);
+        profile.clean(&Rules::default().with_presets(&profile));
+        let title = if self.size().is_complete() { "Retained" } else { "Incomplete, because of gaps" };
+        Flame::of(profile, 0).svg(title)
+    }
+}
