@@ -74,3 +74,44 @@ pub(crate) fn first_suspect(files: &[&Path], name: &str, on_path: &str) -> Value
     assert!(suspect["name"] == name && suspect["path"].to_string().contains(on_path), "{suspect:#}");
     suspect
 }
+
+/// Each folded stack of a file, with its weight, in order.
+#[track_caller]
+pub(crate) fn folded(file: &Path, flags: &str) -> Vec<String> {
+    let out = tempfile::Builder::new().suffix(".folded").tempfile().unwrap();
+    text(format!("convert {{}} -o {{}} {flags}").trim_end(), &[file, out.path()]);
+    let mut lines: Vec<_> = std::fs::read_to_string(out.path()).unwrap().lines().map(str::to_owned).collect();
+    lines.sort();
+    lines
+}
+
+/// The value of each line in the file of this name.
+#[track_caller]
+pub(crate) fn lines_of(profile: &Path, metric: &str, source: &str) -> std::collections::BTreeMap<u64, u64> {
+    let found = json(&format!("lines {{}} --metric {metric}"), &[profile]);
+    let rows = found["rows"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|row| row["file"].as_str().unwrap().ends_with(source));
+    rows.map(|row| (row["line"].as_u64().unwrap(), row["value"].as_u64().unwrap())).collect()
+}
+
+pub(crate) fn holding(content: impl AsRef<[u8]>) -> tempfile::TempPath {
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    file.write_all(content.as_ref()).unwrap();
+    file.into_temp_path()
+}
+
+/// The same text, as people save and paste it.
+pub(crate) fn messy_forms(text: &str) -> [String; 7] {
+    [
+        format!("\u{feff}{}", text.replace('\n', "\r\n")),
+        text.replace('\t', "    "),
+        text.replace('\n', "\n\n"),
+        text.lines().map(|line| format!("{}\n", line.trim())).collect(),
+        text.lines().map(|line| format!("    {line} \n")).collect(),
+        format!("me@box:~/größe$ ./run 100\nLoaded 3 files\nDone.\n\n{text}\nme@box:~/größe$ "),
+        format!("```\n{text}\n```\n"),
+    ]
+}

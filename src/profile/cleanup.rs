@@ -18,6 +18,8 @@ struct Fate {
     naming: Option<Naming>,
     /// The field of a folded frame goes to the next that stays.
     field: u32,
+    /// The stack's only function. With no caller known, even a wrapper must be shown.
+    alone: Option<Frame>,
 }
 
 impl Profile {
@@ -33,7 +35,16 @@ impl Profile {
             let (above, verdict, original) =
                 (fates[caller as usize], verdicts[frame as usize], self.frames[frame as usize]);
             let field = if above.field == 0 { original.field } else { above.field };
-            let folded = Fate { naming: None, field, ..above };
+            let is_outermost =
+                caller == TOP || self.frames[old[caller as usize].1 as usize].role == Role::Thread;
+            let alone = match original.role {
+                _ if is_outermost || self.is_heap => {
+                    Some(original).filter(|_| verdict.action != Action::Hide)
+                }
+                Role::Plumbing => above.alone,
+                _ => None,
+            };
+            let folded = Fate { naming: None, field, alone, ..above };
             let fate = match verdict.action {
                 _ if above.folds_callees => folded,
                 Action::Keep => self.keep(above, Frame { field, ..verdict.frame }, verdict.naming),
@@ -41,20 +52,13 @@ impl Profile {
                 Action::FoldWithCallers => Fate { call: above.base, ..folded },
                 _ => folded,
             };
-            let is_outermost =
-                caller == TOP || self.frames[old[caller as usize].1 as usize].role == Role::Thread;
-            let is_homeless = is_heavy && fate.naming.is_none() && fate.call == fate.base;
-            // With no caller known, a wrapper is all that there is to show.
-            let stands_in = is_homeless && (is_outermost || self.is_heap) && verdict.action != Action::Hide;
-            let home = if stands_in {
-                self.call(fate.base, original)
-            } else if is_homeless {
-                let runtime = self.named(ONLY_PLUMBING);
-                self.call(fate.base, runtime)
+            let home = if is_heavy && fate.naming.is_none() && fate.call == fate.base {
+                let frame = alone.unwrap_or_else(|| self.named(ONLY_PLUMBING));
+                self.call(fate.base, frame)
             } else {
                 fate.call
             };
-            if fate.naming != Some(Naming::Original) && verdict.action != Action::Hide && !stands_in {
+            if self.frame(home).name != original.name && verdict.action != Action::Hide {
                 self.note_folded(home, original.name);
             }
             fates.push(fate);

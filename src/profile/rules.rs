@@ -7,10 +7,10 @@ const FOR_STACKS: &[&str] = &[
     include_str!("presets/heapwalk.rules"),
     include_str!("presets/julia.rules"),
     include_str!("presets/c.rules"),
+    include_str!("presets/rust.rules"),
     include_str!("presets/cpp.rules"),
     include_str!("presets/d.rules"),
     include_str!("presets/go.rules"),
-    include_str!("presets/rust.rules"),
 ];
 const FOR_HEAPS: &[&str] = &[include_str!("presets/heaps.rules")];
 

@@ -4,6 +4,7 @@
 mod allocator;
 mod bad_input;
 mod budgets;
+mod flames;
 mod garbage;
 mod ghc_heap;
 mod graphs;

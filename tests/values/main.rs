@@ -9,6 +9,7 @@ mod crates;
 mod depth;
 mod derive;
 mod graphs;
+mod labels;
 mod random;
 mod rest_of_std;
 

@@ -4,6 +4,9 @@
 mod common;
 mod files;
 mod moar;
+mod pictures;
+mod plumbing;
+mod profiles;
 mod queries;
 mod shell;
 mod v8;

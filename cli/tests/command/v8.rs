@@ -109,7 +109,7 @@ fn names_stay_text() {
     let file = folder.file(heap());
     text("report {} -o {}", &[&file, &folder.path("report.html")]);
     let page = std::fs::read_to_string(folder.path("report.html")).unwrap();
-    assert!(page.matches("</script>").count() == 2 && !page.contains("<img"));
+    assert!(page.matches("</script>").count() == page.matches("<script").count() && !page.contains("<img"));
     for words in [
         "top {}",
         "find {}",

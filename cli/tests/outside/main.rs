@@ -5,7 +5,9 @@
 mod common;
 mod fresh;
 mod oracles;
-mod samples;
+mod profile_samples;
+mod profilers;
+mod snapshot_samples;
 mod terminal;
 
 use std::path::PathBuf;

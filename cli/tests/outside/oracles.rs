@@ -10,7 +10,7 @@ use crate::common::*;
 use crate::fresh::node_snapshots;
 use crate::{beside_tests, sample};
 
-fn script(name: &str) -> Command {
+pub(crate) fn script(name: &str) -> Command {
     let mut node = Command::new("node");
     node.arg(beside_tests("node").join(name));
     node
@@ -74,4 +74,17 @@ fn browser() {
     let ([first, second, third], page) = (node_snapshots(folder.path()), folder.path().join("report.html"));
     text("report {} {} {} -o {}", &[&first, &second, &third, &page]);
     succeeding(script("report.mjs").arg(page).arg(concat!(env!("CARGO_TARGET_TMPDIR"), "/report.png")));
+}
+
+#[test]
+fn browser_on_flame_graphs() {
+    let profile = holding(
+        "load;parse;parse 40\nload 20\ndraw;xmalloc 30\ndraw;</text><script>alert(1)</script>]]> 10\n",
+    );
+    let folder = tempfile::tempdir().unwrap();
+    for (command, name) in [("flame", "flame.svg"), ("report", "flame.html")] {
+        let page = folder.path().join(name);
+        text(&format!("{command} {{}} -o {{}}"), &[&profile, &page]);
+        succeeding(script("flame.mjs").arg(page).arg(format!("{}/{name}.png", env!("CARGO_TARGET_TMPDIR"))));
+    }
 }

@@ -121,10 +121,11 @@ pub(super) fn read(lines: &mut Lines<'_>, reading: &mut Reading) -> Result<()> {
             reading.warn(format!("line {number}: `{}` is taken for a stack", short(&stack)));
         }
     }
+    lines.number = last;
     if is_cut {
         reading.warn_of_cut(last, "reading the stacks before it");
-    } else if lines.is_open {
-        reading.warn(format!("line {last} has no end, so its weight may be cut off"));
+    } else {
+        reading.warn_if_open(lines);
     }
     Ok(())
 }

@@ -85,6 +85,8 @@ pub(super) fn read(lines: &mut Lines<'_>, reading: &mut Reading) -> Result<()> {
     if is_cut || snapshots.is_within_snapshot || !snapshots.has_begun {
         reading.warn_of_cut(lines.number, "reading the snapshots so far");
         snapshots.end_tree(reading);
+    } else {
+        reading.warn_if_open(lines);
     }
     if snapshots.kept.iter().all(|(metric, _)| metric.is_none()) {
         let bytes = snapshots.kept.first().map_or(0, |(_, tree)| tree[0].bytes);

@@ -45,6 +45,13 @@ impl Reading {
         self.warn(format!("cut off at line {line}; {effect}"));
     }
 
+    /// A pasted text and a cut one both end like this.
+    fn warn_if_open(&mut self, lines: &Lines<'_>) {
+        if lines.is_open {
+            self.warn(format!("line {} has no end, so it may be cut off", lines.number));
+        }
+    }
+
     /// The ids of metrics, given by name and unit.
     fn metrics<const N: usize>(&mut self, metrics: [(&str, &str); N]) -> [usize; N] {
         metrics.map(|(name, unit)| self.profile.metric(name, unit))

@@ -1,6 +1,7 @@
 //! D's profilegc.log: bytes, allocations, and then a type, a function and a place with only spaces between.
 
 use anyhow::{Context, Result};
+use heapwalk::__analyzer::{Frame, Role};
 
 use super::lines::{Lines, whole_number, word};
 use super::{Reading, file_and_line};
@@ -41,16 +42,15 @@ pub(super) fn read(lines: &mut Lines<'_>, reading: &mut Reading) -> Result<()> {
             rest.rsplit_once(' ').context("a type, a function and a place must follow the numbers")?;
         let (file, line) = file_and_line(place).context("it must end in file:line")?;
         let (type_name, function) = last_name(rest.trim_end());
-        let mut frame = reading.frame(function, file, line, "");
-        // One line can allocate several types, and the label tells them apart.
-        frame.label = reading.profile.names.intern(type_name);
-        let call = reading.stack(&[frame]);
+        // The type is shown in the function's tooltip, and with `--raw` as a frame.
+        let [of_type, function] = [type_name, function].map(|name| reading.frame(name, file, line, ""));
+        let call = reading.stack(&[Frame { role: Role::Plumbing, ..of_type }, function]);
         metrics.into_iter().zip(values).try_for_each(|(metric, value)| reading.add(metric, call, value))
     })?;
     if is_cut {
         reading.warn_of_cut(lines.number, "reading the rows before it");
-    } else if lines.is_open {
-        reading.warn(format!("line {} has no end, so it may be cut off", lines.number));
+    } else {
+        reading.warn_if_open(lines);
     }
     Ok(())
 }

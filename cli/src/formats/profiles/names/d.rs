@@ -38,7 +38,8 @@ pub(super) fn demangle(symbol: &str) -> Option<String> {
     let thunk = symbol.strip_prefix("_DThn").and_then(|rest| rest.split_once('_'));
     let symbol = thunk.map_or(symbol.to_owned(), |(_, target)| format!("_D{target}"));
     let mut parser = Parser { symbol: symbol.as_bytes(), place: 2, steps: 0, depth: 0 };
-    parser.qualified_name(true)
+    let name = parser.qualified_name(true)?;
+    (parser.eat("Z") || parser.any_type().is_some()).then_some(name)
 }
 
 struct Parser<'s> {

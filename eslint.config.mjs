@@ -1,4 +1,4 @@
-import { tool } from "./tests/node/tools.mjs";
+import { tool } from "./cli/tests/node/tools.mjs";
 
 const { browser, node } = tool("globals");
 export default [
