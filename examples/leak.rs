@@ -1,14 +1,19 @@
 //! A server that never forgets a session, and a snapshot after each batch of requests.
+//! The report names the field that holds the sessions, and the lines that allocate them.
 //!
 //! ```sh
-//! cargo run --release --features snapshot --example leak -- server.heapwalk
+//! cargo run --features track --example leak -- server.heapwalk
 //! heapwalk leaks server.heapwalk
 //! ```
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use heapwalk::track::{self, Tracker};
 use heapwalk::{Walk, snapshot};
+
+#[global_allocator]
+static ALLOCATOR: Tracker = Tracker::new(std::alloc::System);
 
 #[derive(Walk)]
 struct Session {
@@ -29,13 +34,15 @@ impl Server {
     fn handle(&mut self, request: u64) {
         self.recent.truncate(99);
         self.recent.insert(0, format!("GET /page/{request:06}"));
-        let session = Session { user: format!("user {request}").into(), history: Vec::with_capacity(1024) };
-        self.sessions.insert(request, Box::new(session));
+        let user = format!("user {request}").into();
+        let history = Vec::with_capacity(1024);
+        self.sessions.insert(request, Box::new(Session { user, history }));
     }
 }
 
 fn main() -> Result<(), snapshot::Error> {
     let path = std::env::args_os().nth(1).unwrap_or("server.heapwalk".into());
+    track::start();
     let mut server =
         Server { dictionary: (0..20_000).map(|word| format!("{word:>500}")).collect(), ..Server::default() };
     for batch in 0..4 {

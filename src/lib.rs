@@ -78,6 +78,8 @@ mod profile;
 mod runtime;
 #[cfg(feature = "snapshot")]
 pub mod snapshot;
+#[cfg(feature = "track")]
+pub mod track;
 mod value;
 mod walk;
 

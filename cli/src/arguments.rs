@@ -205,6 +205,18 @@ pub(crate) enum Command {
         #[arg(long, value_name = "N")]
         snapshot: Option<usize>,
     },
+    /// Show profiles beside the source, as a language server on standard input and output
+    #[command(after_help = "Example, as an editor's command:\n  heapwalk lsp --metric live_bytes")]
+    Lsp {
+        /// The profiles to show [default: those of the editor's settings, or else those in the workspace]
+        #[arg(value_name = "FILE")]
+        files: Vec<PathBuf>,
+        /// Some editors pass this
+        #[arg(long, hide = true)]
+        stdio: bool,
+        #[command(flatten)]
+        view: View,
+    },
     /// Print the completions for a shell
     #[command(after_help = "Example:\n  source <(heapwalk completions bash)")]
     Completions { shell: clap_complete::Shell },

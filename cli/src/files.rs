@@ -8,6 +8,7 @@ use heapwalk::Graph;
 
 use crate::arguments::Heap;
 use crate::formats::{self, Opened};
+use crate::output::warn;
 use crate::timeline::Timeline;
 use crate::view::{View, Weighed};
 
@@ -26,7 +27,7 @@ impl Files {
     pub(crate) fn open(paths: &[PathBuf]) -> Result<Self> {
         let (mut heaps, mut profiles) = (Vec::new(), Vec::new());
         for path in paths {
-            match formats::open(path)? {
+            match formats::open(path, &mut warn)? {
                 Opened::Heaps(file) => heaps.push(file),
                 Opened::Profile(profile) => profiles.push(*profile),
             }

@@ -7,6 +7,7 @@ mod files;
 mod formats;
 mod input;
 mod limits;
+mod lsp;
 mod output;
 mod queries;
 mod replace;
@@ -108,6 +109,7 @@ fn run(Arguments { command, json }: Arguments) -> Result<ExitCode> {
             convert::convert(&files, &output, snapshot, payloads, &view)?
         }
         Command::Shell { files, snapshot } => shell::run(Timeline::open(&files)?, snapshot, json)?,
+        Command::Lsp { files, view, stdio: _ } => lsp::run(files, view)?,
         Command::Completions { shell } => {
             // It would panic at a closed pipe.
             let mut script = Vec::new();

@@ -1,6 +1,7 @@
 //! What grew from one graph to the next, and who holds it.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use hashbrown::HashMap;
 
@@ -46,6 +47,8 @@ pub struct Suspect<'g> {
     growth_bytes: u64,
     retained_bytes: Vec<u64>,
     types: Vec<Growth>,
+    /// Its places, and each node's.
+    places: (Vec<usize>, Arc<Vec<u32>>),
 }
 
 /// How much one type grew within a [`Suspect`].
@@ -100,6 +103,13 @@ impl<'g> Suspect<'g> {
         &self.types
     }
 
+    /// All its nodes in the last graph. Takes time in proportion to the graph.
+    pub fn nodes(&self) -> impl Iterator<Item = Node<'g>> {
+        let (members, places) = &self.places;
+        let is_member = |node: &Node<'_>| members.binary_search(&(places[node.id as usize] as usize)).is_ok();
+        self.example.graph.nodes().filter(is_member)
+    }
+
     /// A leak grows again and again, where a cache or a large job grows once.
     fn gravity(&self) -> u128 {
         let rises = self.retained_bytes.windows(2).filter(|pair| pair[1] > pair[0]).count();
@@ -117,6 +127,7 @@ impl Leaks {
     pub fn suspects(mut self, last: &Graph) -> Vec<Suspect<'_>> {
         const MOST: usize = 100;
         let (tally, places) = self.outline.tally(last);
+        let places = Arc::new(places);
         self.tallies.push(tally);
         self.tallies.iter_mut().for_each(|tally| tally.resize(self.outline.count()));
         let Self { outline, tallies } = &self;
@@ -143,6 +154,7 @@ impl Leaks {
                     growth_bytes: sum(&comparison.gains),
                     retained_bytes: tallies.iter().map(|tally| sum(&tally.bytes)).collect(),
                     types: comparison.types(members),
+                    places: (members.clone(), Arc::clone(&places)),
                 }
             })
             .collect();

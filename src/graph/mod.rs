@@ -28,7 +28,9 @@ pub use node::{Edge, Node};
 pub(crate) use node_label::{LONGEST_LABEL, cut_label};
 pub use node_label::{label_of, labelled};
 pub use origins::Call;
-pub(crate) use origins::Site;
+#[cfg(feature = "track")]
+pub(crate) use origins::ORIGINS;
+pub(crate) use origins::{Annotate, Clue, Site, live_blocks};
 pub use outline::{Outline, Tally};
 pub use path::{Path, Step};
 use routes::Routes;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Label, Names, Site};
+use super::{Clue, Label, Names, Site};
 use crate::memory::Address;
 use crate::model::{ClosureFlags, Kind, Location};
 
@@ -24,6 +24,10 @@ pub struct Storage {
     /// Likewise for the innermost site of its allocation stack.
     pub(crate) origins: Vec<u32>,
     pub(crate) sites: Vec<Site>,
+    /// Where not all of a node has one stack: the node, a site, and the bytes from there. Sorted by node.
+    pub(crate) shares: Vec<(u32, u32, u64)>,
+    /// Sorted by node. They are needed only to find the origins.
+    pub(crate) clues: Vec<Clue>,
     /// For each node and one past the last, an index into `targets` and `labels`.
     pub first_edges: Vec<u32>,
     /// For each edge, the node that it leads to.
@@ -149,6 +153,13 @@ impl Storage {
 
     pub(crate) fn label_id(&self, node: u32) -> Option<u32> {
         self.node_labels.get(node as usize).copied().filter(|&id| id != NONE)
+    }
+
+    pub(crate) fn annotate(&mut self, live: Option<Box<dyn super::Annotate>>) {
+        if let Some(live) = live {
+            live.annotate(self);
+            self.clues = Vec::new();
+        }
     }
 
     /// The node that holds all the roots.

@@ -24,7 +24,8 @@ struct Fate {
 
 impl Profile {
     /// Gives the weight of each frame that `rules` fold to its nearest caller that stays.
-    pub fn clean(&mut self, rules: &Rules) {
+    /// Returns for each old call the new one that has its weight.
+    pub fn clean(&mut self, rules: &Rules) -> Vec<u32> {
         let verdicts = rules.verdicts(self);
         let is_heavy: Vec<_> = (0..self.calls.len() as u32)
             .map(|call| self.metrics.iter().any(|metric| metric.value(call) > 0))
@@ -65,6 +66,7 @@ impl Profile {
             moves.push(home);
         }
         self.move_weights(&moves);
+        moves
     }
 
     fn keep(&mut self, above: Fate, frame: Frame, naming: Naming) -> Fate {

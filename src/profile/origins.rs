@@ -34,10 +34,17 @@ impl Profile {
         }));
         let (bytes, objects) = (profile.metric("bytes", "bytes"), profile.metric("objects", "count"));
         for node in nodes.into_iter().filter(|node| node.heap_bytes() > 0) {
-            let of_type = of_types[storage.type_id(node.id() as u32) as usize];
+            let (id, mut rest) = (node.id() as u32, node.heap_bytes());
+            let of_type = of_types[storage.type_id(id) as usize];
             let call = node.origin().map_or(of_type, |site| of_sites[site as usize]);
+            let shares = &storage.shares[storage.shares.partition_point(|share| share.0 < id)..];
+            let mut rest_goes_to = call;
             // Only a damaged file can overflow, and its totals saturate too.
-            _ = profile.metrics[bytes].add(call, node.heap_bytes());
+            for &(_, site, share) in shares.iter().take_while(|share| share.0 == id) {
+                _ = profile.metrics[bytes].add(of_sites[site as usize], share.min(rest));
+                (rest, rest_goes_to) = (rest.saturating_sub(share), of_type);
+            }
+            _ = profile.metrics[bytes].add(rest_goes_to, rest);
             _ = profile.metrics[objects].add(call, 1);
         }
         Some(profile)

@@ -203,6 +203,13 @@ impl<R: BufRead> Decoder<'_, R> {
         })?;
         storage.origins =
             self.many(nodes, |decoder| Ok(decoder.optional(sites, "the site")?.unwrap_or(NONE)))?;
+        storage.shares = self.counted(|decoder| {
+            Ok((
+                decoder.below(nodes as usize, "the node")?,
+                decoder.below(sites, "the site")?,
+                decoder.number()?,
+            ))
+        })?;
         Ok(())
     }
 

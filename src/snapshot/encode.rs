@@ -158,7 +158,11 @@ impl<W: Write> Encoder<W> {
             let numbers = [name_ids[site.function as usize], name_ids[site.file as usize], site.line];
             numbers.into_iter().try_for_each(|number| self.number(number.into()))?;
         }
-        storage.origins.iter().try_for_each(|&site| self.optional(known(site)))
+        storage.origins.iter().try_for_each(|&site| self.optional(known(site)))?;
+        self.number(storage.shares.len() as u64)?;
+        let mut numbers =
+            storage.shares.iter().flat_map(|&(node, site, bytes)| [node.into(), site.into(), bytes]);
+        numbers.try_for_each(|number| self.number(number))
     }
 
     fn types_and_shapes(

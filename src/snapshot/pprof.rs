@@ -88,3 +88,11 @@ pub fn write_pprof(profile: &Profile, default_metric: usize, out: impl Write) ->
     out.write_all(&Message::default().number(14, types[default_metric]).0)?;
     out.into_inner()?.finish().map(drop)
 }
+
+#[cfg(feature = "track")]
+impl crate::track::Profile {
+    /// Writes all stacks and metrics as pprof, for the `heapwalk` command and other tools.
+    pub fn write_pprof(&self, out: impl Write) -> io::Result<()> {
+        write_pprof(&self.raw, 0, out)
+    }
+}

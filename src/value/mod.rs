@@ -16,7 +16,7 @@ use sketch::Sketch;
 pub(crate) use type_name::shortened;
 pub use visit::Visit;
 
-use crate::graph::Graph;
+use crate::graph::{Annotate, Graph, live_blocks};
 use crate::model::Size;
 
 /// A type that can tell what heap memory its values own.
@@ -144,6 +144,17 @@ pub fn capture<T: Walk + ?Sized>(value: &T) -> Graph {
 /// assert_eq!(graph.nodes().last().unwrap().text(), Some("heap"));
 /// ```
 pub fn capture_with_excerpts<T: Walk + ?Sized>(value: &T, bytes: usize) -> Graph {
-    let (size, sketch) = Visit::run(value, Sharing::counting_once(), Some(Box::new(Sketch::new(bytes))));
-    Sketch::into_graph(*sketch.expect("a visit keeps its sketch"), size)
+    let live = live_blocks();
+    sketched(value, Sketch::new(bytes, live.is_some()), live)
+}
+
+/// With no origins, but with all that finds the blocks of its nodes.
+#[cfg(feature = "track")]
+pub(crate) fn capture_with_clues<T: Walk + ?Sized>(value: &T) -> Graph {
+    sketched(value, Sketch::new(0, true), None)
+}
+
+fn sketched<T: Walk + ?Sized>(value: &T, sketch: Sketch, live: Option<Box<dyn Annotate>>) -> Graph {
+    let (size, sketch) = Visit::run(value, Sharing::counting_once(), Some(Box::new(sketch)));
+    Sketch::into_graph(*sketch.expect("a visit keeps its sketch"), size, live)
 }

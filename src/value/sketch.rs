@@ -3,7 +3,9 @@
 use hashbrown::HashMap;
 
 use super::{Block, shortened};
-use crate::graph::{Graph, LONGEST_EXCERPT, Label, NONE, Names, Shape, Storage, Type, cut_label};
+use crate::graph::{
+    Annotate, Clue, Graph, LONGEST_EXCERPT, Label, NONE, Names, Shape, Storage, Type, cut_label,
+};
 use crate::memory::Address;
 use crate::model::{ClosureFlags, Field, GapReason, Kind, Referrer, Size, Skip, SkipReason, list_if_large};
 
@@ -32,6 +34,7 @@ pub(super) struct Sketch {
     pub(super) position: Position,
     storage: Storage,
     excerpt_bytes: usize,
+    wants_clues: bool,
     root_type: &'static str,
     /// For each edge in `storage`, the node that it leaves.
     sources: Vec<u32>,
@@ -44,8 +47,9 @@ pub(super) struct Sketch {
 }
 
 impl Sketch {
-    pub(super) fn new(excerpt_bytes: usize) -> Self {
+    pub(super) fn new(excerpt_bytes: usize, wants_clues: bool) -> Self {
         Self {
+            wants_clues,
             excerpt_bytes: excerpt_bytes.min(LONGEST_EXCERPT),
             root_type: "",
             position: Position::default(),
@@ -82,6 +86,20 @@ impl Sketch {
     #[cold]
     pub(super) fn add(&mut self, block: Block) -> Position {
         if block.bytes == 0 { self.position } else { self.add_node(block, ClosureFlags::empty()) }
+    }
+
+    /// For the node that `block` is about to become.
+    #[cold]
+    pub(super) fn add_clues(
+        &mut self,
+        block: &Block,
+        addresses: impl Iterator<Item = Address>,
+        is_sure: bool,
+    ) {
+        if self.wants_clues && block.bytes > 0 {
+            let node = self.storage.addresses.len() as u32;
+            self.storage.clues.extend(addresses.map(|address| Clue { node, address, is_sure }));
+        }
     }
 
     /// Gives a text to the last node, if that is the block that holds it.
@@ -199,7 +217,7 @@ impl Sketch {
     }
 
     /// Edges were found depth first, and a graph keeps each node's together.
-    pub(super) fn into_graph(self, mut size: Size) -> Graph {
+    pub(super) fn into_graph(self, mut size: Size, live: Option<Box<dyn Annotate>>) -> Graph {
         let Self { mut storage, sources, has_run_out_of_ids, .. } = self;
         if has_run_out_of_ids {
             size.end_with(GapReason::OutOfMemory);
@@ -217,6 +235,7 @@ impl Sketch {
         for ids in [&mut storage.texts, &mut storage.node_labels].into_iter().filter(|ids| !ids.is_empty()) {
             ids.resize(storage.addresses.len(), NONE);
         }
+        storage.annotate(live);
         Graph::new(size, storage)
     }
 }

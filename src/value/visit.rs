@@ -167,6 +167,15 @@ impl<'a> Visit<'a> {
         }
     }
 
+    /// Says where a block of [several allocations](Block::with_allocations) lies, by some part of
+    /// each. Call it just before [`block`](Self::block). Only the feature `track` looks at the parts.
+    #[inline]
+    pub fn locate<'p, T: 'p>(&mut self, block: &Block, parts: impl IntoIterator<Item = &'p T>) {
+        if let Some(sketch) = &mut self.sketch {
+            sketch.add_clues(block, parts.into_iter().map(address_of), true);
+        }
+    }
+
     /// Gives `value` a [label](crate::Node::label), unless that is empty. `contents` describes
     /// its parts. Only a capture calls `label`. The type must not claim to
     /// [own nothing](Walk::owns_nothing), or its values are not looked at.

@@ -5,7 +5,7 @@ use hashbrown::HashMap;
 use super::marks::{Marks, Ranks};
 use super::recorder::Log;
 use super::scratch::reserve;
-use crate::graph::{Graph, NONE, Shape, Storage, Type};
+use crate::graph::{Annotate, Graph, NONE, Shape, Storage, Type};
 use crate::memory::{Address, Memory, NamedRange};
 use crate::model::{ClosureFlags, GapReason, Kind, Runtime, Size};
 
@@ -18,17 +18,19 @@ pub struct Trace {
     pub(super) marks: Marks,
     pub(super) ranges: Vec<NamedRange>,
     pub(super) alignment: u64,
+    pub(super) live: Option<Box<dyn Annotate>>,
 }
 
 impl Trace {
     pub(super) fn into_graph(self, runtime: &impl Runtime, memory: &Memory) -> Graph {
-        let Self { mut size, log, marks, ranges, alignment } = self;
-        let storage = NodeIndex::new(&log, marks, ranges, alignment)
+        let Self { mut size, log, marks, ranges, alignment, live } = self;
+        let mut storage = NodeIndex::new(&log, marks, ranges, alignment)
             .and_then(|index| build(log, index, runtime, memory))
             .unwrap_or_else(|reason| {
                 size.end_with(reason);
                 Storage::empty()
             });
+        storage.annotate(live);
         Graph::new(size, storage)
     }
 }

@@ -5,7 +5,7 @@ use super::options::{Options, Statics};
 use super::recorder::{Log, TotalsOnly};
 use super::traversal::Traversal;
 use super::{Root, Trace};
-use crate::graph::{Graph, LONGEST_EXCERPT};
+use crate::graph::{Graph, LONGEST_EXCERPT, live_blocks};
 use crate::memory::{Address, Source, StaticRanges};
 use crate::model::{Runtime, Size};
 
@@ -81,6 +81,7 @@ impl<R: Runtime> Walker<R> {
             log: traversal.recorder,
             marks: traversal.marks,
             alignment: self.runtime.alignment(),
+            live: live_blocks(),
         }
     }
 

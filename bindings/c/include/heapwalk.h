@@ -407,6 +407,22 @@ heapwalk_status heapwalk_flame_graph(const heapwalk_walker *walker, const heapwa
                                      const char *path);
 heapwalk_status heapwalk_graph_draw(const heapwalk_graph *graph, const char *path);
 
+/* ---- Allocation stacks ---- */
+
+/* Tell of each block from your allocator, and of each free before it happens. Captures
+ * then give each closure the stack that allocated the block it lies in, for snapshots.
+ * Any thread may call these, and none calls your allocator; but they call malloc, so do
+ * not call them from a malloc of your own. Frame pointers are not needed; -g gives lines. */
+void heapwalk_track_allocated(const void *block, size_t bytes);
+void heapwalk_track_freed(const void *block);
+/* With 0 it records every block, and otherwise about one in so many bytes. */
+void heapwalk_track_start(size_t sample_bytes);
+/* The blocks that are known count until they are freed, or cleared. */
+void heapwalk_track_stop(void);
+void heapwalk_track_clear(void);
+/* Writes what was allocated, what was live at the peak and what is live now, as pprof. */
+heapwalk_status heapwalk_track_write(const char *path);
+
 /* ---- The closure view ---- */
 
 typedef uint32_t heapwalk_shown;

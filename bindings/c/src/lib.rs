@@ -18,5 +18,6 @@ mod packages;
 mod parcel;
 mod size;
 mod table;
+mod track;
 mod tree;
 mod walker;

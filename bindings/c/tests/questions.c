@@ -160,6 +160,28 @@ static void labels_and_flame_graphs(void) {
     REFUSED(heapwalk_graph_draw(graph, "/dev/null/x"), HEAPWALK_BAD_FILE, "Not a directory");
 }
 
+static __attribute__((noinline)) Node *tracked(Node *left) {
+    Node *made = node(left, NULL);
+    heapwalk_track_allocated(made, sizeof *made);
+    return made;
+}
+
+/* The analyzer's suite reads both files. */
+static void allocation_stacks(void) {
+    char name[4096];
+    heapwalk_track_start(0);
+    Node *top = tracked(tracked(NULL));
+    heapwalk_track_freed(tracked(NULL));
+    heapwalk_track_stop();
+    top->right = tracked(NULL);
+    snprintf(name, sizeof name, "%s.pb.gz", series);
+    OK(heapwalk_track_write(name));
+    REFUSED(heapwalk_track_write("/dev/null/x"), HEAPWALK_BAD_FILE, "Not a directory");
+    snprintf(name, sizeof name, "%s.tracked", series);
+    remove(name);
+    OK(heapwalk_snapshot(node_walker(), &(heapwalk_root)HEAPWALK_ROOT(top), 1, name));
+}
+
 static void a_failed_assertion_aborts(void) {
     Node *top = node(NULL, NULL);
     heapwalk_walker *walker = node_walker();
@@ -176,6 +198,7 @@ int main(int count, char **arguments) {
     RUN(retained_size_and_view);
     RUN(graphs);
     RUN(checks);
+    RUN(allocation_stacks);
     RUN(labels_and_flame_graphs);
     RUN_UNTIL(SIGABRT, a_failed_assertion_aborts);
     return report();

@@ -67,20 +67,25 @@ pub(crate) enum Opened {
     Profile(Box<Profile>),
 }
 
-pub(crate) fn open(path: &Path) -> Result<Opened> {
+pub(crate) fn open(path: &Path, warn: &mut dyn FnMut(String)) -> Result<Opened> {
     let style = ProgressStyle::with_template("{wide_bar} {bytes} of {total_bytes}")?;
     let progress = ProgressBar::hidden().with_style(style);
     match reading(path, &progress, || recognise(Input::open(path, progress.clone())?))? {
-        Recognised::Heaps(reader) => HeapFile::new(path, reader, progress).map(Opened::Heaps),
+        Recognised::Heaps(reader) => HeapFile::new(path, reader, progress, warn).map(Opened::Heaps),
         Recognised::Profile(profile, warnings) => {
-            warnings.iter().for_each(|warning| warn(format_args!("{}: {warning}", path.display())));
+            warnings.iter().for_each(|warning| warn(format!("{}: {warning}", path.display())));
             Ok(Opened::Profile(profile))
         }
     }
 }
 
 impl HeapFile {
-    fn new(path: &Path, reader: Box<dyn Reader>, progress: ProgressBar) -> Result<Self> {
+    fn new(
+        path: &Path,
+        reader: Box<dyn Reader>,
+        progress: ProgressBar,
+        warn: &mut dyn FnMut(String),
+    ) -> Result<Self> {
         match (reader.count(), reader.cut_off_at()) {
             (0, Some(offset)) => {
                 bail!("{}: cut off at offset {offset}, before a whole snapshot", path.display())
@@ -88,7 +93,7 @@ impl HeapFile {
             (0, None) => bail!("{}: it has no snapshot", path.display()),
             (count, Some(offset)) => {
                 let whole = Counted(count as u64, "whole snapshot");
-                warn(format_args!("{}: cut off at offset {offset}; reading its {whole}", path.display()));
+                warn(format!("{}: cut off at offset {offset}; reading its {whole}", path.display()));
             }
             (_, None) => {}
         }

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::Page;
 use super::neighbours::{steps_json, steps_table};
 use super::nodes::{id, merged, node_json, title, type_json, type_title};
+use super::stacks::origins;
 use crate::output::{Answer, number, short, signed, table};
 
 /// A type's count, bytes and retained bytes, before and after.
@@ -82,6 +83,7 @@ pub(crate) fn suspects_json(graph: &Graph, suspects: &[Suspect<'_>]) -> Value {
             "owner": suspect.owner().map(|owner| node_json(graph, owner)),
             "types": Value::from_iter(suspect.types().iter().take(TYPES_SHOWN).map(growth)),
             "path": steps_json(graph, &suspect.example().path()),
+            "lines": origins(graph, suspect.nodes()).map_or(json!([]), |origins| origins.json),
         })
     };
     suspects.iter().map(row).collect()
@@ -97,9 +99,10 @@ pub(crate) fn leaks(graph: &Graph, all: &[Suspect<'_>], page: Page) -> Answer {
         };
         let types = table(&["bytes", "count", "<type"], suspect.types().iter().take(TYPES_SHOWN).map(growth));
         let details = format!(
-            "retained: {}\n\n{types}\n{}",
+            "retained: {}\n\n{types}\n{}{}",
             history.join(" -> "),
-            steps_table(graph, &example.path(), owner)
+            steps_table(graph, &example.path(), owner),
+            origins(graph, suspect.nodes()).map_or(String::new(), |origins| origins.text)
         );
         let indented: String = details
             .lines()

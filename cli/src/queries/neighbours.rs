@@ -115,7 +115,11 @@ pub(crate) fn show(graph: &Graph, wanted: u64, page: Page) -> Result<Answer> {
     }
     text +=
         &if edges.is_empty() { "\nIt points at nothing.\n".to_owned() } else { format!("\n\n{}", list.text) };
-    let more = json!({"dominator": node.dominator().map(|node| id(graph, node)), "edges": list.json});
+    let origins = super::stacks::origins(graph, graph.retained_by(node));
+    text.extend(origins.iter().map(|origins| &*origins.text));
+    let dominator = node.dominator().map(|node| id(graph, node));
+    let more =
+        json!({"dominator": dominator, "edges": list.json, "lines": origins.map(|origins| origins.json)});
     Ok(Answer { text, json: merged(weighed_json(graph, node), more) })
 }
 

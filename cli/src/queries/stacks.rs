@@ -10,7 +10,8 @@ use serde_json::{Map, Value, json};
 use super::nodes::merged;
 use super::{Order, Page};
 use crate::output::{Answer, number, short, table};
-use crate::view::Weighed;
+use crate::view::{View, Weighed};
+use heapwalk::{Graph, Node};
 
 /// The file of the stacks that have none.
 const NO_SOURCE: &str = "(no source)";
@@ -235,4 +236,12 @@ pub(crate) fn diff(sides: &[Weighed; 2], page: Page) -> Answer {
             growth(totals),
         ),
     }
+}
+
+/// The lines that allocated most of these nodes, if the heap knows.
+pub(super) fn origins<'g>(graph: &'g Graph, nodes: impl IntoIterator<Item = Node<'g>>) -> Option<Answer> {
+    let weighed = View::default().cleaned(Profile::of_origins(graph, nodes)?).ok()?;
+    let Answer { text, mut json } = lines(&weighed, Page { skip: 0, limit: 5 }).ok()?;
+    (weighed.metric().total() > 0)
+        .then(|| Answer { text: format!("\nAllocated at:\n{text}"), json: json["rows"].take() })
 }

@@ -15,6 +15,7 @@ function make(tag, attributes, ...children) {
 }
 const figure = (text) => make("td", { class: "number" }, text);
 const words = (text) => make("td", {}, cut(text));
+const sourceLine = ({ file, line, value }) => make("tr", {}, figure(number(value)), words(line ? `${file}:${line}` : file));
 const typeTitle = (row) => row.name + (row.label ? `(~ ${row.label} ~)` : "") + (row.text ? ` “${row.text}”` : "") + (row.file ? ` at ${row.file}:${row.line}` : "");
 
 function showTotals() {
@@ -42,7 +43,7 @@ function showTimeline() {
   });
 }
 
-function showSuspect({ name, growth_bytes, owner, types, path }, rank) {
+function showSuspect({ name, growth_bytes, owner, types, path, lines }, rank) {
   const heading = (...titles) =>
     make("tr", {}, ...titles.map((title) => make("th", /bytes|count/.test(title) ? { class: "number" } : {}, title)));
   const step = (found) =>
@@ -55,7 +56,8 @@ function showSuspect({ name, growth_bytes, owner, types, path }, rank) {
       owner ? `, held by ${cut(typeTitle(owner))}` : ""),
     make("div", {},
       make("table", {}, heading("edge", "node"), ...steps.map(step)),
-      make("table", {}, heading("bytes", "count", "type"), ...types.map(growth))));
+      make("table", {}, heading("bytes", "count", "type"), ...types.map(growth)),
+      lines.length ? make("table", {}, heading("bytes", "allocated at"), ...lines.map(sourceLine)) : ""));
 }
 
 function showSuspects() {
@@ -64,8 +66,7 @@ function showSuspects() {
 }
 
 function showLines() {
-  const line = ({ file, line, value }) => make("tr", {}, figure(number(value)), words(line ? `${file}:${line}` : file));
-  byId("lines").append(make("tr", {}, make("th", { class: "number" }, data.metric), make("th", {}, "line")), ...data.lines.map(line));
+  byId("lines").append(make("tr", {}, make("th", { class: "number" }, data.metric), make("th", {}, "line")), ...data.lines.map(sourceLine));
   byId("sources").hidden = data.lines.length === 0;
 }
 
@@ -98,5 +99,6 @@ if (data.snapshots) {
   byId("series").hidden = true;
   byId("kind").textContent = "Functions";
 }
+byId("picture").scrollTop = byId("picture").scrollHeight;
 showLines();
 showTypes(data.columns[1], true);

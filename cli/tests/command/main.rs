@@ -3,6 +3,7 @@
 #[path = "../common.rs"]
 mod common;
 mod files;
+mod lsp;
 mod moar;
 mod pictures;
 mod plumbing;

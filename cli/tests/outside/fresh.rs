@@ -44,6 +44,26 @@ fn written(name: &str) -> PathBuf {
 fn rust() {
     let suspect = first_suspect(&[&written("rust.heapwalk")], "Box<Session>", "sessions");
     assert!(suspect["growth_bytes"].as_u64() > Some(1500 * 1024));
+    let (line, file) = (&suspect["lines"][0], written("rust.heapwalk"));
+    assert_eq!(line["value"], 2000 * 1024);
+    let source = std::fs::read_to_string(line["file"].as_str().unwrap()).unwrap();
+    assert!(
+        source
+            .lines()
+            .nth(line["line"].as_u64().unwrap() as usize - 1)
+            .unwrap()
+            .contains("with_capacity(1024)")
+    );
+
+    let session = &suspect["id"];
+    assert_eq!(json(&format!("show {{}} {session}"), &[&file])["lines"][0]["value"], 1024);
+    let lines = json(&format!("lines {{}} --retained-by {session}"), &[&file]);
+    assert_eq!(column(&lines["rows"], "value"), json!([1024, 40, 24]));
+    let stacks = folded(&file, "--by-origin");
+    assert!(
+        stacks.iter().all(|stack| stack.contains("main") && !stack.contains("heapwalk::")),
+        "{stacks:#?}"
+    );
 }
 
 #[test]
@@ -61,6 +81,13 @@ fn ocaml() {
 
 #[test]
 fn from_c() {
+    let totals = json("summary {}", &[&written("c/c.heapwalk.pb.gz")])["metrics"].take();
+    assert_eq!([&totals["allocated_bytes"], &totals["peak_bytes"], &totals["live_bytes"]], [120, 120, 80]);
+    let lines = json("lines {}", &[&written("c/c.heapwalk.tracked")])["rows"].take();
+    assert_eq!(
+        [column(&lines, "function"), column(&lines, "value")],
+        [json!(["tracked", ""]), json!([80, 40])]
+    );
     assert_eq!(
         column(&json("summary {}", &[&written("c/c.heapwalk")])["snapshots"], "bytes"),
         json!([40, 9])

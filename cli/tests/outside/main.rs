@@ -3,6 +3,7 @@
 
 #[path = "../common.rs"]
 mod common;
+mod editors;
 mod fresh;
 mod oracles;
 mod profile_samples;

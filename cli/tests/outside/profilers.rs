@@ -111,3 +111,23 @@ fn go() {
         "{bytes}"
     );
 }
+
+#[test]
+fn valgrind_beside_our_tracker() {
+    let folder = tempfile::tempdir().unwrap();
+    let (folder, program) = (folder.path(), Path::new(HEAPWALK).with_file_name("examples").join("profile"));
+    shell(folder, &format!("valgrind --tool=dhat --dhat-out-file=dhat {}", program.display()));
+    shell(folder, &format!("{} ours", program.display()));
+    for metric in ["allocated_bytes", "allocations"] {
+        let [ours, theirs] = ["ours", "dhat"].map(|name| lines_of(&folder.join(name), metric, "profile.rs"));
+        // DHAT also sees what comes before the start of tracking.
+        let tracked = BTreeMap::from_iter(
+            theirs.range(..=ours.keys().max().unwrap()).map(|(&line, &value)| (line, value)),
+        );
+        assert!(ours.len() == 4 && ours == tracked, "{ours:?} {theirs:?}");
+        assert_eq!(
+            json("summary {}", &[&folder.join("ours")])["metrics"][metric],
+            ours.values().sum::<u64>()
+        );
+    }
+}

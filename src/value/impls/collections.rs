@@ -5,9 +5,11 @@ use std::ffi::{CString, OsString};
 use std::io::{BufReader, BufWriter, Write};
 use std::path::PathBuf;
 
+use crate::memory::Address;
 use crate::model::Kind;
 use crate::value::layouts::btree::{self, Nodes};
 use crate::value::layouts::hash_table::Table;
+use crate::value::layouts::words::word;
 use crate::value::visit::address_of;
 use crate::value::{Block, Visit, Walk};
 
@@ -94,6 +96,7 @@ impl<T: Walk> Walk for LinkedList<T> {
     fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
         let address = self.front().map(address_of).unwrap_or_default();
         let block = Block::new::<Self>(address, self.len() * size_of::<(T, [*const (); 2])>());
+        visit.locate(&block, self);
         sequence(block.with_allocations(self.len()), self, visit);
     }
 }
@@ -106,13 +109,24 @@ pub(super) fn hasher<S>(hasher: &S, visit: &mut Visit<'_>) {
     }
 }
 
-/// Finding a table's own address could mean a scan, so it goes by its owner's.
+/// Some word of `owner` points into the block, which goes by the owner's address.
+#[inline]
+fn hidden<M>(owner: &M, block: Block, visit: &mut Visit<'_>) -> Block {
+    if let Some(sketch) = &mut visit.sketch {
+        let words = (0..).map_while(|index| word(owner, index));
+        sketch.add_clues(&block, words.map(|word| Address::new(word as u64)), false);
+    }
+    block
+}
+
+/// Finding a table's own address could mean a scan.
 #[inline]
 pub(super) fn table_block<M>(map: &M, table: Table, visit: &mut Visit<'_>) -> Block {
     if !table.is_exact {
         visit.unknown_size(map);
     }
-    Block { kind: Kind::Array, ..Block::new::<M>(address_of(map), table.bytes).with_spare(table.spare_bytes) }
+    let block = Block::new::<M>(address_of(map), table.bytes).with_spare(table.spare_bytes);
+    hidden(map, Block { kind: Kind::Array, ..block }, visit)
 }
 
 impl<K: Walk, V: Walk, S> Walk for HashMap<K, V, S> {
@@ -137,13 +151,15 @@ pub(super) fn tree_block<M, K, V>(tree: &M, nodes: Nodes, length: usize, visit: 
         return Block::new::<M>(address_of(tree), length * (size_of::<K>() + size_of::<V>()));
     }
     let block = Block::new::<M>(address_of(tree), nodes.bytes::<K, V>());
-    block.with_spare(nodes.spare_bytes::<K, V>(length)).with_allocations(nodes.count())
+    hidden(tree, block.with_spare(nodes.spare_bytes::<K, V>(length)).with_allocations(nodes.count()), visit)
 }
 
 impl<K: Walk + Ord, V: Walk> Walk for BTreeMap<K, V> {
     fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
         let nodes = Nodes::of(self.iter(), || btree::has_root(|all| _ = self.range::<K, _>(all)));
-        mapping(tree_block::<_, K, V>(self, nodes, self.len(), visit), self, visit);
+        let block = tree_block::<_, K, V>(self, nodes, self.len(), visit);
+        visit.locate(&block, self.keys());
+        mapping(block, self, visit);
     }
 }
 
@@ -152,7 +168,9 @@ impl<T: Walk + Ord> Walk for BTreeSet<T> {
         let nodes = Nodes::of(self.iter().map(|key| (key, &())), || {
             btree::has_root(|all| _ = self.range::<T, _>(all))
         });
-        sequence(tree_block::<_, T, ()>(self, nodes, self.len(), visit), self, visit);
+        let block = tree_block::<_, T, ()>(self, nodes, self.len(), visit);
+        visit.locate(&block, self);
+        sequence(block, self, visit);
     }
 }
 

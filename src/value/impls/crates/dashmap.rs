@@ -6,7 +6,6 @@ use dashmap::{DashMap, SharedValue};
 
 use crate::model::GapReason;
 use crate::value::impls::collections::hasher;
-use crate::value::visit::address_of;
 use crate::value::{Block, Visit, Walk};
 
 /// Its shards are tried one at a time. One that is being written is a gap.
@@ -19,9 +18,9 @@ impl<K: Walk + Eq + Hash, V: Walk, S: BuildHasher + Clone> Walk for DashMap<K, V
                 let Some(guard) = shard.try_read() else { return visit.gap(GapReason::Locked, self) };
                 visit.while_holding(guard, |visit, table| {
                     let spare_bytes = (table.buckets() - table.len()) * size_of::<(K, SharedValue<V>)>();
-                    let bytes = table.allocation_info().1.size();
-                    let block =
-                        Block::new::<Self>(address_of(table), bytes).with_spare(spare_bytes.min(bytes));
+                    let (start, bytes) =
+                        (table.allocation_info().0.as_ptr(), table.allocation_info().1.size());
+                    let block = Block::new::<Self>(start, bytes).with_spare(spare_bytes.min(bytes));
                     // SAFETY: the read guard keeps the table and its entries
                     // unchanged for as long as `table` is borrowed.
                     let entries = unsafe { table.iter().map(|bucket| bucket.as_ref()) };

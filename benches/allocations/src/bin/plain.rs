@@ -1,0 +1,3 @@
+fn main() {
+    heapwalk_allocations::run();
+}

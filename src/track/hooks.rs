@@ -1,0 +1,158 @@
+//! What happens at each allocation and free. Only what is recorded takes the table's lock.
+
+use std::cell::{Cell, RefCell};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU32, AtomicU64};
+
+use super::table::{self, Block};
+use super::unwind::Unwinder;
+
+/// Its low half is the mean of the bytes between samples: 0 for none, 1 for every allocation.
+/// Its high half counts the checks that are running. So one load tells that there is nothing to do.
+static STATE: AtomicU64 = AtomicU64::new(0);
+const ONE_CHECK: u64 = 1 << 32;
+
+// None has a destructor, so all outlive the destructors of a thread that exits.
+thread_local! {
+    static UNTIL_SAMPLE: Cell<u64> = const { Cell::new(0) };
+    /// 0 until the first draw.
+    static RANDOM: Cell<u64> = const { Cell::new(0) };
+    static ROLE: Cell<Role> = const { Cell::new(Role::Program) };
+    /// While it is borrowed, what the unwinder or a signal handler allocates is not recorded.
+    static UNWINDER: RefCell<Unwinder> = const { RefCell::new(Unwinder::new()) };
+}
+
+/// Whose allocations a thread is making.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    Program,
+    /// They are recorded whatever the state, under this number.
+    Check(u32),
+    /// They are not recorded.
+    Report,
+}
+
+pub(super) fn set_interval(bytes: usize) {
+    _ = STATE.fetch_update(Relaxed, Relaxed, |state| Some(state & !(ONE_CHECK - 1) | bytes as u64));
+}
+
+pub(super) fn new_check() -> u32 {
+    static LAST: AtomicU32 = AtomicU32::new(0);
+    LAST.fetch_add(1, Relaxed).wrapping_add(1).max(1)
+}
+
+pub(super) fn in_role<T>(role: Role, work: impl FnOnce() -> T) -> T {
+    struct Restore(Role, u64);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            ROLE.set(self.0);
+            STATE.fetch_sub(self.1, Relaxed);
+        }
+    }
+    let checks = if matches!(role, Role::Check(_)) { ONE_CHECK } else { 0 };
+    STATE.fetch_add(checks, Relaxed);
+    let _restore = Restore(ROLE.replace(role), checks);
+    work()
+}
+
+/// What is not recorded ends in a plain jump to the allocator.
+#[inline(always)]
+pub(super) fn allocating(bytes: usize, allocate: impl FnOnce() -> *mut u8) -> *mut u8 {
+    #[inline(never)]
+    fn with_record(bytes: usize, allocate: impl FnOnce() -> *mut u8) -> *mut u8 {
+        let block = allocate();
+        record(block.addr(), bytes);
+        block
+    }
+    if is_due(bytes) { with_record(bytes, allocate) } else { allocate() }
+}
+
+/// The block is forgotten first, since another thread may get its address at once.
+#[inline(always)]
+pub(super) fn freeing<T>(address: usize, free: impl FnOnce(Option<Block>) -> T) -> T {
+    #[inline(never)]
+    fn with_record<T>(address: usize, free: impl FnOnce(Option<Block>) -> T) -> T {
+        free(table::with(|table| table.remove(address)).flatten())
+    }
+    if table::may_have(address) { with_record(address, free) } else { free(None) }
+}
+
+#[inline]
+pub(super) fn allocated(address: usize, bytes: usize) {
+    if is_due(bytes) {
+        record(address, bytes);
+    }
+}
+
+#[inline]
+pub(super) fn freed(address: usize) {
+    freeing(address, drop);
+}
+
+/// Undoes a free that did not happen.
+#[cold]
+pub(super) fn restore(block: &Block) {
+    table::with(|table| table.insert(*block));
+}
+
+#[inline(always)]
+fn is_due(bytes: usize) -> bool {
+    match STATE.load(Relaxed) {
+        0 => false,
+        2..ONE_CHECK => {
+            UNTIL_SAMPLE.get().checked_sub(bytes as u64 + 1).map(|left| UNTIL_SAMPLE.set(left + 1)).is_none()
+        }
+        _ => true,
+    }
+}
+
+#[inline(always)]
+fn record(address: usize, bytes: usize) {
+    let check = match ROLE.get() {
+        _ if address == 0 => return,
+        Role::Report => return,
+        Role::Program => 0,
+        Role::Check(check) => check,
+    };
+    let weight = match STATE.load(Relaxed) as u32 {
+        plain @ (0 | 1) => plain,
+        interval => sample(bytes as u64, interval.into()),
+    };
+    if weight > 0 || check > 0 {
+        UNWINDER.with(|unwinder| {
+            if let Ok(mut unwinder) = unwinder.try_borrow_mut() {
+                let stack = unwinder.stack();
+                table::with(|table| table.add(Block { address, bytes, stack: 0, weight, check }, stack));
+            }
+        });
+    }
+}
+
+/// How many blocks this one stands for, or 0. Gaps between samples are exponential, so
+/// no pattern in a program can bias them.
+#[cold]
+fn sample(bytes: u64, interval: f64) -> u32 {
+    let gap = || (-random().ln() * interval).ceil() as u64;
+    if RANDOM.get() == 0 {
+        static SEEDS: AtomicU64 = AtomicU64::new(1);
+        RANDOM.set(SEEDS.fetch_add(1, Relaxed) << 32 | 1);
+        UNTIL_SAMPLE.set(gap());
+    }
+    if UNTIL_SAMPLE.get() > bytes {
+        UNTIL_SAMPLE.set(UNTIL_SAMPLE.get() - bytes);
+        return 0;
+    }
+    UNTIL_SAMPLE.set(gap().max(1));
+    let chance = -(-(bytes as f64) / interval).exp_m1();
+    // Rounded at random, so that sums are whole and still unbiased.
+    (1.0 / chance + random()) as u32
+}
+
+/// Between 0 and 1, and neither. This is SplitMix64.
+fn random() -> f64 {
+    RANDOM.set(RANDOM.get().wrapping_add(0x9e37_79b9_7f4a_7c15));
+    let mixed = [(30, 0xbf58_476d_1ce4_e5b9), (27, 0x94d0_49bb_1331_11eb)]
+        .into_iter()
+        .fold(RANDOM.get(), |bits, (shift, factor)| (bits ^ bits >> shift).wrapping_mul(factor));
+    (((mixed ^ mixed >> 31) >> 12) as f64 + 0.5) / (1u64 << 52) as f64
+}

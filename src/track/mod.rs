@@ -1,0 +1,80 @@
+//! An allocator that remembers the stack of each live block.
+//!
+//! While blocks are tracked, a capture gives each node its
+//! [allocation stack](crate::Node::allocation_stack), and snapshots keep it.
+//!
+//! ```
+//! use heapwalk::track::{self, Metric, Tracker};
+//!
+//! #[global_allocator]
+//! static ALLOCATOR: Tracker = Tracker::new(std::alloc::System);
+//!
+//! fn main() {
+//!     track::start();
+//!     let buffer = std::hint::black_box(vec![0u8; 100_000]);
+//!     track::stop();
+//!
+//!     assert_eq!(track::profile().total(Metric::LiveBytes), 100_000);
+//!     let graph = heapwalk::capture(&buffer);
+//!     assert!(graph.largest(1)[0].allocation_stack().count() > 0);
+//! }
+//! ```
+//!
+//! Only addresses are recorded. They get their names when you ask for them, which takes a
+//! tenth of a second at first, and lines if the program has debug information.
+
+mod allocator;
+mod check;
+mod fork;
+mod hooks;
+mod join;
+mod names;
+mod report;
+mod table;
+mod unwind;
+
+pub use allocator::Tracker;
+pub use check::{MissedBlock, NotInstalled, missed_blocks};
+pub use report::{Metric, Profile, profile};
+
+use crate::memory::Address;
+
+/// Records every allocation from now on.
+pub fn start() {
+    start_sampling(0);
+}
+
+/// Records an allocation about once in so many bytes, at most 1 GiB. The profile is then
+/// scaled up to estimates, and only the nodes that were sampled have stacks.
+pub fn start_sampling(bytes: usize) {
+    prepare();
+    hooks::set_interval(bytes.clamp(1, 1 << 30));
+}
+
+/// Records no more allocations. The blocks that are known still count until they are freed.
+pub fn stop() {
+    hooks::set_interval(0);
+}
+
+/// Forgets all blocks and totals, and frees the memory that they took.
+pub fn clear() {
+    table::with(table::Table::clear);
+}
+
+/// Tells of a block from an allocator other than [`Tracker`], such as an arena or a C runtime's.
+/// If a block was known at this address, it counts as freed.
+#[inline]
+pub fn allocated(address: impl Into<Address>, bytes: usize) {
+    hooks::allocated(address.into().get() as usize, bytes);
+}
+
+/// Call it before the block can be given out again. A block that is not known is ignored.
+#[inline]
+pub fn freed(address: impl Into<Address>) {
+    hooks::freed(address.into().get() as usize);
+}
+
+fn prepare() {
+    fork::guard_against();
+    crate::graph::ORIGINS.get_or_init(|| join::live_blocks);
+}

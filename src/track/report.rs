@@ -1,0 +1,95 @@
+//! The allocator's own profile.
+
+use super::{names, table};
+use crate::model::Location;
+use crate::profile::{self, Flame, Rules};
+
+/// A way to weigh the stacks of a [`Profile`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Metric {
+    /// Of all allocations. A `realloc` is a free and an allocation.
+    AllocatedBytes,
+    /// Their number.
+    Allocations,
+    /// Of the blocks that were live when the most bytes were.
+    PeakBytes,
+    /// Their number.
+    PeakBlocks,
+    /// Of the blocks that have not been freed.
+    LiveBytes,
+    /// Their number.
+    LiveBlocks,
+}
+
+/// In the order of [`Metric`].
+const NAMES: [[&str; 2]; 3] =
+    [["allocated_bytes", "allocations"], ["peak_bytes", "peak_blocks"], ["live_bytes", "live_blocks"]];
+
+/// What was recorded, by stack.
+#[derive(Clone, Debug)]
+pub struct Profile {
+    pub(crate) raw: profile::Profile,
+    is_complete: bool,
+}
+
+/// What has been recorded since the program began, or since [`clear`](super::clear).
+pub fn profile() -> Profile {
+    let found = table::with(|table| Some((table.stacks.copy()?, table.lost == 0))).flatten();
+    let (stacks, mut is_complete) =
+        found.map_or((None, false), |(stacks, is_complete)| (Some(stacks), is_complete));
+    let (mut raw, calls) =
+        stacks.as_ref().map(|stacks| names::named(stacks, 0..stacks.all.len() as u32)).unwrap_or_default();
+    for [bytes, blocks] in NAMES {
+        raw.metric(bytes, "bytes");
+        raw.metric(blocks, "count");
+    }
+    for (id, stack) in (0..).zip(stacks.iter().flat_map(|stacks| {
+        stacks.all.iter().map(|stack| [stack.allocated, stacks.at_peak(stack), stack.live])
+    })) {
+        for (metric, &value) in raw.metrics.iter_mut().zip(stack.as_flattened()) {
+            is_complete &= metric.add(calls[&id], value);
+        }
+    }
+    Profile { raw, is_complete }
+}
+
+impl Profile {
+    /// Whether there was memory enough to record all that was to be recorded.
+    pub fn is_complete(&self) -> bool {
+        self.is_complete
+    }
+
+    /// The sum over all stacks.
+    pub fn total(&self, metric: Metric) -> u64 {
+        self.raw.metrics[metric as usize].total()
+    }
+
+    /// Each source line with its value, the greatest first. What the standard library allocates
+    /// counts for the line that called it. Stacks with no known line are left out.
+    pub fn lines(&self, metric: Metric) -> Vec<(Location, u64)> {
+        let profile = self.cleaned();
+        let lines = profile
+            .lines(metric as usize)
+            .into_iter()
+            .filter(|((file, _), sums)| *file != 0 && sums.own.value > 0);
+        lines
+            .map(|((file, line), sums)| (Location::new(profile.names.text(file), line), sums.own.value))
+            .collect()
+    }
+
+    /// One SVG with zoom, search and tooltips.
+    pub fn flame_graph(&self, metric: Metric) -> String {
+        Flame::of(self.cleaned(), metric as usize).svg(if self.is_complete {
+            "Tracked"
+        } else {
+            "Incomplete"
+        })
+    }
+
+    fn cleaned(&self) -> profile::Profile {
+        let mut profile = self.raw.clone();
+        profile.clean(&Rules::default().with_presets(&profile));
+        profile
+    }
+}

@@ -1,0 +1,231 @@
+//! The live blocks and their stacks, under one lock, so that the peak is exact.
+//! Nothing here calls the global allocator, or panics when memory runs out.
+
+use std::alloc::System;
+use std::cell::Cell;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU16};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use allocator_api2::vec::Vec;
+use hashbrown::HashTable;
+
+static TABLE: Mutex<Table> = Mutex::new(Table::new());
+/// How many live blocks have each hash, so that most frees need no lock. The greatest count sticks.
+static FILTER: [AtomicU16; 1 << 16] = [const { AtomicU16::new(0) }; 1 << 16];
+static IS_IN_USE: AtomicBool = AtomicBool::new(false);
+
+thread_local! {
+    /// A signal handler or a handler of `fork` may allocate while its own thread has the lock.
+    static HAS_LOCK: Cell<bool> = const { Cell::new(false) };
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Block {
+    pub(super) address: usize,
+    pub(super) bytes: usize,
+    pub(super) stack: u32,
+    /// How many blocks it stands for in the profile.
+    pub(super) weight: u32,
+    /// The check that it was allocated in, or 0.
+    pub(super) check: u32,
+}
+
+impl Block {
+    /// Bytes and blocks.
+    fn amounts(&self) -> [u64; 2] {
+        [(self.bytes as u64).wrapping_mul(self.weight.into()), self.weight.into()]
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Stack {
+    hash: u64,
+    /// A range of the table's return addresses.
+    start: usize,
+    length: usize,
+    pub(super) allocated: [u64; 2],
+    pub(super) live: [u64; 2],
+    /// What was live at the peak with this number. At any later peak, it was `live`.
+    at_peak: ([u64; 2], u64),
+}
+
+/// The stacks, apart from the blocks.
+#[derive(Debug)]
+pub(super) struct Stacks {
+    pub(super) all: Vec<Stack, System>,
+    returns: Vec<usize, System>,
+    /// How often the peak has risen.
+    peak: u64,
+}
+
+impl Stacks {
+    /// The innermost comes first.
+    pub(super) fn returns(&self, stack: u32) -> &[usize] {
+        let Stack { start, length, .. } = self.all[stack as usize];
+        &self.returns[start..start + length]
+    }
+
+    pub(super) fn at_peak(&self, stack: &Stack) -> [u64; 2] {
+        if stack.at_peak.1 == self.peak { stack.at_peak.0 } else { stack.live }
+    }
+
+    pub(super) fn copy(&self) -> Option<Self> {
+        Some(Self {
+            all: copy(self.all.iter().copied())?,
+            returns: copy(self.returns.iter().copied())?,
+            ..*self
+        })
+    }
+}
+
+fn copy<T>(items: impl ExactSizeIterator<Item = T>) -> Option<Vec<T, System>> {
+    let mut copy = Vec::new_in(System);
+    copy.try_reserve_exact(items.len()).ok()?;
+    copy.extend(items);
+    Some(copy)
+}
+
+pub(super) struct Table {
+    blocks: HashTable<Block, System>,
+    pub(super) stacks: Stacks,
+    stack_ids: HashTable<u32, System>,
+    live_bytes: u64,
+    peak_bytes: u64,
+    /// How many allocations there was no room for.
+    pub(super) lost: u64,
+}
+
+#[inline(always)]
+fn hash(address: usize) -> u64 {
+    (address as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(32)
+}
+
+#[inline(always)]
+fn counter(address: usize) -> &'static AtomicU16 {
+    &FILTER[(hash(address) >> 16) as u16 as usize]
+}
+
+/// Whoever frees a block has heard of it from the thread that allocated it, and so sees its count.
+#[inline(always)]
+pub(super) fn may_have(address: usize) -> bool {
+    IS_IN_USE.load(Relaxed) && counter(address).load(Relaxed) != 0
+}
+
+/// Only the holder of the lock writes.
+#[inline]
+fn count(address: usize, change: i16) {
+    let count = counter(address).load(Relaxed);
+    counter(address)
+        .store(if count == u16::MAX { count } else { count.wrapping_add_signed(change) }, Relaxed);
+}
+
+pub(super) struct Lock(Option<MutexGuard<'static, Table>>);
+
+impl Lock {
+    /// `None` if this thread has it already.
+    #[inline]
+    pub(super) fn take() -> Option<Self> {
+        (!HAS_LOCK.replace(true)).then(|| Self(Some(TABLE.lock().unwrap_or_else(PoisonError::into_inner))))
+    }
+}
+
+impl Drop for Lock {
+    #[inline]
+    fn drop(&mut self) {
+        self.0 = None;
+        HAS_LOCK.set(false);
+    }
+}
+
+#[inline]
+pub(super) fn with<T>(work: impl FnOnce(&mut Table) -> T) -> Option<T> {
+    Lock::take()?.0.as_deref_mut().map(work)
+}
+
+impl Table {
+    const fn new() -> Self {
+        Self {
+            blocks: HashTable::new_in(System),
+            stacks: Stacks { all: Vec::new_in(System), returns: Vec::new_in(System), peak: 0 },
+            stack_ids: HashTable::new_in(System),
+            live_bytes: 0,
+            peak_bytes: 0,
+            lost: 0,
+        }
+    }
+
+    pub(super) fn clear(&mut self) {
+        *self = Self::new();
+        IS_IN_USE.store(false, Relaxed);
+        FILTER.iter().for_each(|count| count.store(0, Relaxed));
+    }
+
+    pub(super) fn copy_of_blocks(&self) -> Option<Vec<Block, System>> {
+        copy(self.blocks.iter().copied())
+    }
+
+    pub(super) fn blocks(&self) -> impl Iterator<Item = &Block> {
+        self.blocks.iter()
+    }
+
+    #[inline]
+    pub(super) fn add(&mut self, block: Block, (returns, hash): (&[usize], u64)) {
+        let stacks = &self.stacks;
+        let known = self.stack_ids.find(hash, |&id| stacks.returns(id) == returns).copied();
+        let Some(stack) = known.or_else(|| self.add_stack(returns, hash)) else { return self.lost += 1 };
+        let allocated = &mut self.stacks.all[stack as usize].allocated;
+        *allocated = [0, 1].map(|index| allocated[index].wrapping_add(block.amounts()[index]));
+        self.insert(Block { stack, ..block });
+    }
+
+    #[cold]
+    fn add_stack(&mut self, returns: &[usize], hash: u64) -> Option<u32> {
+        let Stacks { all, returns: all_returns, .. } = &mut self.stacks;
+        let id = u32::try_from(all.len()).ok()?;
+        all.try_reserve(1).and(all_returns.try_reserve(returns.len())).ok()?;
+        self.stack_ids.try_reserve(1, |&id| all[id as usize].hash).ok()?;
+        all.push(Stack { hash, start: all_returns.len(), length: returns.len(), ..Stack::default() });
+        all_returns.extend_from_slice(returns);
+        self.stack_ids.insert_unique(hash, id, |&id| all[id as usize].hash);
+        IS_IN_USE.store(true, Relaxed);
+        Some(id)
+    }
+
+    /// Its stack may have been cleared since it was removed.
+    #[inline]
+    pub(super) fn insert(&mut self, block: Block) {
+        if may_have(block.address) {
+            self.remove(block.address);
+        }
+        let rehash = |block: &Block| hash(block.address);
+        if block.stack as usize >= self.stacks.all.len() || self.blocks.try_reserve(1, rehash).is_err() {
+            return self.lost += 1;
+        }
+        self.blocks.insert_unique(hash(block.address), block, rehash);
+        count(block.address, 1);
+        self.change_live(block, u64::wrapping_add);
+        if self.live_bytes > self.peak_bytes {
+            (self.peak_bytes, self.stacks.peak) = (self.live_bytes, self.stacks.peak + 1);
+        }
+    }
+
+    #[inline]
+    pub(super) fn remove(&mut self, address: usize) -> Option<Block> {
+        let (block, _) =
+            self.blocks.find_entry(hash(address), |block| block.address == address).ok()?.remove();
+        count(address, -1);
+        self.change_live(block, u64::wrapping_sub);
+        Some(block)
+    }
+
+    #[inline(always)]
+    fn change_live(&mut self, block: Block, change: fn(u64, u64) -> u64) {
+        let (stack, amounts) = (&mut self.stacks.all[block.stack as usize], block.amounts());
+        if stack.at_peak.1 != self.stacks.peak {
+            stack.at_peak = (stack.live, self.stacks.peak);
+        }
+        stack.live = [0, 1].map(|index| change(stack.live[index], amounts[index]));
+        self.live_bytes = change(self.live_bytes, amounts[0]);
+    }
+}

@@ -1,0 +1,126 @@
+//! Threads, reentrancy, thread exit, fork, and stacks that are hard to unwind.
+
+use std::hint::black_box;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::mpsc;
+
+use heapwalk::track::{self, Metric::*};
+
+use crate::{ALLOCATES_ITSELF, alone, at_line, tracked};
+
+#[test]
+fn threads_that_free_each_others_blocks_and_allocate_as_they_exit() {
+    struct AtExit;
+    const LINE: u32 = line!() + 3;
+    impl Drop for AtExit {
+        fn drop(&mut self) {
+            black_box(vec![0u8; 1000]).leak();
+        }
+    }
+    thread_local!(static AT_EXIT: AtExit = const { AtExit });
+    if !alone() {
+        return;
+    }
+    let (sender, receiver) = mpsc::channel();
+    let (line, make) = (line!(), || black_box(vec![0u8; 100]));
+    let work = move || {
+        AT_EXIT.with(|_| ALLOCATES_ITSELF.set(true));
+        (0..20_000).for_each(|_| sender.send(make()).unwrap());
+    };
+    tracked(|| {
+        let threads = [(); 8].map(|()| std::thread::spawn(work.clone()));
+        drop(work);
+        assert_eq!(receiver.iter().count(), 160_000);
+        threads.map(|thread| thread.join().unwrap())
+    });
+    let profile = track::profile();
+    assert_eq!(
+        [AllocatedBytes, LiveBytes].map(|metric| at_line(&profile, metric, file!(), line)),
+        [16_000_000, 0]
+    );
+    assert_eq!(at_line(&profile, LiveBytes, file!(), LINE), 8000);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_child_can_allocate_and_report() {
+    static IS_OVER: AtomicBool = AtomicBool::new(false);
+    if !alone() {
+        return;
+    }
+    track::start();
+    let busy = [(); 3].map(|()| {
+        std::thread::spawn(|| {
+            while !IS_OVER.load(Relaxed) {
+                drop(black_box(vec![0u8; 100]));
+            }
+        })
+    });
+    track::profile();
+    for _ in 0..50 {
+        // SAFETY: the child only allocates, which the C library allows after a fork, and never returns.
+        unsafe {
+            let (child, mut status) = (libc::fork(), -1);
+            if child == 0 {
+                libc::alarm(60);
+                track::clear();
+                drop(black_box(vec![0u8; 77]));
+                libc::_exit(track::profile().total(AllocatedBytes) as i32);
+            }
+            libc::waitpid(child, &mut status, 0);
+            assert_eq!(status, 77 << 8);
+        }
+    }
+    IS_OVER.store(true, Relaxed);
+    busy.into_iter().for_each(|thread| thread.join().unwrap());
+}
+
+#[inline(never)]
+fn functions_of(block: &Vec<u8>) -> Vec<String> {
+    heapwalk::capture(block).largest(1)[0].allocation_stack().map(|call| call.function().to_owned()).collect()
+}
+
+#[test]
+fn deep_stacks_are_whole_or_say_that_they_are_cut() {
+    #[inline(never)]
+    fn descend(depth: u32) -> Vec<u8> {
+        black_box(if depth == 0 { vec![0; 100] } else { descend(depth - 1) })
+    }
+    if !alone() {
+        return;
+    }
+    let whole = functions_of(&tracked(|| descend(200)));
+    assert_eq!(whole.iter().filter(|name| name.ends_with("descend")).count(), 201);
+    assert_eq!(functions_of(&tracked(|| descend(1000))).last().unwrap(), "(more callers)");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn stacks_pass_c_without_frame_pointers_and_signal_handlers() {
+    static BLOCKS: std::sync::Mutex<Vec<Vec<u8>>> = std::sync::Mutex::new(Vec::new());
+    extern "C" fn handle(_: i32) {
+        BLOCKS.lock().unwrap().push(vec![0; 100]);
+    }
+    extern "C" fn compare(_: *const libc::c_void, _: *const libc::c_void) -> i32 {
+        handle(0);
+        0
+    }
+    #[inline(never)]
+    fn call_c() {
+        // SAFETY: the array has two bytes, and the handler runs at a point where it may lock and allocate.
+        unsafe {
+            libc::qsort([0u8; 2].as_mut_ptr().cast(), 2, 1, Some(compare));
+            libc::signal(libc::SIGUSR1, handle as extern "C" fn(i32) as libc::sighandler_t);
+            black_box(libc::raise(libc::SIGUSR1));
+        }
+    }
+    if !alone() {
+        return;
+    }
+    tracked(call_c);
+    let stacks = Vec::from_iter(BLOCKS.lock().unwrap().iter().map(functions_of));
+    assert!(
+        stacks.len() == 2 && stacks.iter().all(|stack| stack.iter().any(|name| name.ends_with("call_c"))),
+        "{stacks:#?}"
+    );
+}
