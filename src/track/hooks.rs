@@ -55,38 +55,9 @@ pub(super) fn in_role<T>(role: Role, work: impl FnOnce() -> T) -> T {
     work()
 }
 
-/// What is not recorded ends in a plain jump to the allocator.
-#[inline(always)]
-pub(super) fn allocating(bytes: usize, allocate: impl FnOnce() -> *mut u8) -> *mut u8 {
-    #[inline(never)]
-    fn with_record(bytes: usize, allocate: impl FnOnce() -> *mut u8) -> *mut u8 {
-        let block = allocate();
-        record(block.addr(), bytes);
-        block
-    }
-    if is_due(bytes) { with_record(bytes, allocate) } else { allocate() }
-}
-
-/// The block is forgotten first, since another thread may get its address at once.
-#[inline(always)]
-pub(super) fn freeing<T>(address: usize, free: impl FnOnce(Option<Block>) -> T) -> T {
-    #[inline(never)]
-    fn with_record<T>(address: usize, free: impl FnOnce(Option<Block>) -> T) -> T {
-        free(table::with(|table| table.remove(address)).flatten())
-    }
-    if table::may_have(address) { with_record(address, free) } else { free(None) }
-}
-
 #[inline]
-pub(super) fn allocated(address: usize, bytes: usize) {
-    if is_due(bytes) {
-        record(address, bytes);
-    }
-}
-
-#[inline]
-pub(super) fn freed(address: usize) {
-    freeing(address, drop);
+pub(super) fn forget(address: usize) -> Option<Block> {
+    table::with(|table| table.remove(address)).flatten()
 }
 
 /// Undoes a free that did not happen.
@@ -96,18 +67,22 @@ pub(super) fn restore(block: &Block) {
 }
 
 #[inline(always)]
-fn is_due(bytes: usize) -> bool {
-    match STATE.load(Relaxed) {
-        0 => false,
-        2..ONE_CHECK => {
-            UNTIL_SAMPLE.get().checked_sub(bytes as u64 + 1).map(|left| UNTIL_SAMPLE.set(left + 1)).is_none()
-        }
-        _ => true,
+pub(super) fn is_due(bytes: usize) -> bool {
+    let state = STATE.load(Relaxed);
+    if state == 0 {
+        return false;
     }
+    let until = UNTIL_SAMPLE.get();
+    let is_due = until <= bytes as u64 || state.wrapping_sub(2) >= ONE_CHECK - 2;
+    if !is_due {
+        UNTIL_SAMPLE.set(until - bytes as u64);
+    }
+    is_due
 }
 
-#[inline(always)]
-fn record(address: usize, bytes: usize) {
+/// For an allocation that [is due](is_due).
+#[inline]
+pub(super) fn record(address: usize, bytes: usize) {
     let check = match ROLE.get() {
         _ if address == 0 => return,
         Role::Report => return,
@@ -148,11 +123,8 @@ fn sample(bytes: u64, interval: f64) -> u32 {
     (1.0 / chance + random()) as u32
 }
 
-/// Between 0 and 1, and neither. This is SplitMix64.
+/// Between 0 and 1, and neither.
 fn random() -> f64 {
-    RANDOM.set(RANDOM.get().wrapping_add(0x9e37_79b9_7f4a_7c15));
-    let mixed = [(30, 0xbf58_476d_1ce4_e5b9), (27, 0x94d0_49bb_1331_11eb)]
-        .into_iter()
-        .fold(RANDOM.get(), |bits, (shift, factor)| (bits ^ bits >> shift).wrapping_mul(factor));
-    (((mixed ^ mixed >> 31) >> 12) as f64 + 0.5) / (1u64 << 52) as f64
+    RANDOM.set(RANDOM.get().wrapping_add(1));
+    ((super::scrambled(RANDOM.get()) >> 12) as f64 + 0.5) / (1u64 << 52) as f64
 }

@@ -65,16 +65,29 @@ pub fn clear() {
 /// If a block was known at this address, it counts as freed.
 #[inline]
 pub fn allocated(address: impl Into<Address>, bytes: usize) {
-    hooks::allocated(address.into().get() as usize, bytes);
+    if hooks::is_due(bytes) {
+        hooks::record(address.into().get() as usize, bytes);
+    }
 }
 
 /// Call it before the block can be given out again. A block that is not known is ignored.
 #[inline]
 pub fn freed(address: impl Into<Address>) {
-    hooks::freed(address.into().get() as usize);
+    let address = address.into().get() as usize;
+    if table::may_have(address) {
+        hooks::forget(address);
+    }
 }
 
 fn prepare() {
     fork::guard_against();
     crate::graph::ORIGINS.get_or_init(|| join::live_blocks);
+}
+
+/// The number at this place in the sequence of SplitMix64.
+const fn scrambled(place: u64) -> u64 {
+    let bits = place.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    bits ^ bits >> 31
 }

@@ -5,12 +5,16 @@ use std::alloc::System;
 use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU16};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use allocator_api2::vec::Vec;
 use hashbrown::HashTable;
+use spin::mutex::{SpinMutex, SpinMutexGuard};
 
-static TABLE: Mutex<Table> = Mutex::new(Table::new());
+use super::unwind::Fingerprint;
+
+/// It is held for nanoseconds, and a lock that can wake a sleeper costs twice as much.
+static TABLE: SpinMutex<Table> = SpinMutex::new(Table::new());
 /// How many live blocks have each hash, so that most frees need no lock. The greatest count sticks.
 static FILTER: [AtomicU16; 1 << 16] = [const { AtomicU16::new(0) }; 1 << 16];
 static IS_IN_USE: AtomicBool = AtomicBool::new(false);
@@ -40,10 +44,9 @@ impl Block {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Stack {
-    hash: u64,
-    /// A range of the table's return addresses.
-    start: usize,
-    length: usize,
+    fingerprint: Fingerprint,
+    /// Where its return addresses end, and those of the next begin.
+    end: usize,
     pub(super) allocated: [u64; 2],
     pub(super) live: [u64; 2],
     /// What was live at the peak with this number. At any later peak, it was `live`.
@@ -62,8 +65,8 @@ pub(super) struct Stacks {
 impl Stacks {
     /// The innermost comes first.
     pub(super) fn returns(&self, stack: u32) -> &[usize] {
-        let Stack { start, length, .. } = self.all[stack as usize];
-        &self.returns[start..start + length]
+        let start = stack.checked_sub(1).map_or(0, |before| self.all[before as usize].end);
+        &self.returns[start..self.all[stack as usize].end]
     }
 
     pub(super) fn at_peak(&self, stack: &Stack) -> [u64; 2] {
@@ -120,13 +123,29 @@ fn count(address: usize, change: i16) {
         .store(if count == u16::MAX { count } else { count.wrapping_add_signed(change) }, Relaxed);
 }
 
-pub(super) struct Lock(Option<MutexGuard<'static, Table>>);
+pub(super) struct Lock(Option<SpinMutexGuard<'static, Table>>);
 
 impl Lock {
     /// `None` if this thread has it already.
     #[inline]
     pub(super) fn take() -> Option<Self> {
-        (!HAS_LOCK.replace(true)).then(|| Self(Some(TABLE.lock().unwrap_or_else(PoisonError::into_inner))))
+        (!HAS_LOCK.replace(true)).then(|| Self(Some(TABLE.try_lock().unwrap_or_else(Self::wait))))
+    }
+
+    /// It ends by sleeping, so that a holder of lower priority gets to run.
+    #[cold]
+    fn wait() -> SpinMutexGuard<'static, Table> {
+        let mut tries = 0u64;
+        loop {
+            match tries {
+                0..200 => std::hint::spin_loop(),
+                _ => std::thread::sleep(Duration::from_micros(20)),
+            }
+            if let Some(guard) = (!TABLE.is_locked()).then(|| TABLE.try_lock()).flatten() {
+                return guard;
+            }
+            tries += 1;
+        }
     }
 }
 
@@ -170,24 +189,29 @@ impl Table {
     }
 
     #[inline]
-    pub(super) fn add(&mut self, block: Block, (returns, hash): (&[usize], u64)) {
+    pub(super) fn add(&mut self, block: Block, (returns, fingerprint): (&[usize], Fingerprint)) {
         let stacks = &self.stacks;
-        let known = self.stack_ids.find(hash, |&id| stacks.returns(id) == returns).copied();
-        let Some(stack) = known.or_else(|| self.add_stack(returns, hash)) else { return self.lost += 1 };
+        let known = self
+            .stack_ids
+            .find(fingerprint.hash(), |&id| stacks.all[id as usize].fingerprint == fingerprint)
+            .copied();
+        let Some(stack) = known.or_else(|| self.add_stack(returns, fingerprint)) else {
+            return self.lost += 1;
+        };
         let allocated = &mut self.stacks.all[stack as usize].allocated;
         *allocated = [0, 1].map(|index| allocated[index].wrapping_add(block.amounts()[index]));
         self.insert(Block { stack, ..block });
     }
 
     #[cold]
-    fn add_stack(&mut self, returns: &[usize], hash: u64) -> Option<u32> {
+    fn add_stack(&mut self, returns: &[usize], fingerprint: Fingerprint) -> Option<u32> {
         let Stacks { all, returns: all_returns, .. } = &mut self.stacks;
         let id = u32::try_from(all.len()).ok()?;
         all.try_reserve(1).and(all_returns.try_reserve(returns.len())).ok()?;
-        self.stack_ids.try_reserve(1, |&id| all[id as usize].hash).ok()?;
-        all.push(Stack { hash, start: all_returns.len(), length: returns.len(), ..Stack::default() });
+        self.stack_ids.try_reserve(1, |&id| all[id as usize].fingerprint.hash()).ok()?;
         all_returns.extend_from_slice(returns);
-        self.stack_ids.insert_unique(hash, id, |&id| all[id as usize].hash);
+        all.push(Stack { fingerprint, end: all_returns.len(), ..Stack::default() });
+        self.stack_ids.insert_unique(fingerprint.hash(), id, |&id| all[id as usize].fingerprint.hash());
         IS_IN_USE.store(true, Relaxed);
         Some(id)
     }

@@ -56,6 +56,9 @@ impl Folder {
 
 /// With any one byte changed, or cut anywhere, a file gives an answer or an error: no panic.
 fn survives_damage(whole: &[u8], step: usize) {
+    // scripts/fuzz takes these as seeds.
+    let suite = std::thread::current().name().unwrap().split("::").next().unwrap().to_owned();
+    std::fs::write(format!("{}/seed-{suite}-{}", env!("CARGO_TARGET_TMPDIR"), whole.len()), whole).unwrap();
     let folder = Folder::new();
     for offset in (0..whole.len()).step_by(step) {
         let mut changed = whole.to_vec();

@@ -58,7 +58,11 @@ fn rust() {
     let session = &suspect["id"];
     assert_eq!(json(&format!("show {{}} {session}"), &[&file])["lines"][0]["value"], 1024);
     let lines = json(&format!("lines {{}} --retained-by {session}"), &[&file]);
-    assert_eq!(column(&lines["rows"], "value"), json!([1024, 40, 24]));
+    // The user's name has more digits in some sessions.
+    assert!(
+        [24, 32].iter().any(|name| column(&lines["rows"], "value") == json!([1024, 40, name])),
+        "{lines}"
+    );
     let stacks = folded(&file, "--by-origin");
     assert!(
         stacks.iter().all(|stack| stack.contains("main") && !stack.contains("heapwalk::")),

@@ -185,9 +185,9 @@ fn a_cut_file_says_so_and_has_no_more_than_the_whole() {
             .filter(|&end| bytes[..end].trim_ascii_end().len() == end)
         {
             let outcome = run("summary {} --json", &[&holding(&bytes[..end])]);
-            let is_tiny = bytes.len() < 1000 && outcome.code == 2;
+            let has_no_stack = (bytes.len() < 1000 || !bytes[..end].contains(&b'\n')) && outcome.code == 2;
             assert!(
-                outcome.code == 0 && outcome.err.contains("cut off") || is_tiny,
+                outcome.code == 0 && outcome.err.contains("cut off") || has_no_stack,
                 "{name} at {end}: {outcome:?}"
             );
             let found = serde_json::from_str::<Value>(&outcome.out).unwrap_or_default();

@@ -3,8 +3,8 @@
 use std::arch::asm;
 use std::mem::MaybeUninit;
 
-use super::mix;
 use super::steps::{self, Step};
+use super::{DEEPEST, Fingerprint};
 
 /// Empty if the C library cannot tell.
 #[cold]
@@ -20,44 +20,54 @@ pub(super) fn stack_bounds() -> (usize, usize) {
     (start.addr(), start.addr() + length)
 }
 
-/// How many returns there are, and their hash. `None` if some frame needs more than a [`Step`].
-#[inline(always)]
-pub(super) fn unwind(returns: &mut [usize], (bottom, top): (usize, usize)) -> Option<(usize, u64)> {
+/// It leaves `length` as it is if some frame needs more than a [`Step`].
+#[inline(never)]
+pub(super) fn unwind(
+    returns: &mut [usize; DEEPEST],
+    (bottom, top): (usize, usize),
+    length: &mut usize,
+) -> Fingerprint {
     let (mut ip, mut sp, mut bp): (usize, usize, usize);
     // SAFETY: it only copies registers. The outputs are named, so none is `rbp` itself.
     unsafe {
         asm!("lea rax, [rip]", "mov rcx, rsp", "mov rdx, rbp", out("rax") ip, out("rcx") sp, out("rdx") bp, options(nomem, preserves_flags));
     }
+    let mut fingerprint = Fingerprint::default();
     // If the main thread's stack has no limit, other memory can lie within its bounds.
-    let lowest = Some(sp).filter(|sp| (bottom..top).contains(sp) && top - sp < 1 << 30)?;
-    let room = (top - lowest).checked_sub(8)?;
-    let load = |address: usize| {
-        (address.wrapping_sub(lowest) <= room).then(|| {
-            let word: usize;
-            // SAFETY: it lies in the part of this thread's stack that is in use. In assembly, the
-            // load needs no provenance, and a wrong step can only give a wrong number.
-            unsafe { asm!("mov {}, [{}]", lateout(reg) word, in(reg) address, options(readonly, nostack, preserves_flags)) };
-            word
-        })
-    };
-    let mut hash = 0;
-    for (length, slot) in returns.iter_mut().enumerate() {
-        let frame = match steps::at(ip) {
-            Step::ByFramePointer => {
-                let frame = bp.wrapping_add(16);
-                bp = load(bp)?;
-                frame
-            }
-            Step::ByStackPointer { bytes, saved_bp } => {
-                let frame = sp + bytes;
-                bp = if saved_bp == 0 { bp } else { load(frame.wrapping_sub(saved_bp))? };
-                frame
-            }
-            Step::Outermost => return Some((length, hash)),
-            Step::Other => return None,
-        };
-        (ip, sp) = (load(frame.wrapping_sub(8)).filter(|_| frame > sp)?, frame);
-        (*slot, hash) = (ip, mix(hash, ip));
+    if !(bottom..top).contains(&sp) || top - sp >= 1 << 30 {
+        return fingerprint;
     }
-    Some((returns.len(), hash))
+    for (place, slot) in returns.iter_mut().enumerate() {
+        // SAFETY: each word lies between `sp` and `top`, in the part of this thread's stack that
+        // is in use. A step's `bytes` are at least 8, and at least its `saved_bp`.
+        (ip, sp, bp) = unsafe {
+            match steps::at(ip) {
+                Step::ByFramePointer if bp >= sp && bp <= top - 16 => (load::<8>(bp), bp + 16, load::<0>(bp)),
+                Step::ByStackPointer { bytes, saved_bp } if sp + bytes <= top => {
+                    let end = sp + bytes;
+                    (load::<-8>(end), end, if saved_bp == 0 { bp } else { load::<0>(end - saved_bp) })
+                }
+                Step::Outermost => {
+                    *length = place;
+                    return fingerprint;
+                }
+                _ => return fingerprint,
+            }
+        };
+        (*slot, fingerprint) = (ip, fingerprint.with((place, ip)));
+    }
+    *length = DEEPEST;
+    fingerprint
+}
+
+/// # Safety
+/// The word at that offset is readable.
+#[inline(always)]
+unsafe fn load<const OFFSET: isize>(address: usize) -> usize {
+    let word;
+    // SAFETY: in assembly a load needs no provenance, and gives some number even where nothing was written.
+    unsafe {
+        asm!("mov {}, [{} + {}]", lateout(reg) word, in(reg) address, const OFFSET, options(pure, readonly, nostack, preserves_flags));
+    }
+    word
 }

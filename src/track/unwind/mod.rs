@@ -6,6 +6,8 @@ mod fast;
 #[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
 mod steps;
 
+use super::scrambled;
+
 /// A deeper stack loses its outermost frames, and has [`CUT`] for the last.
 const DEEPEST: usize = 256;
 pub(super) const CUT: usize = 1;
@@ -17,9 +19,30 @@ pub(super) struct Unwinder {
     bounds: Option<(usize, usize)>,
 }
 
-#[inline(always)]
-fn mix(hash: u64, address: usize) -> u64 {
-    hash.rotate_left(7) ^ address as u64
+/// Tells stacks apart, at less cost than comparing them. It is the sum of each address times
+/// a random factor for its place, so two stacks agree with odds of at most 1 in 2⁶⁴.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Fingerprint(u128);
+
+static FACTORS: [u64; DEEPEST] = {
+    let (mut factors, mut place) = ([0; DEEPEST], 0);
+    while place < DEEPEST {
+        factors[place] = scrambled(place as u64 + 1);
+        place += 1;
+    }
+    factors
+};
+
+impl Fingerprint {
+    #[inline(always)]
+    fn with(self, (place, address): (usize, usize)) -> Self {
+        Self(self.0.wrapping_add(address as u128 * FACTORS[place] as u128))
+    }
+
+    #[inline(always)]
+    pub(super) fn hash(self) -> u64 {
+        (self.0 as u64).rotate_left(32)
+    }
 }
 
 impl Unwinder {
@@ -31,24 +54,27 @@ impl Unwinder {
         }
     }
 
-    /// With their hash. The innermost comes first.
+    /// The innermost comes first.
     #[inline(always)]
-    pub(super) fn stack(&mut self) -> (&[usize], u64) {
+    pub(super) fn stack(&mut self) -> (&[usize], Fingerprint) {
+        let mut length = 0;
         #[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
-        let found = fast::unwind(&mut self.returns, *self.bounds.get_or_insert_with(fast::stack_bounds));
+        let mut fingerprint =
+            fast::unwind(&mut self.returns, *self.bounds.get_or_insert_with(fast::stack_bounds), &mut length);
         #[cfg(not(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu")))]
-        let found = None;
-        let (length, hash) = found.unwrap_or_else(|| self.by_the_system());
+        let mut fingerprint = Fingerprint::default();
+        if length == 0 {
+            (length, fingerprint) = self.by_the_system();
+        }
         if length == DEEPEST {
             self.returns[DEEPEST - 1] = CUT;
         }
-        let product = u128::from(hash) * 0x9e37_79b9_7f4a_7c15;
-        (&self.returns[..length], product as u64 ^ (product >> 64) as u64)
+        (&self.returns[..length], fingerprint)
     }
 
     /// It knows signal frames and other stacks, and takes a hundred times as long.
     #[inline(never)]
-    fn by_the_system(&mut self) -> (usize, u64) {
+    fn by_the_system(&mut self) -> (usize, Fingerprint) {
         let mut length = 0;
         let note = |frame: &backtrace::Frame| {
             self.returns[length] = frame.ip().addr();
@@ -62,6 +88,13 @@ impl Unwinder {
         };
         #[cfg(not(unix))]
         backtrace::trace(note);
-        (length, self.returns[..length].iter().copied().fold(0, mix))
+        (
+            length,
+            self.returns[..length]
+                .iter()
+                .copied()
+                .enumerate()
+                .fold(Fingerprint::default(), Fingerprint::with),
+        )
     }
 }

@@ -26,8 +26,8 @@ pub(super) enum Step {
 
 const SET_BITS: u32 = 14;
 const CODE_BITS: u32 = 30;
-/// An entry is the rest of an address above the code of its step. No code is 0.
-static KNOWN: [[AtomicU64; 4]; 1 << SET_BITS] = [const { [const { AtomicU64::new(0) }; 4] }; 1 << SET_BITS];
+/// Four ways of sets. An entry is the rest of an address above the code of its step. No code is 0.
+static KNOWN: [[AtomicU64; 1 << SET_BITS]; 4] = [const { [const { AtomicU64::new(0) }; 1 << SET_BITS] }; 4];
 
 impl Step {
     fn code(self) -> u64 {
@@ -51,14 +51,24 @@ impl Step {
 }
 
 #[inline(always)]
+fn set_and_tag(address: usize) -> (usize, u64) {
+    (address % (1 << SET_BITS), (address as u64 >> SET_BITS) << CODE_BITS)
+}
+
+#[inline(always)]
 pub(super) fn at(address: usize) -> Step {
-    let (set, tag) = (&KNOWN[address % KNOWN.len()], (address as u64 >> SET_BITS) << CODE_BITS);
-    let code = set[0].load(Relaxed) ^ tag;
-    Step::of_code(if code >> CODE_BITS == 0 { code } else { find(address, set, tag) })
+    let (set, tag) = set_and_tag(address);
+    let code = KNOWN[0][set].load(Relaxed) ^ tag;
+    if code == Step::ByFramePointer.code() {
+        return Step::ByFramePointer;
+    }
+    Step::of_code(if code >> CODE_BITS == 0 { code } else { find(address) })
 }
 
 #[cold]
-fn find(address: usize, set: &[AtomicU64; 4], tag: u64) -> u64 {
+fn find(address: usize) -> u64 {
+    let (set, tag) = set_and_tag(address);
+    let set = KNOWN.each_ref().map(|way| &way[set]);
     let known = set.iter().map(|entry| entry.load(Relaxed) ^ tag).find(|code| code >> CODE_BITS == 0);
     known.unwrap_or_else(|| {
         let code = read(address).unwrap_or(Step::Other).code();
@@ -113,7 +123,7 @@ fn read(address: usize) -> Option<Step> {
         (RegisterRule::Offset(-8), &CfaRule::RegisterAndOffset { register, offset }) => {
             match (register, offset) {
                 (X86_64::RBP, 16) if saved_bp == 16 => Some(Step::ByFramePointer),
-                (X86_64::RSP, 8..0x40_0000) => {
+                (X86_64::RSP, 8..0x40_0000) if saved_bp <= offset as usize => {
                     Some(Step::ByStackPointer { bytes: offset as usize, saved_bp })
                 }
                 _ => None,

@@ -50,7 +50,10 @@ fn is_of_rusts_library(name: &str) -> bool {
         .map(|(first, _)| first)
         .filter(|first| !first.is_empty())
         .peekable();
-    crates.peek().is_some() && crates.all(|name| ["std", "core", "alloc", "hashbrown"].contains(&name))
+    // Only the library can give methods to its primitive types.
+    let is_primitive = name.starts_with("<str>::") || name.starts_with("<[") && !name.contains(" as ");
+    is_primitive
+        || crates.peek().is_some() && crates.all(|name| ["std", "core", "alloc", "hashbrown"].contains(&name))
 }
 
 /// The metric of each of xtree's events, and its unit.
