@@ -93,7 +93,10 @@ pub use memory::{Address, Memory, RangeError, ReadError, Source, StaticRanges};
 pub use model::{
     Fault, Field, Gap, GapReason, Header, Kind, Location, Referrer, Runtime, Size, Skip, SkipReason, Visitor,
 };
-pub use runtime::{ghc, ocaml, table};
+pub use runtime::table;
+// Only the packages for these runtimes can give their layouts.
+#[doc(hidden)]
+pub use runtime::{ghc, ocaml};
 pub use value::{Block, Owners, Visit, Walk, capture, capture_with_excerpts, measure, retained};
 pub use walk::{Branch, Closure, Pointer, Root, Shown, Statics, Trace, Tree, Walker};
 
@@ -105,4 +108,16 @@ pub mod __analyzer {
     pub use crate::profile::{Flame, Frame, Metric, Profile, Role, Rules, Sums, TOP, Weight};
     #[cfg(feature = "snapshot")]
     pub use crate::snapshot::pprof::{GO_NAMES, write_pprof};
+}
+
+#[cfg(all(doctest, feature = "derive", feature = "track"))]
+mod pages {
+    #[doc = include_str!("../README.md")]
+    struct Readme;
+    #[doc = include_str!("../docs/rust.md")]
+    struct Rust;
+    #[doc = include_str!("../docs/profiles.md")]
+    struct Profiles;
+    #[doc = include_str!("../docs/tracking.md")]
+    struct Tracking;
 }

@@ -48,7 +48,8 @@ fn source(words: &[u64]) -> Source {
 
 fn walk<R: Runtime>(mut walker: Walker<R>, options: u8, start: Address, count: usize) {
     let roots = Vec::from_iter((0..=count as u64).map(|word| start.plus(8 * word)));
-    walker.set_statics([Statics::Stop, Statics::Enter, Statics::EnterAndFollowCode][usize::from(options % 3)]);
+    walker
+        .set_statics([Statics::Stop, Statics::Enter, Statics::EnterAndFollowCode][usize::from(options % 3)]);
     walker.set_follow_weak(options & 4 != 0).set_excerpt_bytes((options & 8).into());
     let first = walker.capture(roots.iter().copied());
     for (number, row) in (0..).zip(first.census().iter().take((options >> 6).into())) {
@@ -82,8 +83,14 @@ pub fn ocaml(bytes: &[u8]) {
     // The operations of a Bigarray come first.
     let mut heap = vec![BASE.get() + 16, 1, u64::from_ne_bytes(*b"_bigarr0"), b'2'.into()];
     heap.extend(words(rest, BASE, |tag, colour_and_size| tag | colour_and_size << 8));
-    let version = heapwalk::ocaml::Entry::number("OCAML_VERSION", if options & 16 == 0 { 41301 } else { 50300 });
-    walk(Walker::with_source(ocaml_heap::runtime_with(version).unwrap(), source(&heap)), *options, BASE, heap.len());
+    let version =
+        heapwalk::ocaml::Entry::number("OCAML_VERSION", if options & 16 == 0 { 41301 } else { 50300 });
+    walk(
+        Walker::with_source(ocaml_heap::runtime_with(version).unwrap(), source(&heap)),
+        *options,
+        BASE,
+        heap.len(),
+    );
 }
 
 pub fn table(bytes: &[u8]) {
@@ -102,7 +109,10 @@ pub fn ask_graph(graph: &Graph) {
     leaks.add(&heapwalk::capture(&0u8));
     leaks.suspects(graph);
     heapwalk::snapshot::export(graph, sink()).unwrap();
-    Profile::of_origins(graph, graph.nodes()).into_iter().chain([Profile::of_heap(graph, None)]).for_each(|profile| ask_profile(profile, Rules::default()));
+    Profile::of_origins(graph, graph.nodes())
+        .into_iter()
+        .chain([Profile::of_heap(graph, None)])
+        .for_each(|profile| ask_profile(profile, Rules::default()));
 }
 
 pub fn ask_profile(mut profile: Profile, rules: Rules) {
@@ -120,7 +130,9 @@ pub fn file(path: &Path) {
         Ok(Opened::Profile(profile)) => ask_profile(*profile, Rules::default()),
         Ok(Opened::Heaps(mut file)) => {
             _ = file.summary(0);
-            (0..file.count().min(3)).filter_map(|index| file.load(index).ok()).for_each(|graph| ask_graph(&graph));
+            (0..file.count().min(3))
+                .filter_map(|index| file.load(index).ok())
+                .for_each(|graph| ask_graph(&graph));
         }
         Err(_) => {}
     }

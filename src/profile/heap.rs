@@ -63,10 +63,9 @@ impl Graph {
     /// Nodes of one type under one field are one box, unless their [labels](Node::label)
     /// differ. Indirections, boxes and the inner nodes of containers count as their owner.
     ///
-    /// ```no_run
+    /// ```
     /// let table = vec!["heapwalk".to_owned(); 100];
-    /// std::fs::write("table.svg", heapwalk::capture(&table).flame_graph())?;
-    /// # std::io::Result::Ok(())
+    /// assert!(heapwalk::capture(&table).flame_graph().contains("String\n800 bytes"));
     /// ```
     pub fn flame_graph(&self) -> String {
         let mut profile = Profile::of_heap(self, None);

@@ -33,10 +33,11 @@ fn threads_that_free_each_others_blocks_and_allocate_as_they_exit() {
         assert_eq!(receiver.iter().count(), 160_000);
         threads.map(|thread| thread.join().unwrap())
     });
+    // The inner allocator takes a byte of its own with each block.
     let profile = track::profile();
     assert_eq!(
         [AllocatedBytes, LiveBytes].map(|metric| at_line(&profile, metric, file!(), line)),
-        [16_000_000, 0]
+        [160_000 * 101, 0]
     );
     assert_eq!(at_line(&profile, LiveBytes, file!(), LINE), 8000);
 }

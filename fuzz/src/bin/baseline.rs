@@ -18,5 +18,7 @@ static FOLDER: LazyLock<tempfile::TempDir> = LazyLock::new(|| {
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let (folder, value) = (FOLDER.path().to_str().unwrap(), vec![vec![0u8; 100]]);
     std::fs::write(FOLDER.path().join("baselines/fuzz.size"), bytes).unwrap();
-    _ = std::panic::catch_unwind(|| heapwalk::__macros::check_baseline(&value, "value", "fuzz", (folder, "test.rs"), None));
+    _ = std::panic::catch_unwind(|| {
+        heapwalk::__macros::check_baseline(&value, "value", "fuzz", (folder, "test.rs"), None)
+    });
 });
