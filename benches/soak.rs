@@ -23,9 +23,11 @@ fn churn(busy: &Busy, end: Instant) {
 
 fn main() {
     let seconds = std::env::args().nth(1).and_then(|text| text.parse().ok()).unwrap_or(1);
-    let (end, busy, still) = (Instant::now() + Duration::from_secs(seconds), Busy::default(), vec!["x".repeat(100); 1000]);
+    let (end, busy, still) =
+        (Instant::now() + Duration::from_secs(seconds), Busy::default(), vec!["x".repeat(100); 1000]);
     // Any word is taken for a pointer, so this walks memory that is being freed under it.
-    let words = Type::new("words").bytes(32).row(Row::run("words").count(Number::constant(4)).target("words"));
+    let words =
+        Type::new("words").bytes(32).row(Row::run("words").count(Number::constant(4)).target("words"));
     let mut wild = Walker::new(Table::builder().with(words).build().unwrap());
     wild.set_max_objects(Some(10_000));
     track::start();

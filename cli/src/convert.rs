@@ -11,7 +11,6 @@ use heapwalk::snapshot::{self, Appender};
 use crate::files::Files;
 use crate::output::{inert, warn};
 use crate::replace::replace;
-use crate::timeline::Timeline;
 use crate::view::{View, Weighed};
 
 pub(crate) fn convert(
@@ -24,7 +23,7 @@ pub(crate) fn convert(
     let is = |ending| output.as_os_str().to_string_lossy().ends_with(ending);
     if is(".folded") || is(".pb.gz") {
         let weighed = Files::open(files)?.one(snapshot, view)?;
-        return replace(output, files, |path| match is(".folded") {
+        return replace(output, &view.inputs(files), |path| match is(".folded") {
             true => write_folded(weighed, File::create(path)?),
             false => {
                 if let Some(metric) = weighed.profile.metrics.iter().find(|metric| metric.decimals > 0) {
@@ -44,7 +43,7 @@ pub(crate) fn convert(
         );
     }
     ensure!(!view.is_chosen(), "the flags for stacks are only for .folded and .pb.gz");
-    let mut timeline = Timeline::open(files)?;
+    let mut timeline = Files::heaps(files)?;
     let mut chosen = timeline.chosen_or_all(snapshot)?;
     replace(output, files, |path| {
         if is(".heapsnapshot") {

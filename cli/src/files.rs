@@ -10,17 +10,11 @@ use crate::arguments::Heap;
 use crate::formats::{self, Opened};
 use crate::output::warn;
 use crate::timeline::Timeline;
-use crate::view::{View, Weighed};
+use crate::view::{Subject, View, Weighed};
 
 pub(crate) enum Files {
     Heaps(Timeline),
     Profiles(Vec<Profile>),
-}
-
-/// What one question is about.
-pub(crate) enum Subject {
-    Heap(Box<Graph>),
-    Profile(Box<Profile>),
 }
 
 impl Files {
@@ -38,6 +32,16 @@ impl Files {
             );
         }
         Ok(if profiles.is_empty() { Self::Heaps(Timeline::new(heaps)) } else { Self::Profiles(profiles) })
+    }
+
+    pub(crate) fn heaps(paths: &[PathBuf]) -> Result<Timeline> {
+        let Self::Heaps(timeline) = Self::open(paths)? else {
+            let name = paths[0].display();
+            bail!(
+                "{name}: this needs a heap, and a profile has only stacks; try `top`, `lines`, `diff` or `flame`"
+            );
+        };
+        Ok(timeline)
     }
 
     /// The stacks of one snapshot, or of the only profile.

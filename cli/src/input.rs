@@ -8,8 +8,6 @@ use std::rc::Rc;
 
 use indicatif::{ProgressBar, ProgressBarIter};
 
-use crate::limits;
-
 const BUFFER: usize = 256 << 10;
 
 /// Why reading stopped.
@@ -250,10 +248,16 @@ impl<D: Read> Read for Unpacked<D> {
             outcome => outcome?,
         };
         self.given += length as u64;
-        if self.given > limits::most_unpacked(self.taken.get()) {
-            let advice = format!("{}; if that is right, decompress it yourself", limits::EXPANDS_TOO_MUCH);
+        if self.given > most_unpacked(self.taken.get()) {
+            let advice = format!("{}; if that is right, decompress it yourself", EXPANDS_TOO_MUCH);
             return Err(io::Error::new(ErrorKind::FileTooLarge, advice));
         }
         Ok(length)
     }
+}
+
+pub(crate) const EXPANDS_TOO_MUCH: &str = "it expands more than 1,000 times, which no real heap does";
+
+pub(crate) fn most_unpacked(packed: u64) -> u64 {
+    packed.saturating_mul(1000).saturating_add(64 << 20)
 }

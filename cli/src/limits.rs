@@ -11,12 +11,6 @@ pub(crate) const NAMES: u64 = Names::MOST as u64 / 2;
 /// Of one string, or one header.
 pub(crate) const TEXT_BYTES: u64 = 256 << 20;
 
-pub(crate) const EXPANDS_TOO_MUCH: &str = "it expands more than 1,000 times, which no real heap does";
-
-pub(crate) fn most_unpacked(packed: u64) -> u64 {
-    packed.saturating_mul(1000).saturating_add(64 << 20)
-}
-
 pub(crate) fn check(count: u64, limit: u64, what: &str, offset: u64) -> Result<u64> {
     if count <= limit {
         return Ok(count);

@@ -5,6 +5,7 @@ mod arguments;
 mod convert;
 mod files;
 mod formats;
+mod ids;
 mod input;
 mod limits;
 mod lsp;
@@ -22,13 +23,12 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use arguments::{Arguments, Command, Heap, Span};
 use clap::{CommandFactory, Parser};
-use files::{Files, Subject};
+use files::Files;
 use heapwalk::Graph;
 use output::{Answer, complain, number};
 use queries::{Page, stacks};
 use replace::replace;
-use timeline::Timeline;
-use view::View;
+use view::{Subject, View};
 
 const CHECK_FAILED: u8 = 1;
 const CANNOT_ANSWER: u8 = 2;
@@ -49,7 +49,7 @@ fn is_closed_pipe(error: &anyhow::Error) -> bool {
 
 fn run(Arguments { command, json }: Arguments) -> Result<ExitCode> {
     let ask = |heap: Heap, query: &dyn Fn(&Graph) -> Result<Answer>| {
-        let mut timeline = Timeline::open(std::slice::from_ref(&heap.file))?;
+        let mut timeline = Files::heaps(std::slice::from_ref(&heap.file))?;
         anyhow::Ok(query(&heap.load(&mut timeline)?)?.print(json)?)
     };
     match command {
@@ -82,8 +82,12 @@ fn run(Arguments { command, json }: Arguments) -> Result<ExitCode> {
             stacks::lines(&view.by_origin().of(heap.open()?)?, limit.page(json))?.print(json)?
         }
         Command::Flame { files, output, from, snapshot, inverted, view } => {
+            let is_other = output
+                .extension()
+                .is_some_and(|ending| ["png", "jpg", "pdf"].iter().any(|other| ending == *other));
+            ensure!(!is_other, "{}: a flame graph is an SVG", output.display());
             let picture = convert::flame(&files, from, snapshot, inverted, &view)?;
-            replace(&output, &files, |path| Ok(std::fs::write(path, picture)?))?;
+            replace(&output, &view.inputs(&files), |path| Ok(std::fs::write(path, picture)?))?;
         }
         Command::Find { heap, filter, limit } => {
             ask(heap, &|graph| queries::find(graph, &filter, limit.page(json)))?
@@ -103,12 +107,12 @@ fn run(Arguments { command, json }: Arguments) -> Result<ExitCode> {
         },
         Command::Report { span, output, view } => {
             let page = report::page(&span, &view)?;
-            replace(&output, &span.files, |path| Ok(std::fs::write(path, page)?))?;
+            replace(&output, &view.inputs(&span.files), |path| Ok(std::fs::write(path, page)?))?;
         }
         Command::Convert { files, output, snapshot, payloads, view } => {
             convert::convert(&files, &output, snapshot, payloads, &view)?
         }
-        Command::Shell { files, snapshot } => shell::run(Timeline::open(&files)?, snapshot, json)?,
+        Command::Shell { files, snapshot } => shell::run(Files::heaps(&files)?, snapshot, json)?,
         Command::Lsp { files, view, stdio: _ } => lsp::run(files, view)?,
         Command::Completions { shell } => {
             // It would panic at a closed pipe.
@@ -121,7 +125,7 @@ fn run(Arguments { command, json }: Arguments) -> Result<ExitCode> {
 }
 
 fn leaks(span: &Span, page: Page, fail_over: Option<u64>, json: bool) -> Result<ExitCode> {
-    let mut timeline = Timeline::open(&span.files)?;
+    let mut timeline = Files::heaps(&span.files)?;
     let (first, last) = timeline.span(span.from, span.to)?;
     let (leaks, graph) = (timeline.leaks_before(first, last)?, timeline.load(last)?);
     let suspects = leaks.suspects(&graph);

@@ -1,11 +1,8 @@
 //! The snapshots of several files, as one series.
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 use heapwalk::{Graph, Leaks};
 
-use crate::files::Files;
 use crate::formats::{HeapFile, Summary};
 
 /// Of a longer series, so many are compared, evenly spaced.
@@ -20,16 +17,6 @@ pub(crate) struct Timeline {
 }
 
 impl Timeline {
-    pub(crate) fn open(paths: &[PathBuf]) -> Result<Self> {
-        match Files::open(paths)? {
-            Files::Heaps(timeline) => Ok(timeline),
-            Files::Profiles(_) => anyhow::bail!(
-                "{}: this needs a heap, and a profile has only stacks; try `top`, `lines`, `diff` or `flame`",
-                paths[0].display()
-            ),
-        }
-    }
-
     pub(crate) fn new(files: Vec<HeapFile>) -> Self {
         let snapshots: Vec<_> = (0..)
             .zip(&files)

@@ -6,8 +6,7 @@ use anyhow::{Context, Result, anyhow};
 use heapwalk::__analyzer::{Flame, Metric, Profile, Rules};
 use heapwalk::Graph;
 
-use crate::files::Subject;
-use crate::queries::with_id;
+use crate::ids::with_id;
 
 #[derive(Clone, Debug, Default, PartialEq, clap::Args)]
 #[command(next_help_heading = "Stacks")]
@@ -44,6 +43,12 @@ pub(crate) struct View {
     retained_by: Option<u64>,
 }
 
+/// What one question is about.
+pub(crate) enum Subject {
+    Heap(Box<Graph>),
+    Profile(Box<Profile>),
+}
+
 /// A profile, and the metric that was asked for.
 pub(crate) struct Weighed {
     pub(crate) profile: Profile,
@@ -68,6 +73,11 @@ impl View {
     /// For a question that only origins can answer.
     pub(crate) fn by_origin(&self) -> Self {
         Self { by_origin: true, ..self.clone() }
+    }
+
+    /// All that a command reads.
+    pub(crate) fn inputs(&self, files: &[PathBuf]) -> Vec<PathBuf> {
+        files.iter().chain(&self.rules).cloned().collect()
     }
 
     /// Whether any flag was given.

@@ -14,6 +14,10 @@ impl Profile {
         let mut outline = Outline::default();
         let (mut tally, places) =
             outline.tally_by_label(graph, |node| labels.get(&node).copied().unwrap_or(0));
+        graph.nodes().filter(|node| node.heap_bytes() < node.bytes()).for_each(|node| {
+            let count = &mut tally.counts[places[node.id() as usize] as usize];
+            *count = count.saturating_sub(1);
+        });
         tally.give_inline_values_their_bytes(graph, &places);
 
         let (bytes, objects) = (profile.metric("bytes", "bytes"), profile.metric("objects", "count"));

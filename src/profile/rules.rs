@@ -12,6 +12,7 @@ const FOR_STACKS: &[&str] = &[
     include_str!("presets/d.rules"),
     include_str!("presets/go.rules"),
 ];
+const FOR_BYTES: &str = include_str!("presets/libc.rules");
 const FOR_HEAPS: &[&str] = &[include_str!("presets/heaps.rules")];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,7 +89,11 @@ impl Rules {
 
     /// Adds the presets that suit `profile` after the others.
     pub fn with_presets(mut self, profile: &Profile) -> Self {
-        for preset in if profile.is_heap { FOR_HEAPS } else { FOR_STACKS } {
+        let weighs_bytes = !profile.is_heap && profile.metrics.iter().any(|metric| metric.unit == "bytes");
+        for preset in if profile.is_heap { FOR_HEAPS } else { FOR_STACKS }
+            .iter()
+            .chain(weighs_bytes.then_some(&FOR_BYTES))
+        {
             self.add(preset).expect("the presets are well formed");
         }
         self
@@ -132,6 +137,11 @@ fn parse(line: &str) -> Result<Vec<Rule>, String> {
     };
     let rule = |pattern: &str| match pattern.trim() {
         "" => Err("a pattern is missing".to_owned()),
+        pattern
+            if (pattern.matches('*').count() + 1..10).any(|star| new_name.contains(&format!("${star}"))) =>
+        {
+            Err(format!("`{pattern}` has too few stars for `{new_name}`"))
+        }
         pattern => {
             let pattern = if pattern == "\"\"" { "" } else { pattern }.to_owned();
             Ok(Rule { action, part, pattern, new_name: new_name.trim().to_owned() })

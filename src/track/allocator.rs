@@ -8,12 +8,20 @@ use super::table::may_have;
 
 /// Wraps any allocator, and records nothing until [`start`](super::start) is called.
 /// Its own tables come from the system's allocator.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Tracker<A = System>(A);
 
 impl<A> Tracker<A> {
     /// A tracker of what `inner` allocates.
     pub const fn new(inner: A) -> Self {
+        // Older versions of Rust put thread-locals on the heap there, which would recurse without end.
+        let has_no_thread_locals = cfg!(any(
+            all(windows, target_env = "gnu"),
+            target_os = "android",
+            target_os = "openbsd",
+            target_os = "illumos"
+        ));
+        assert!(!has_no_thread_locals, "heapwalk cannot track allocations on this system");
         Self(inner)
     }
 }

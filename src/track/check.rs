@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashSet;
 
 use super::hooks::{self, Role};
 use super::table::{self, Block};
@@ -12,11 +12,17 @@ use crate::model::Counted;
 use crate::profile::Rules;
 use crate::value::{Walk, capture_with_clues};
 
-/// The global allocator is no [`Tracker`](super::Tracker).
+/// Why [`missed_blocks`] could not tell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("heapwalk sees no allocations: make a `heapwalk::track::Tracker` the `#[global_allocator]`")]
 #[non_exhaustive]
-pub struct NotInstalled;
+pub enum CheckError {
+    /// The global allocator is no [`Tracker`](super::Tracker).
+    #[error("heapwalk sees no allocations: make a `heapwalk::track::Tracker` the `#[global_allocator]`")]
+    NotInstalled,
+    /// The table was [cleared](super::clear) meanwhile, or is incomplete.
+    #[error("some blocks were not recorded, or were cleared during the check")]
+    Incomplete,
+}
 
 /// A block that a value holds, and that its walk did not tell of.
 #[derive(Clone, PartialEq, Eq)]
@@ -71,43 +77,34 @@ impl fmt::Debug for MissedBlock {
 ///     }
 /// }
 ///
-/// fn main() -> Result<(), track::NotInstalled> {
+/// fn main() -> Result<(), track::CheckError> {
 ///     let missed = track::missed_blocks(|| Page { title: "Home".into(), body: vec![0; 4096] })?;
 ///     assert_eq!(missed[0].bytes(), 4096);
 ///     Ok(())
 /// }
 /// ```
-pub fn missed_blocks<T: Walk>(build: impl FnOnce() -> T) -> Result<Vec<MissedBlock>, NotInstalled> {
+pub fn missed_blocks<T: Walk>(build: impl FnOnce() -> T) -> Result<Vec<MissedBlock>, CheckError> {
     super::prepare();
-    let check = hooks::new_check();
+    let (check, clears) = (hooks::new_check(), table::with(|table| table.clears));
     // The probe shows whether allocations are seen at all. The optimiser must keep both.
     let (value, _probe) =
         hooks::in_role(Role::Check(check), || std::hint::black_box((build(), Box::new(0u8))));
     hooks::in_role(Role::Report, || {
         let mut blocks = blocks_of(check);
-        if blocks.is_empty() {
-            return Err(NotInstalled);
-        }
-        let graph = capture_with_clues(&value);
-        let (storage, found) = (graph.storage(), join::matches(graph.storage(), &mut blocks));
+        let is_installed = !blocks.is_empty();
+        let found = join::matches(capture_with_clues(&value).storage(), &mut blocks);
         drop(std::hint::black_box(value));
 
         let walked = found.iter().map(|(_, block)| block.address);
         let innocent: HashSet<_> = walked.chain(blocks_of(check).iter().map(|block| block.address)).collect();
-        // A block whose address the impl could not give is known by its size.
-        let mut unplaced = HashMap::<u64, u64>::new();
-        for node in (1..storage.node_count())
-            .filter(|node| found.binary_search_by_key(node, |&(node, _)| node).is_err())
-        {
-            *unplaced.entry(storage.shape(node).heap_bytes()).or_default() += 1;
-        }
-        blocks.retain(|block| {
-            let is_excused = |count: &mut u64| count.checked_sub(1).map(|left| *count = left).is_some();
-            !innocent.contains(&block.address)
-                && !unplaced.get_mut(&(block.bytes as u64)).is_some_and(is_excused)
-        });
+        blocks.retain(|block| !innocent.contains(&block.address));
         blocks.sort_by_key(|block| std::cmp::Reverse(block.bytes));
-        Ok(described(&blocks))
+        let missed = described(&blocks);
+        match table::with(|table| Some(table.clears) == clears && table.is_complete()) {
+            Some(true) if is_installed => Ok(missed),
+            Some(true) => Err(CheckError::NotInstalled),
+            _ => Err(CheckError::Incomplete),
+        }
     })
 }
 

@@ -8,24 +8,30 @@ pub(super) fn guard_against() {}
 pub(super) fn guard_against() {
     use std::cell::Cell;
     use std::mem::ManuallyDrop;
-    use std::sync::{MutexGuard, Once};
+    use std::sync::Once;
+    use std::sync::atomic::Ordering::Relaxed;
 
-    use super::{names, table};
+    use super::names;
+    use super::table::{IS_FORKING, Lock};
 
-    type Locks = (Option<table::Lock>, MutexGuard<'static, ()>);
-    thread_local!(static HELD: Cell<Option<ManuallyDrop<Locks>>> = const { Cell::new(None) });
+    thread_local!(static HELD: Cell<Option<ManuallyDrop<Lock>>> = const { Cell::new(None) });
 
     extern "C" fn before() {
-        // Naming frees blocks, so its lock comes first.
-        let naming = names::lock();
-        HELD.set(Some(ManuallyDrop::new((table::Lock::take(), naming))));
+        HELD.set(Lock::take().map(ManuallyDrop::new).inspect(|_| IS_FORKING.store(true, Relaxed)));
     }
 
-    extern "C" fn after() {
-        drop(HELD.take().map(ManuallyDrop::into_inner));
+    extern "C" fn in_parent() {
+        drop(HELD.take().inspect(|_| IS_FORKING.store(false, Relaxed)).map(ManuallyDrop::into_inner));
+    }
+
+    extern "C" fn in_child() {
+        in_parent();
+        names::give_up_if_locked();
     }
 
     static REGISTERED: Once = Once::new();
-    // SAFETY: the handlers take no arguments and do not unwind, and libc forgets them if this library is unloaded.
-    REGISTERED.call_once(|| _ = unsafe { libc::pthread_atfork(Some(before), Some(after), Some(after)) });
+    REGISTERED.call_once(|| {
+        // SAFETY: the handlers take no arguments and do not unwind, and libc forgets them if this library is unloaded.
+        unsafe { libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child)) };
+    });
 }

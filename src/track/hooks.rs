@@ -15,6 +15,8 @@ const ONE_CHECK: u64 = 1 << 32;
 // None has a destructor, so all outlive the destructors of a thread that exits.
 thread_local! {
     static UNTIL_SAMPLE: Cell<u64> = const { Cell::new(0) };
+    /// The interval that this gap was drawn for.
+    static DRAWN_FOR: Cell<u64> = const { Cell::new(0) };
     /// 0 until the first draw.
     static RANDOM: Cell<u64> = const { Cell::new(0) };
     static ROLE: Cell<Role> = const { Cell::new(Role::Program) };
@@ -45,7 +47,10 @@ pub(super) fn in_role<T>(role: Role, work: impl FnOnce() -> T) -> T {
     struct Restore(Role, u64);
     impl Drop for Restore {
         fn drop(&mut self) {
-            ROLE.set(self.0);
+            // A report counts down and takes no sample, which would make the next one come too soon.
+            if ROLE.replace(self.0) == Role::Report {
+                DRAWN_FOR.set(0);
+            }
             STATE.fetch_sub(self.1, Relaxed);
         }
     }
@@ -73,7 +78,7 @@ pub(super) fn is_due(bytes: usize) -> bool {
         return false;
     }
     let until = UNTIL_SAMPLE.get();
-    let is_due = until <= bytes as u64 || state.wrapping_sub(2) >= ONE_CHECK - 2;
+    let is_due = until <= bytes as u64 || state != DRAWN_FOR.get();
     if !is_due {
         UNTIL_SAMPLE.set(until - bytes as u64);
     }
@@ -110,7 +115,9 @@ fn sample(bytes: u64, interval: f64) -> u32 {
     let gap = || (-random().ln() * interval).ceil() as u64;
     if RANDOM.get() == 0 {
         static SEEDS: AtomicU64 = AtomicU64::new(1);
-        RANDOM.set(SEEDS.fetch_add(1, Relaxed) << 32 | 1);
+        RANDOM.set(SEEDS.fetch_add(1, Relaxed) << 32);
+    }
+    if DRAWN_FOR.replace(interval as u64) != interval as u64 {
         UNTIL_SAMPLE.set(gap());
     }
     if UNTIL_SAMPLE.get() > bytes {

@@ -34,7 +34,7 @@ mod table;
 mod unwind;
 
 pub use allocator::Tracker;
-pub use check::{MissedBlock, NotInstalled, missed_blocks};
+pub use check::{CheckError, MissedBlock, missed_blocks};
 pub use report::{Metric, Profile, profile};
 
 use crate::memory::Address;
@@ -62,11 +62,14 @@ pub fn clear() {
 }
 
 /// Tells of a block from an allocator other than [`Tracker`], such as an arena or a C runtime's.
-/// If a block was known at this address, it counts as freed.
+/// If a block was known at this address, it counts as freed. It must not lie within a tracked block,
+/// so an arena takes its chunks from [`System`](std::alloc::System).
 #[inline]
 pub fn allocated(address: impl Into<Address>, bytes: usize) {
+    let address = address.into();
+    freed(address);
     if hooks::is_due(bytes) {
-        hooks::record(address.into().get() as usize, bytes);
+        hooks::record(address.get() as usize, bytes);
     }
 }
 

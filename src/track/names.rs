@@ -1,6 +1,8 @@
 //! From return addresses to functions, files and lines.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use hashbrown::HashMap;
 
@@ -9,10 +11,13 @@ use super::table::Stacks;
 use super::unwind::CUT;
 use crate::profile::{Frame, Profile, TOP};
 
-/// It is held around the lock of the `backtrace` crate, so that a fork can wait for both.
-pub(super) fn lock() -> MutexGuard<'static, ()> {
-    static NAMING: Mutex<()> = Mutex::new(());
-    NAMING.lock().unwrap_or_else(PoisonError::into_inner)
+/// It is held around the lock of the `backtrace` crate, so that a child can tell whether that is stuck.
+static NAMING: Mutex<()> = Mutex::new(());
+static IS_STUCK: AtomicBool = AtomicBool::new(false);
+
+#[cfg(unix)]
+pub(super) fn give_up_if_locked() {
+    IS_STUCK.fetch_or(matches!(NAMING.try_lock(), Err(std::sync::TryLockError::WouldBlock)), Relaxed);
 }
 
 /// A profile with these stacks and no metric, and the call of each.
@@ -36,8 +41,10 @@ pub(super) fn named(stacks: &Stacks, wanted: impl IntoIterator<Item = u32>) -> (
 fn frames_at(address: usize, profile: &mut Profile) -> Vec<Frame> {
     if address == CUT {
         return vec![profile.named("(more callers)")];
+    } else if IS_STUCK.load(Relaxed) {
+        return vec![Frame::default()];
     }
-    let (mut frames, mut is_known, _naming) = (Vec::new(), false, lock());
+    let (mut frames, mut is_known, _naming) = (Vec::new(), false, NAMING.lock());
     backtrace::resolve(std::ptr::without_provenance_mut(address), |symbol| {
         let name = symbol.name().map_or(String::new(), |name| format!("{name:#}"));
         let file = symbol.filename().map(|file| file.to_string_lossy()).unwrap_or_default();

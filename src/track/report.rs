@@ -35,7 +35,7 @@ pub struct Profile {
 
 /// What has been recorded since the program began, or since [`clear`](super::clear).
 pub fn profile() -> Profile {
-    let found = table::with(|table| Some((table.stacks.copy()?, table.lost == 0))).flatten();
+    let found = table::with(|table| Some((table.stacks.copy()?, table.is_complete()))).flatten();
     let (stacks, mut is_complete) =
         found.map_or((None, false), |(stacks, is_complete)| (Some(stacks), is_complete));
     let (mut raw, calls) =
@@ -55,7 +55,7 @@ pub fn profile() -> Profile {
 }
 
 impl Profile {
-    /// Whether there was memory enough to record all that was to be recorded.
+    /// Whether all was recorded that was to be. Lack of memory can prevent that, and so can a slow `fork`.
     pub fn is_complete(&self) -> bool {
         self.is_complete
     }

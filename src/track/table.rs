@@ -18,6 +18,11 @@ static TABLE: SpinMutex<Table> = SpinMutex::new(Table::new());
 /// How many live blocks have each hash, so that most frees need no lock. The greatest count sticks.
 static FILTER: [AtomicU16; 1 << 16] = [const { AtomicU16::new(0) }; 1 << 16];
 static IS_IN_USE: AtomicBool = AtomicBool::new(false);
+/// A thread that forks keeps the lock while other handlers run, and those may wait for our caller.
+pub(super) static IS_FORKING: AtomicBool = AtomicBool::new(false);
+static HAS_GIVEN_UP: AtomicBool = AtomicBool::new(false);
+/// About a second.
+const TRIES_BEFORE_GIVING_UP: u64 = 10_000;
 
 thread_local! {
     /// A signal handler or a handler of `fork` may allocate while its own thread has the lock.
@@ -96,7 +101,8 @@ pub(super) struct Table {
     live_bytes: u64,
     peak_bytes: u64,
     /// How many allocations there was no room for.
-    pub(super) lost: u64,
+    lost: u64,
+    pub(super) clears: u64,
 }
 
 #[inline(always)]
@@ -126,23 +132,31 @@ fn count(address: usize, change: i16) {
 pub(super) struct Lock(Option<SpinMutexGuard<'static, Table>>);
 
 impl Lock {
-    /// `None` if this thread has it already.
+    /// `None` if this thread has it already, or if waiting might never end.
     #[inline]
     pub(super) fn take() -> Option<Self> {
-        (!HAS_LOCK.replace(true)).then(|| Self(Some(TABLE.try_lock().unwrap_or_else(Self::wait))))
+        let mut lock = (!HAS_LOCK.replace(true)).then(|| Self(None))?;
+        lock.0 = Some(TABLE.try_lock().or_else(Self::wait)?);
+        Some(lock)
     }
 
     /// It ends by sleeping, so that a holder of lower priority gets to run.
     #[cold]
-    fn wait() -> SpinMutexGuard<'static, Table> {
+    fn wait() -> Option<SpinMutexGuard<'static, Table>> {
         let mut tries = 0u64;
         loop {
             match tries {
                 0..200 => std::hint::spin_loop(),
+                _ if IS_FORKING.load(Relaxed)
+                    && (tries > TRIES_BEFORE_GIVING_UP || HAS_GIVEN_UP.load(Relaxed)) =>
+                {
+                    HAS_GIVEN_UP.store(true, Relaxed);
+                    return None;
+                }
                 _ => std::thread::sleep(Duration::from_micros(20)),
             }
             if let Some(guard) = (!TABLE.is_locked()).then(|| TABLE.try_lock()).flatten() {
-                return guard;
+                return Some(guard);
             }
             tries += 1;
         }
@@ -171,13 +185,19 @@ impl Table {
             live_bytes: 0,
             peak_bytes: 0,
             lost: 0,
+            clears: 0,
         }
     }
 
     pub(super) fn clear(&mut self) {
-        *self = Self::new();
+        *self = Self { clears: self.clears + 1, ..Self::new() };
+        HAS_GIVEN_UP.store(false, Relaxed);
         IS_IN_USE.store(false, Relaxed);
         FILTER.iter().for_each(|count| count.store(0, Relaxed));
+    }
+
+    pub(super) fn is_complete(&self) -> bool {
+        self.lost == 0 && !HAS_GIVEN_UP.load(Relaxed)
     }
 
     pub(super) fn copy_of_blocks(&self) -> Option<Vec<Block, System>> {

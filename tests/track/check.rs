@@ -83,3 +83,21 @@ fn nor_do_those_for_other_crates() {
     });
     assert_eq!(missed.unwrap(), []);
 }
+
+#[test]
+fn a_block_from_elsewhere_excuses_none() {
+    #[derive(Walk)]
+    struct Page(Vec<u8>, #[walk(skip)] Vec<u8>);
+    let earlier = vec![0; 4096];
+    assert_eq!(missed_blocks(|| Page(earlier, vec![0; 4096])).unwrap().len(), 1);
+}
+
+#[test]
+fn a_clear_is_an_error() {
+    if crate::alone() {
+        assert_eq!(
+            missed_blocks(|| (vec![0u8; 9], heapwalk::track::clear())),
+            Err(heapwalk::track::CheckError::Incomplete)
+        );
+    }
+}

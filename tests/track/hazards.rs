@@ -76,6 +76,40 @@ fn a_child_can_allocate_and_report() {
     busy.into_iter().for_each(|thread| thread.join().unwrap());
 }
 
+#[test]
+#[cfg(unix)]
+fn an_earlier_handler_of_fork_may_wait_for_a_thread_that_allocates() {
+    static IS_FORKING: AtomicBool = AtomicBool::new(false);
+    static HAS_ALLOCATED: AtomicBool = AtomicBool::new(false);
+    fn wait_for(flag: &AtomicBool) {
+        while !flag.load(Relaxed) {
+            std::thread::yield_now();
+        }
+    }
+    extern "C" fn before() {
+        IS_FORKING.store(true, Relaxed);
+        wait_for(&HAS_ALLOCATED);
+    }
+    if !alone() {
+        return;
+    }
+    let other = std::thread::spawn(|| {
+        wait_for(&IS_FORKING);
+        black_box(vec![0u8; 100]);
+        HAS_ALLOCATED.store(true, Relaxed);
+    });
+    // SAFETY: the handler takes no arguments, and the child ends at once.
+    unsafe {
+        libc::alarm(60);
+        libc::pthread_atfork(Some(before), None, None);
+        if tracked(|| libc::fork()) == 0 {
+            libc::_exit(0);
+        }
+    }
+    other.join().unwrap();
+    assert!(!track::profile().is_complete());
+}
+
 #[inline(never)]
 fn functions_of(block: &Vec<u8>) -> Vec<String> {
     heapwalk::capture(block).largest(1)[0].allocation_stack().map(|call| call.function().to_owned()).collect()

@@ -87,3 +87,24 @@ fn samples_are_within_five_percent() {
         assert!((profile.total(metric) as f64 / exact as f64 - 1.0).abs() < 0.05, "{metric:?}");
     }
 }
+
+#[test]
+fn samples_survive_a_new_interval_reports_and_an_arena() {
+    if !alone() {
+        return;
+    }
+    track::start_sampling(1 << 30);
+    black_box(vec![0u8; 1]);
+    track::start_sampling(4096);
+    for round in 0..1_000_000 {
+        track::allocated((0x1000 + round % 10_000 * 1024) as *const u8, 1000);
+        if round % 10_000 == 0 {
+            black_box(track::profile().total(LiveBytes));
+        }
+    }
+    track::stop();
+    let profile = track::profile();
+    for (metric, exact) in [(AllocatedBytes, 1e9), (LiveBytes, 1e7)] {
+        assert!((profile.total(metric) as f64 / exact - 1.0).abs() < 0.1, "{metric:?}");
+    }
+}

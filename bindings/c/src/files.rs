@@ -9,7 +9,7 @@ use crate::boundary::{Error, Result, Status, call, required};
 use crate::graph::{LazyGraph, graph_of};
 use crate::walker::{Walker, with_any};
 
-pub fn written(path: &Path, outcome: std::result::Result<(), impl std::fmt::Display>) -> Result<()> {
+pub(crate) fn written(path: &Path, outcome: std::result::Result<(), impl std::fmt::Display>) -> Result<()> {
     outcome.map_err(|error| Error(Status::BadFile, format!("{}: {error}", path.display())))
 }
 
@@ -21,6 +21,14 @@ fn draw(path: &Path, graph: &Graph) -> Result<()> {
     written(path, std::fs::write(path, graph.flame_graph()))
 }
 
+/// # Safety
+/// There are `count` roots.
+unsafe fn capture<'a>(walker: Option<&Walker>, roots: Structs<'a, CRoot<'a>>, count: usize) -> Result<Graph> {
+    // SAFETY: our caller's promise.
+    let roots = unsafe { roots.roots(count) }?;
+    Ok(with_any!(required(walker, "walker")?, |walker| walker.capture(roots)))
+}
+
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapwalk_snapshot<'a>(
     walker: Option<&Walker>,
@@ -28,11 +36,8 @@ pub unsafe extern "C" fn heapwalk_snapshot<'a>(
     count: usize,
     path: Text<'_>,
 ) -> Status {
-    call(|| {
-        // SAFETY: the header asks for an array of `count` roots.
-        let roots = unsafe { roots.roots(count) }?;
-        append(path.path()?, &with_any!(required(walker, "walker")?, |walker| walker.capture(roots)))
-    })
+    // SAFETY: the header asks for an array of `count` roots.
+    call(|| append(path.path()?, &unsafe { capture(walker, roots, count) }?))
 }
 
 #[unsafe(no_mangle)]
@@ -47,11 +52,8 @@ pub unsafe extern "C" fn heapwalk_flame_graph<'a>(
     count: usize,
     path: Text<'_>,
 ) -> Status {
-    call(|| {
-        // SAFETY: the header asks for an array of `count` roots.
-        let roots = unsafe { roots.roots(count) }?;
-        draw(path.path()?, &with_any!(required(walker, "walker")?, |walker| walker.capture(roots)))
-    })
+    // SAFETY: the header asks for an array of `count` roots.
+    call(|| draw(path.path()?, &unsafe { capture(walker, roots, count) }?))
 }
 
 #[unsafe(no_mangle)]

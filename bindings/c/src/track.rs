@@ -42,7 +42,7 @@ pub extern "C" fn heapwalk_track_write(path: Text<'_>) -> Status {
         let lost = || {
             Error(
                 Status::Internal,
-                "out of memory for the table, so the profile lacks some blocks".to_owned(),
+                "the profile was written, but some blocks could not be recorded".to_owned(),
             )
         };
         profile.is_complete().then_some(()).ok_or_else(lost)

@@ -144,6 +144,9 @@ fn recognise(mut input: Input) -> Result<Recognised> {
         [] => bail!("it is empty"),
         start if start.starts_with(b"\x89heap") => Box::new(native::Native::open(input)?),
         start if start.starts_with(moar::MAGIC) => Box::new(moar::Moar::open(input)?),
+        start if start.starts_with(b"PERFILE2") => {
+            bail!("it is perf's own recording; give the text of `perf script`")
+        }
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => bail!("it is text in UTF-16; save it as UTF-8"),
         start if v8::surely_begins(start) => Box::new(v8::V8(input)),
         start => match profiles::read(&mut input)? {

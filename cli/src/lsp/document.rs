@@ -95,18 +95,24 @@ impl Document {
             .split(|letter| !is_letter(letter))
             .rfind(|word| !word.is_empty() && *word != "const")
             .unwrap_or_default();
+        let names_it = |text: &str| text.split(|letter| !is_letter(letter)).any(|word| word == name);
         let indentation = |line: &str| line.len() - line.trim_start().len();
         let mut least = indentation(&self.lines[within]);
-        let is_start = |&line: &usize| {
-            let text = &self.lines[line];
-            let is_outer = !text.trim().is_empty() && (indentation(text) < least || least == 0);
-            least = if is_outer { indentation(text) } else { least };
-            is_outer && text.split(|letter| !is_letter(letter)).any(|word| word == name)
-        };
-        (within.saturating_sub(500)..=within)
-            .rev()
-            .find(is_start)
-            .filter(|_| !function.contains("{closure"))
-            .unwrap_or(within)
+        if function.contains("{closure")
+            || self.lines[within].split_once('{').is_some_and(|(head, _)| names_it(head))
+        {
+            return within;
+        }
+        for (line, text) in self.lines[..within].iter().enumerate().rev() {
+            if least == 0 && (text.trim().is_empty() || text.trim_end().ends_with(['}', ';'])) {
+                break;
+            } else if !text.trim().is_empty() && (indentation(text) < least || least == 0) {
+                if names_it(text) {
+                    return line;
+                }
+                least = least.min(indentation(text));
+            }
+        }
+        within
     }
 }

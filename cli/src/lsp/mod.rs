@@ -57,12 +57,12 @@ pub(crate) fn run(files: Vec<PathBuf>, view: View) -> Result<()> {
     let can = |(kind, _): &(&str, _)| parameters["capabilities"]["workspace"][kind]["refreshSupport"] == true;
     let mut server = Server {
         connection,
-        profiles: Profiles::new(roots, files, view),
+        profiles: Profiles::new(roots, files, view, parameters["initializationOptions"].clone()),
         documents: HashMap::new(),
         refreshes: refreshes.into_iter().filter(can).map(|(_, method)| method).collect(),
         requests_sent: 0,
     };
-    server.profiles.configure(&parameters["initializationOptions"]);
+    server.profiles.configure(&Value::Null);
     server.serve()?;
     Ok(threads.join()?)
 }
@@ -124,10 +124,12 @@ impl Server {
             "textDocument/didOpen" => {
                 if let Some(path) = path_of(&about["uri"]) {
                     self.profiles.add_source(&path);
-                    self.documents.insert(
-                        uri.to_owned(),
-                        Document::new(path, about["text"].as_str().unwrap_or_default()),
-                    );
+                    // One that was open before still knows where its lines have moved.
+                    let text = about["text"].as_str().unwrap_or_default();
+                    self.documents
+                        .entry(uri.to_owned())
+                        .or_insert_with(|| Document::new(path, text))
+                        .change(text);
                     // A bad profile is then reported without a question.
                     self.profiles.for_document(&self.documents[uri].path);
                 }
@@ -143,7 +145,6 @@ impl Server {
                     .for_each(|(document, text)| document.change(text));
             }
             "textDocument/didSave" => self.refresh()?,
-            "textDocument/didClose" => _ = self.documents.remove(uri),
             "workspace/didChangeConfiguration" => {
                 self.profiles.configure(&parameters["settings"]);
                 self.refresh()?;

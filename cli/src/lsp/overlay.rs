@@ -89,11 +89,8 @@ impl Overlay<'_> {
                 format!("{}: {}{callees}{}", short(function), self.words(sums.inclusive), self.staleness());
             Some(json!({"range": {"start": start, "end": start}, "command": {"title": title, "command": ""}}))
         };
-        profile
-            .sums(index, |frame| is_here(&frame).then_some(frame.name))
-            .into_iter()
-            .filter_map(lens)
-            .collect()
+        let functions = profile.sums(index, |frame| Some(is_here(&frame).then_some(frame.name))).into_iter();
+        functions.filter_map(|(name, sums)| lens((name?, sums))).collect()
     }
 
     fn link(&self, frame: Frame) -> String {

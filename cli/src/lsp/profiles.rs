@@ -7,13 +7,13 @@ use std::time::{Duration, Instant, SystemTime};
 use anyhow::{Context, Result};
 use heapwalk::Graph;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::sources::Sources;
 use super::workspace::Workspace;
-use crate::files::Subject;
 use crate::formats::{self, Opened};
-use crate::view::{View, Weighed};
+use crate::queries::merged;
+use crate::view::{Subject, View, Weighed};
 
 /// Of the profiles that are found, only the newest are tried.
 const MOST_TRIED: usize = 32;
@@ -25,8 +25,10 @@ pub(super) enum Level {
 }
 
 #[derive(Default, Deserialize, PartialEq)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 struct Settings {
+    /// It is the editor that uses this one.
+    command: String,
     profiles: Vec<PathBuf>,
     metric: String,
     raw: bool,
@@ -52,7 +54,10 @@ pub(super) struct Profiles {
     opened: BTreeSet<PathBuf>,
     /// From the command line. Settings come before them.
     defaults: (Vec<PathBuf>, View),
+    /// The editor's settings go on top of these.
+    options: Value,
     settings: Settings,
+    rules: Stamp,
     /// The newest first.
     known: Vec<(PathBuf, Stamp)>,
     /// `None` for one that could not be read.
@@ -62,13 +67,15 @@ pub(super) struct Profiles {
 }
 
 impl Profiles {
-    pub(super) fn new(roots: Vec<PathBuf>, files: Vec<PathBuf>, view: View) -> Self {
+    pub(super) fn new(roots: Vec<PathBuf>, files: Vec<PathBuf>, view: View, options: Value) -> Self {
         Self {
             workspace: Workspace { roots, ..Workspace::default() },
             next_scan: Instant::now(),
             opened: BTreeSet::new(),
             defaults: (files, view),
+            options,
             settings: Settings::default(),
+            rules: None,
             known: Vec::new(),
             loaded: HashMap::new(),
             told: BTreeSet::new(),
@@ -76,15 +83,13 @@ impl Profiles {
         }
     }
 
-    /// Some editors put the settings under the server's name, and some send none at first.
+    /// Some editors put the settings under the server's name.
     pub(super) fn configure(&mut self, settings: &Value) {
-        let settings = settings.get("heapwalk").unwrap_or(settings);
-        if settings.as_object().is_some_and(|members| !members.is_empty()) {
-            match Settings::deserialize(settings) {
-                Ok(settings) if settings == self.settings => {}
-                Ok(settings) => (self.settings, self.loaded) = (settings, HashMap::new()),
-                Err(error) => self.messages.push((Level::Error, format!("the settings are wrong: {error}"))),
-            }
+        let layers = [&self.options, settings].map(|layer| layer.get("heapwalk").unwrap_or(layer).clone());
+        match Settings::deserialize(layers.into_iter().fold(json!({}), merged)) {
+            Ok(settings) if settings == self.settings => {}
+            Ok(settings) => (self.settings, self.loaded) = (settings, HashMap::new()),
+            Err(error) => self.messages.push((Level::Error, format!("the settings are wrong: {error}"))),
         }
         self.look_for_changes();
     }
@@ -127,7 +132,11 @@ impl Profiles {
         let mut known = Vec::from_iter(paths.into_iter().map(|path| (path.clone(), stamp(&path))));
         known.sort_by_key(|&(_, stamp)| std::cmp::Reverse(stamp));
         known.truncate(MOST_TRIED);
-        let earlier = std::mem::replace(&mut self.known, known);
+        let mut earlier = std::mem::replace(&mut self.known, known);
+        let rules = self.view().rules.and_then(|path| stamp(&path));
+        if std::mem::replace(&mut self.rules, rules) != rules {
+            earlier.clear();
+        }
         let is_unchanged =
             |path: &PathBuf| self.known.iter().any(|entry| entry.0 == *path && earlier.contains(entry));
         self.loaded.retain(|path, _| is_unchanged(path));
@@ -157,11 +166,16 @@ impl Profiles {
         None
     }
 
-    fn load(&mut self, path: &Path, stamp: Stamp) -> Result<Loaded> {
+    fn view(&self) -> View {
         let (mut view, Settings { metric, raw, rules, .. }) = (self.defaults.1.by_origin(), &self.settings);
         view.raw |= raw;
         view.metric = Some(metric.clone()).filter(|metric| !metric.is_empty()).or(view.metric);
         view.rules = Some(self.in_workspace(rules)).filter(|_| !rules.as_os_str().is_empty()).or(view.rules);
+        view
+    }
+
+    fn load(&mut self, path: &Path, stamp: Stamp) -> Result<Loaded> {
+        let view = self.view();
         // A pipe would never end.
         let (modified, _) = stamp
             .filter(|_| path.is_file())

@@ -1,6 +1,6 @@
 //! Which file of the workspace a profile's file is. Their paths must end alike, and a tie is no match.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use heapwalk::__analyzer::Profile;
@@ -25,10 +25,9 @@ fn parts(path: &str) -> Vec<&str> {
 
 /// How many parts agree. All of the profile's path must, or all of the file's within the workspace.
 fn agreement(named: &str, file: &Path, workspace: &Workspace) -> Option<usize> {
-    if let Some(found) =
-        Path::new(named).is_absolute().then(|| Path::new(named).canonicalize().ok()).flatten()
-    {
-        return (found == file).then_some(usize::MAX);
+    let original = Path::new(named).is_absolute().then(|| Path::new(named).canonicalize().ok()).flatten();
+    if original.as_deref() == Some(file) {
+        return Some(usize::MAX);
     }
     let (theirs, ours) = (parts(named), file.to_string_lossy());
     let shared = theirs.iter().zip(parts(&ours)).take_while(|&(&one, other)| one == other).count();
@@ -38,7 +37,18 @@ fn agreement(named: &str, file: &Path, workspace: &Workspace) -> Option<usize> {
         .filter_map(|root| file.strip_prefix(root).ok())
         .map(|rest| rest.components().count())
         .min();
-    (shared == theirs.len() || shared >= within.unwrap_or(1)).then_some(shared)
+    // If the file that was built is still there, another is only as good as it is a copy. A library's `src/lib.rs` is none.
+    let is_copy = |original: PathBuf| original.is_file() && is_alike(&original, file).unwrap_or(false);
+    (shared == theirs.len() || shared >= within.unwrap_or(1))
+        .then_some(shared)
+        .filter(|_| original.is_none_or(is_copy))
+}
+
+/// Whether most lines of one are in the other.
+fn is_alike(one: &Path, other: &Path) -> std::io::Result<bool> {
+    let (one, other) = (std::fs::read_to_string(one)?, std::fs::read_to_string(other)?);
+    let [one, other] = [&one, &other].map(|text| HashSet::<_>::from_iter(text.lines()));
+    Ok(2 * one.intersection(&other).count() > one.len().max(other.len()))
 }
 
 /// Those with the greatest number.

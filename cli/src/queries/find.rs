@@ -8,8 +8,9 @@ use heapwalk::{Graph, Node};
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::nodes::{id, title, weighed_json};
+use super::nodes::{title, weighed_json};
 use super::{Group, Page, text};
+use crate::ids::id;
 use crate::output::{Answer, number, short, table, warn};
 
 #[derive(Clone, Debug, Default, clap::Args)]

@@ -9,8 +9,9 @@ use serde_json::{Value, json};
 
 use super::Page;
 use super::neighbours::{steps_json, steps_table};
-use super::nodes::{id, merged, node_json, title, type_json, type_title};
+use super::nodes::{merged, node_json, title, type_json, type_title};
 use super::stacks::origins;
+use crate::ids::id;
 use crate::output::{Answer, number, short, signed, table};
 
 /// A type's count, bytes and retained bytes, before and after.

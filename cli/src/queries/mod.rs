@@ -13,7 +13,7 @@ pub(crate) use growth::{diff, leaks, suspects_json};
 use heapwalk::__analyzer::{Counted, Type};
 use heapwalk::Graph;
 pub(crate) use neighbours::{Exclusions, path, retainers, show};
-pub(crate) use nodes::{merged, with_id};
+pub(crate) use nodes::merged;
 pub(crate) use totals::{Order, summary, top};
 
 use crate::formats::{FRAMES, TYPE_OBJECTS, TYPE_TABLES};

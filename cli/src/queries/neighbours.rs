@@ -7,7 +7,8 @@ use heapwalk::{Edge, Graph, Node, Path, Step};
 use serde_json::{Value, json};
 
 use super::Page;
-use super::nodes::{edge_json, edge_title, id, merged, node_json, title, weighed_json, with_id};
+use super::nodes::{edge_json, edge_title, merged, node_json, title, weighed_json};
+use crate::ids::{id, with_id};
 use crate::output::{Answer, number, table};
 
 #[derive(Clone, Debug, Default, clap::Args)]

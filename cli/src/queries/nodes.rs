@@ -1,23 +1,13 @@
-//! How nodes are named and numbered in answers.
+//! How nodes are named in answers.
 
-use anyhow::{Result, anyhow};
 use heapwalk::__analyzer::{Type, labelled};
-use heapwalk::{Address, Edge, Graph, Node};
+use heapwalk::{Edge, Graph, Node};
 use serde_json::{Value, json};
 
 use super::text;
 use crate::formats::ROOTS;
+use crate::ids::id;
 use crate::output::short;
-
-/// Another tool's heap keeps that tool's ids.
-pub(super) fn id(graph: &Graph, node: Node<'_>) -> u64 {
-    if graph.storage().is_imported { node.address().get() } else { node.id() }
-}
-
-pub(crate) fn with_id(graph: &Graph, id: u64) -> Result<Node<'_>> {
-    let node = if graph.storage().is_imported { graph.node_at(Address::new(id)) } else { graph.node(id) };
-    node.ok_or_else(|| anyhow!("this snapshot has no node {id}; `find` gives ids"))
-}
 
 /// The name, and what tells it from other types of that name.
 pub(super) fn type_title(graph: &Graph, found: &Type, shows_group: bool) -> String {

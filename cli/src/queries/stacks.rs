@@ -130,18 +130,21 @@ pub(crate) fn lines(weighed: &Weighed, page: Page) -> Result<Answer> {
     let mut all = profile.lines(weighed.index);
     all.retain(|(_, sums)| sums.own.value > 0);
     let file = |id| if id == 0 { NO_SOURCE } else { profile.names.text(id) };
-    let function =
-        |id, sums: &Sums| if id == 0 { String::new() } else { profile.title(profile.frame(sums.calls[0])) };
+    let function = |line, sums: &Sums| {
+        let names = || sums.calls.iter().map(|&call| profile.frame(call).name);
+        let is_one = line != 0 && names().min() == names().max();
+        if is_one { profile.title(profile.frame(sums.calls[0])) } else { String::new() }
+    };
     let rows = page.of(&all);
     let object = |&((id, line), ref sums): &(_, Sums)| {
         merged(
-            json!({"file": file(id), "line": line, "function": function(id, sums)}),
+            json!({"file": file(id), "line": line, "function": function(line, sums)}),
             weighed.sums_json(sums),
         )
     };
     let named = rows
         .iter()
-        .map(|&((id, line), ref sums)| (sums, [short(&place(file(id), line)), short(&function(id, sums))]));
+        .map(|&((id, line), ref sums)| (sums, [short(&place(file(id), line)), short(&function(line, sums))]));
     Ok(Answer {
         text: weighed.table(["<line", "<function"], named) + &page.rest(all.len()),
         json: json!({"metric": weighed.metric().name, "rows": Value::from_iter(rows.iter().map(object))}),
@@ -157,7 +160,7 @@ pub(crate) fn through(weighed: &Weighed, wanted: &str, page: Page) -> Result<Ans
     if found.is_empty() {
         found = all.iter().filter(|row| name(row).contains(wanted)).collect();
         let first = found.first().with_context(|| {
-            format!("no function here is called `{wanted}`; it may be folded, which --raw undoes")
+            format!("no function here is called `{wanted}`; it may be folded, which --raw undoes, or in a heap need --by-origin")
         })?;
         if let Some(other) = found.iter().find(|row| name(row) != name(first)) {
             bail!("`{wanted}` is in `{}` and in `{}`; give the whole name", name(first), name(other));
@@ -240,8 +243,13 @@ pub(crate) fn diff(sides: &[Weighed; 2], page: Page) -> Answer {
 
 /// The lines that allocated most of these nodes, if the heap knows.
 pub(super) fn origins<'g>(graph: &'g Graph, nodes: impl IntoIterator<Item = Node<'g>>) -> Option<Answer> {
+    // The places in another tool's heap are those of definitions.
+    let graph = Some(graph).filter(|graph| !graph.storage().is_imported)?;
     let weighed = View::default().cleaned(Profile::of_origins(graph, nodes)?).ok()?;
     let Answer { text, mut json } = lines(&weighed, Page { skip: 0, limit: 5 }).ok()?;
-    (weighed.metric().total() > 0)
+    json["rows"]
+        .as_array()?
+        .iter()
+        .any(|row| row["file"] != NO_SOURCE)
         .then(|| Answer { text: format!("\nAllocated at:\n{text}"), json: json["rows"].take() })
 }

@@ -128,7 +128,9 @@ fn it_does_not_guess_between_two_files() {
     );
     assert_eq!(json!(files.map(|name| editor.open(name))), json!([[], [], [[1, 13, "2 weight"]], [], []]));
     assert!(
-        matches!(&editor.messages[..], [one, other] if one.contains("any of 2 files") && other.contains("shows neither"))
+        matches!(&editor.messages[..], [one, other] if one.contains("any of 2 files") && other.contains("shows neither")),
+        "{:?}",
+        editor.messages
     );
 }
 
@@ -146,4 +148,21 @@ fn a_bad_profile_is_a_message_and_settings_choose() {
     assert_eq!(editor.hints("a.c"), json!([[1, 13, "3 weight"]]));
     editor.tell("workspace/didChangeConfiguration", json!({"settings": {"heapwalk": {"profiles": []}}}));
     assert_eq!(editor.hints("a.c"), json!([[1, 13, "5 weight"]]));
+}
+
+#[test]
+fn a_second_checkout_and_lenses() {
+    let (original, library) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    std::fs::write(original.path().join("a.c"), SOURCE).unwrap();
+    std::fs::write(library.path().join("a.c"), "another\nfile\n").unwrap();
+    let [original, library] = [&original, &library].map(|folder| folder.path().display());
+    let profile = format!("f ({original}/a.c:2);g 3\nf ({library}/a.c:2) 5\n");
+    let mut editor = Editor::new(&[("a.c", SOURCE), ("app.folded", &profile)], Value::Null);
+    assert_eq!(editor.open("a.c"), json!([[1, 13, "3 weight"]]));
+    let lens =
+        editor.ask("textDocument/codeLens", json!({"textDocument": {"uri": editor.uri("a.c")}}))[0].take();
+    assert_eq!(
+        [&lens["range"]["start"]["line"], &lens["command"]["title"]],
+        [&json!(0), &json!("f: 3 weight, with its callees")]
+    );
 }

@@ -34,6 +34,15 @@ fn presets() {
 }
 
 #[test]
+fn the_c_library_is_plumbing_for_bytes_alone() {
+    let names = r#"["0x1: _IO_file_overflow@@GLIBC_2.2.5 (fileops.c:744)","0x2: puts (ioputs.c:40)","0x3: main (a.c:3)"]"#;
+    let file = holding(format!(
+        r#"{{"dhatFileVersion":2,"mode":"heap","bklt":false,"pps":[{{"tb":5,"tbk":1,"fs":[0,1,2]}}],"ftbl":{names}}}"#
+    ));
+    assert_eq!([folded(&file, ""), folded(&holding("main;puts 5\n"), "")], [["main 5"], ["main;puts 5"]]);
+}
+
+#[test]
 fn rules_of_users() {
     let file = holding("main (a.c:1);pool_get (vendor/pool.c:2);xmalloc (a.c:3) 7\n");
     assert_eq!(folded(&file, "--raw"), ["main;pool_get;xmalloc 7"]);

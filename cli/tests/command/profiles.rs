@@ -57,6 +57,9 @@ fn an_error_names_the_line_and_the_cause() {
             format!("output\n{}", HEAPTRACK.replace("- 0", "- 7")),
             "line 13: allocation 7 has not been defined",
         ),
+        (HEAPTRACK.repeat(2), "line 16: a second recording begins"),
+        (DHAT.repeat(2), "line 4: a second profile begins"),
+        ("A report\n".repeat(20) + "total 5\n", "these are no folded stacks"),
         (HEAPTRACK.replace("10400 3", "10400 4"), "line 1: heaptrack's format 4 is unknown"),
         (DHAT.replace("60", "-60"), "line 2: invalid value: integer `-60`"),
         (DHAT.replace("[1,2]", "[1,7]"), "stack 1 has frame 7, which is not listed"),
@@ -124,4 +127,31 @@ fn tables_count_recursion_once() {
         [json!(["f", "k"]), json!([-5.5, 2])]
     );
     assert_eq!(diff["growth"], -3.5);
+}
+
+#[test]
+fn what_is_no_stack_does_not_pass_for_one() {
+    for (above, total, warning) in
+        [("Orders: 500", 3, "line 1: left out"), ("Made 2 of 5", 8, "line 1: `Made 2 of` is taken")]
+    {
+        let outcome = run("summary {} --json", &[&holding(format!("{above}\nD main 1\nD main;f 2\n"))]);
+        assert!(
+            outcome.out.contains(&format!(":{total}}}"))
+                && outcome.err.contains(warning)
+                && outcome.err.lines().count() == 1,
+            "{outcome:?}"
+        );
+    }
+    assert!(run("summary {}", &[&holding("a;b 5 9\n")]).err.contains("two numbers"));
+    assert_eq!(
+        json("summary {}", &[&holding(format!("{PERF}a 1 2.0: PERF_RECORD_COMM: a:1/1\n\n"))])["metrics"]["samples"],
+        1
+    );
+}
+
+#[test]
+fn fractions_survive_pprof() {
+    let export = tempfile::Builder::new().suffix(".pb.gz").tempfile().unwrap().into_temp_path();
+    text("convert {} -o {}", &[&holding("a;b 1.5\n"), &export]);
+    assert_eq!(folded(&export, ""), ["a;b 1.5"]);
 }

@@ -111,9 +111,9 @@ pub(super) fn hasher<S>(hasher: &S, visit: &mut Visit<'_>) {
 
 /// Some word of `owner` points into the block, which goes by the owner's address.
 #[inline]
-fn hidden<M>(owner: &M, block: Block, visit: &mut Visit<'_>) -> Block {
+pub(super) fn hidden<M>(owner: &M, block: Block, visit: &mut Visit<'_>) -> Block {
     if let Some(sketch) = &mut visit.sketch {
-        let words = (0..).map_while(|index| word(owner, index));
+        let words = (0..).map_while(|index| word(owner, index)).chain([0]);
         sketch.add_clues(&block, words.map(|word| Address::new(word as u64)), false);
     }
     block
@@ -176,7 +176,9 @@ impl<T: Walk + Ord> Walk for BTreeSet<T> {
 
 impl<R: Walk> Walk for BufReader<R> {
     fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
-        visit.field_with("buffer", |visit| visit.leaf(Block::text::<Self>(self.buffer(), self.capacity())));
+        // What is left to read may begin at the buffer's end.
+        let block = hidden(self, Block::text::<Self>(self.buffer(), self.capacity()), visit);
+        visit.field_with("buffer", |visit| visit.leaf(block));
         visit.field("inner", self.get_ref());
     }
 }

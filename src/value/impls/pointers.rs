@@ -6,6 +6,7 @@ use std::pin::Pin;
 use std::rc::{self, Rc};
 use std::sync::{self, Arc, MutexGuard, RwLockReadGuard, RwLockWriteGuard};
 
+use crate::memory::Address;
 use crate::value::layouts::rc::{Weakly, block_bytes, is_static_default, unpinned};
 use crate::value::visit::address_of;
 use crate::value::{Block, Owners, Visit, Walk};
@@ -39,13 +40,20 @@ impl<T: Walk + ?Sized> Walk for Box<T> {
     }
 }
 
+/// A value of no size lies just past its block, which has only the two counts.
+#[inline]
+fn counted_block<Owner>(value: Address, bytes: usize) -> Block {
+    let word = size_of::<usize>();
+    Block::new::<Owner>(if bytes == 2 * word { value.minus(word as u64) } else { value }, bytes)
+}
+
 macro_rules! counted {
     ($strong:ident, $weak:ty, $weakly:path, $is_static:expr) => {
         impl<T: Walk + ?Sized> Walk for $strong<T> {
             #[inline]
             fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
                 let value: &T = self;
-                let block = Block::new::<Self>(address_of(value), block_bytes(Layout::for_value(value)));
+                let block = counted_block::<Self>(address_of(value), block_bytes(Layout::for_value(value)));
                 if $is_static(value) {
                     return visit.shared_static(block);
                 }
@@ -62,7 +70,8 @@ macro_rules! counted {
                 if weak.is_none() && visit.sharing.is_for_retained_size() {
                     visit.unknown_size(self);
                 }
-                visit.weak(Block::new::<Self>(value, bytes), Owners::new(strong, weak.unwrap_or(0)));
+                visit
+                    .weak(counted_block::<Self>(value.into(), bytes), Owners::new(strong, weak.unwrap_or(0)));
             }
         }
     };

@@ -60,7 +60,7 @@ impl Block {
         let broken = |error| self.damaged(format_args!("does not decompress: {error}"));
         let mut decoder = zstd::Decoder::with_buffer(&self.bytes[..]).map_err(broken)?;
         let mut piece = Vec::with_capacity(PIECE as usize);
-        for _ in 0..limits::most_unpacked(self.bytes.len() as u64) / PIECE {
+        for _ in 0..crate::input::most_unpacked(self.bytes.len() as u64) / PIECE {
             piece.clear();
             if decoder.by_ref().take(PIECE).read_to_end(&mut piece).map_err(broken)? % self.width != 0 {
                 return Err(self.damaged("ends within an element"));
@@ -70,7 +70,7 @@ impl Block {
                 return Ok(());
             }
         }
-        Err(self.damaged(format_args!("is refused: {}", limits::EXPANDS_TOO_MUCH)))
+        Err(self.damaged(format_args!("is refused: {}", crate::input::EXPANDS_TOO_MUCH)))
     }
 
     fn column<T>(&self, convert: impl Fn(u64) -> T + Copy) -> Result<Vec<T>> {

@@ -53,6 +53,10 @@ fn parse_start(text: &str) -> Option<File> {
 
 pub(super) fn read(lines: &mut Lines<'_>, reading: &mut Reading) -> Result<()> {
     let text = lines.rest()?;
+    if let Some((second, _)) = text.match_indices("\"dhatFileVersion\":").nth(1) {
+        lines.number += text[..=second].lines().count() as u64;
+        bail!("a second profile begins; give each a file of its own");
+    }
     let (file, is_cut) = match parse(&text) {
         Ok(file) => (file, false),
         Err(error) => {

@@ -90,15 +90,18 @@ fn add(stack: &str, weight_text: &str, reading: &mut Reading) -> Result<()> {
 pub(super) fn read(lines: &mut Lines<'_>, reading: &mut Reading) -> Result<()> {
     reading.metrics([("weight", "weight")]);
     // Until a line has several frames, those before it may be some program's output.
-    let (mut doubtful, mut has_begun, mut has_preamble) = (Vec::new(), false, false);
+    let (mut doubtful, mut has_begun, mut others, mut are_all_double) = (Vec::new(), false, 0, true);
     let is_cut = lines.each(|line, at| {
-        match parts(line) {
+        are_all_double &= parts(line).is_none_or(|(stack, _)| parts(stack).is_some());
+        match parts(line)
+            .filter(|(stack, _)| has_begun || stack.contains(';') || !stack.ends_with([':', '=']))
+        {
             Some((stack, weight)) if has_begun => add(stack, weight, reading)?,
             Some((stack, weight)) => {
                 has_begun = stack.contains(';');
                 doubtful.push((at.number, stack.to_owned(), weight.to_owned()));
             }
-            None if line.starts_with("# ") || is_prompt(line) => has_preamble |= !has_begun,
+            None if line.starts_with("# ") || is_prompt(line) => {}
             None => {
                 ensure!(!has_begun && !at.is_open, "a stack must end in a space and its weight");
                 let first = doubtful.drain(..).next().map_or(at.number, |(first, ..)| first);
@@ -107,17 +110,26 @@ pub(super) fn read(lines: &mut Lines<'_>, reading: &mut Reading) -> Result<()> {
                 } else {
                     format!("lines {first} to {}", at.number)
                 };
-                reading.warn(format!("{which}: left out, because `{}` has no weight", short(line)));
-                has_preamble = true;
+                reading.warn(format!("{which}: left out, because `{}` is no stack", short(line)));
+                others += 1;
             }
         }
         Ok(())
     })?;
+    ensure!(
+        has_begun || others < 10,
+        "no line has several frames, and most have no weight, so these are no folded stacks"
+    );
+    if are_all_double && has_begun {
+        reading.warn("every line ends in two numbers, and only the last is taken for its weight".to_owned());
+    }
     let last = lines.number;
-    for (number, stack, weight) in doubtful {
+    for (number, stack, weight) in doubtful.into_iter().rev() {
         lines.number = number;
+        let calls = reading.profile.calls();
         add(&stack, &weight, reading)?;
-        if has_preamble && !stack.contains(';') && stack.contains(' ') {
+        let is_like_prose = !stack.contains(';') && stack.contains(' ') && !stack.ends_with(')');
+        if has_begun && is_like_prose && calls != reading.profile.calls() {
             reading.warn(format!("line {number}: `{}` is taken for a stack", short(&stack)));
         }
     }

@@ -113,6 +113,7 @@ impl Log {
                 self.replay.event(letter == "+", hex(rest)? as usize),
                 "allocation {rest} has not been defined, or is freed too often"
             ),
+            "v" if self.version > 0 => bail!("a second recording begins; give each a file of its own"),
             "v" => {
                 self.version = numbers()?.get(1).copied().unwrap_or(0);
                 ensure!(

@@ -74,6 +74,10 @@ pub(super) fn read(lines: &mut Lines<'_>, reading: &mut Reading) -> Result<()> {
     reading.metrics([("samples", "count")]);
     let mut sample = None::<Sample>;
     lines.each(|line, at| {
+        // Such as `--show-task-events` adds.
+        if line.contains(" PERF_RECORD_") {
+            return Ok(());
+        }
         // The regular expression is slow, and frames have no time.
         let may_be_header =
             line.as_bytes().windows(2).any(|pair| pair[0].is_ascii_digit() && pair[1] == b':');

@@ -133,6 +133,15 @@ pub(super) fn read(input: &mut Input, reading: &mut Reading) -> Result<()> {
                 .profile
                 .metric(&format!("{name} value {}", place + 1).trim_start().replace(' ', "_"), &unit);
         }
+        // That is how we write fractions.
+        let decimals =
+            unit.strip_prefix("1e-").and_then(|digits| digits.parse().ok()).filter(|&digits| digits < 10);
+        reading
+            .profile
+            .metrics
+            .last_mut()
+            .into_iter()
+            .for_each(|metric| metric.decimals = decimals.unwrap_or(0));
     }
     ensure!(
         reading.profile.metrics.len() == file.types.len() && file.types.len() <= 1000,

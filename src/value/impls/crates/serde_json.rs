@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Number, Value};
 
-use crate::value::impls::collections::mapping;
+use crate::value::impls::collections::{hidden, mapping};
 use crate::value::visit::address_of;
 use crate::value::{Block, Visit, Walk};
 
@@ -43,7 +43,11 @@ impl Walk for Map<String, Value> {
         {
             visit.unknown_size(self);
             return mapping(
-                Block::new::<Self>(address_of(self), self.len() * size_of::<(usize, String, Value)>()),
+                hidden(
+                    self,
+                    Block::new::<Self>(address_of(self), self.len() * size_of::<(usize, String, Value)>()),
+                    visit,
+                ),
                 self,
                 visit,
             );
