@@ -136,7 +136,7 @@ graphs =
       drawGraph file graph `finally` withFilePath file c_unlink
       hSetEncoding picture utf8
       hGetContents picture >>= (`shouldSatisfy` isInfixOf "(~ a=-1000, b=abc")
-      throws walkError ["Not a directory"] (flameGraph "/dev/null/x" row)
+      throws libraryError ["Not a directory"] (flameGraph "/dev/null/x" row)
   , "a graph outlives its value, until it is freed" =: do
       graph <- numbers >>= capture
       performMajorGC
