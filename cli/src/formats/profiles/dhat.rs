@@ -61,7 +61,7 @@ pub(super) fn read(lines: &mut Lines<'_>, reading: &mut Reading) -> Result<()> {
         Ok(file) => (file, false),
         Err(error) => {
             lines.number += error.line() as u64;
-            if !error.is_eof() && error.line() < text.trim_end().lines().count() {
+            if !error.is_eof() {
                 bail!("{}", error.to_string().split(" at line ").next().unwrap_or_default());
             }
             let file = parse_start(&text).context("it is cut off before its first stack ends")?;
@@ -74,7 +74,8 @@ pub(super) fn read(lines: &mut Lines<'_>, reading: &mut Reading) -> Result<()> {
     let totals = reading.metrics(match &*file.mode {
         "heap" | "rust-heap" => [("allocated_bytes", "bytes"), ("allocations", "count")],
         "copy" => [("copied_bytes", "bytes"), ("copies", "count")],
-        _ => [("units", "count"), ("events", "count")],
+        "ad-hoc" | "rust-ad-hoc" => [("units", "count"), ("events", "count")],
+        other => bail!("DHAT has no mode `{other}`"),
     });
     let lifetimes = [
         ("peak_bytes", "bytes"),

@@ -72,7 +72,8 @@ impl<'i> Lines<'i> {
     }
 
     pub(super) fn blame(&self, error: anyhow::Error) -> anyhow::Error {
-        anyhow!("line {}: {error:#}", self.number)
+        let hint = if self.line.contains(&0x1b) { "; the line has a terminal's colour codes" } else { "" };
+        anyhow!("line {}: {error:#}{hint}", self.number)
     }
 
     /// Gives each line to `take`. Returns whether the last was cut so short that it is wrong.

@@ -115,6 +115,9 @@ pub(super) fn read(input: &mut Input) -> Result<Option<(Profile, Vec<String>)>> 
     if pprof::may_begin(&start) {
         pprof::read(input, &mut reading)?;
     } else {
+        let has_only_returns =
+            start.trim_ascii_end().contains(&b'\r') && !start.contains(&b'\n') && !start.contains(&0);
+        ensure!(!has_only_returns, "its lines end in CR alone; save it with LF or CRLF");
         let Some((preamble, reader)) = recognise(&String::from_utf8_lossy(&start)) else { return Ok(None) };
         let mut lines = Lines::new(input, preamble)?;
         reader(&mut lines, &mut reading).map_err(|error| lines.blame(error))?;
