@@ -103,7 +103,11 @@ pub fn ask_graph(graph: &Graph) {
     graph.census();
     graph.cycles();
     for node in graph.top_retainers(3) {
-        (node.path().to_string(), node.retainers().count(), node.allocation_stack().count());
+        std::hint::black_box((
+            node.path().to_string(),
+            node.retainers().count(),
+            node.allocation_stack().count(),
+        ));
     }
     let mut leaks = Leaks::default();
     leaks.add(&heapwalk::capture(&0u8));
