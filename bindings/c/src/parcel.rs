@@ -1,8 +1,10 @@
 //! Results that C reads in place: a struct, and all that it points at.
 
-use std::any::Any;
+use std::borrow::Cow;
 use std::ffi::{CString, c_char};
 use std::ptr;
+
+use bumpalo::Bump;
 
 /// C holds a pointer to this, and sees only its first member.
 #[derive(Debug)]
@@ -14,24 +16,22 @@ pub struct Parcel<T> {
 
 impl<T> Parcel<T> {
     pub fn pack(build: impl FnOnce(&mut Contents) -> T) -> Box<Self> {
-        let mut contents = Contents::default();
+        let mut contents = Contents(Bump::with_capacity(800));
         Box::new(Self { value: build(&mut contents), contents })
     }
 }
 
-/// Keeps vectors alive. Moving one leaves its elements where they are.
-#[derive(Debug, Default)]
-pub struct Contents {
-    texts: Vec<Vec<u8>>,
-    arrays: Vec<Box<dyn Any>>,
-}
+/// One arena, since a result's many small blocks would cost more than a short walk.
+/// Moving it leaves them where they are.
+#[derive(Debug)]
+pub struct Contents(Bump);
 
 impl Contents {
     pub fn text(&mut self, text: &str) -> *const c_char {
-        let bytes = c_string(text).into_bytes_with_nul();
-        let start = bytes.as_ptr();
-        self.texts.push(bytes);
-        start.cast()
+        let text = without_nul(text);
+        let bytes = self.0.alloc_slice_fill_copy(text.len() + 1, 0u8);
+        bytes[..text.len()].copy_from_slice(text.as_bytes());
+        bytes.as_ptr().cast()
     }
 
     pub fn optional_text(&mut self, text: Option<&str>) -> *const c_char {
@@ -42,9 +42,8 @@ impl Contents {
         if values.is_empty() {
             return ptr::null();
         }
-        let start = values.as_ptr();
-        self.arrays.push(Box::new(values));
-        start
+        const { assert!(!std::mem::needs_drop::<T>()) };
+        self.0.alloc_slice_fill_iter(values).as_ptr()
     }
 
     pub fn optional<S, T: 'static>(
@@ -102,6 +101,10 @@ impl<T: 'static> List<T> {
 }
 
 /// A NUL inside would end the text early, so it becomes U+FFFD.
+fn without_nul(text: &str) -> Cow<'_, str> {
+    if text.contains('\0') { text.replace('\0', "\u{fffd}").into() } else { text.into() }
+}
+
 pub fn c_string(text: &str) -> CString {
-    CString::new(text).or_else(|_| CString::new(text.replace('\0', "\u{fffd}"))).unwrap_or_default()
+    CString::new(&*without_nul(text)).unwrap_or_default()
 }

@@ -70,6 +70,8 @@ large bytesEach build = do
         size <- measureNow subject
         unless (sizeBytes size == bytes && sizeComplete size) (fail ("wrong size: " ++ show size))
         pure size
+  -- The first walk also brings the library's code into memory.
+  _ <- evaluate (build 10) >>= measureNow
   replicateM_ 3 performMajorGC
   (size, scratch) <- withPeakGrowth (walk expected value)
   (_, graphBytes) <- withPeakGrowth dominators
