@@ -29,7 +29,7 @@ FUNCTION(heapwalk_guard_head)
 FUNCTION(heapwalk_guard_copy)
     cmpq $32, %rdx
     jb 2f
-    prefetcht0 512(%rsi)
+    prefetcht0 1536(%rsi)
 0:  movups (%rsi), %xmm0
     movups %xmm0, (%rdi)
     movups 16(%rsi), %xmm0
