@@ -127,7 +127,8 @@ graphs =
       v <- int 1000
       Value thunk <- thunkOf v
       text <- force . map chr <$> numbersFrom 97 3
-      Value row <- evaluate (force (negate v, text, fromIntegral v / 8 :: Double)) >>= \(a, b, c) -> opaque (Value (a, b, c, thunk, Just v))
+      just <- evaluate (Just v)
+      Value row <- evaluate (force (negate v, text, fromIntegral v / 8 :: Double)) >>= \(a, b, c) -> opaque (Value (a, b, c, thunk, just))
       let fields = zip (words "a b c d e f") [0 ..]
       graph <- captureWith defaultOptions {optLabels = [("(,,,,)", fields), ("Tuple5", fields)]} [root row]
       mapMaybe nodeLabel <$> topRetainers 99 graph `shouldReturn` ["a=-1000, b=abc, c=125, d=_, e=Just, f=?"]
