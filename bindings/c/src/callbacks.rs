@@ -23,7 +23,7 @@ pub struct CDescription {
 pub type Describe = unsafe extern "C" fn(*mut c_void, *const c_void, &mut CDescription) -> i32;
 pub type Pointers = unsafe extern "C" fn(*mut c_void, *const c_void, &mut Report<'_>) -> i32;
 pub type FieldName = unsafe extern "C" fn(*mut c_void, u32) -> *const c_char;
-pub type LabelFn = unsafe extern "C" fn(*mut c_void, *const c_void, *mut u8, usize);
+pub type Label = unsafe extern "C" fn(*mut c_void, *const c_void, *mut u8, usize);
 
 fn outcome(status: i32) -> std::result::Result<(), Fault> {
     let is = |known: Status| status == known as i32;
@@ -54,7 +54,7 @@ impl Context {
         Self(context.into())
     }
 
-    pub fn label(self, callback: LabelFn, closure: Address) -> String {
+    pub fn label(self, callback: Label, closure: Address) -> String {
         // More than 80 characters of any width, so that a cut shows.
         let mut label = [0; 400];
         // SAFETY: see `new`. The buffer has the room that it is said to have.

@@ -10,7 +10,7 @@ use heapwalk::{Address, Source, StaticRanges};
 
 use crate::arguments::Text;
 use crate::boundary::{Out, Result, Status, bad_argument, call, call_for, required};
-use crate::callbacks::{Context, LabelFn};
+use crate::callbacks::{Context, Label};
 use crate::codes::{OPTIONS, STATICS, Setting, decode};
 
 #[derive(Clone, Debug)]
@@ -142,7 +142,7 @@ pub extern "C" fn heapwalk_walker_skip_field(
 pub unsafe extern "C" fn heapwalk_walker_label_with(
     walker: Option<&mut Walker>,
     type_name: Text<'_>,
-    label: Option<LabelFn>,
+    label: Option<Label>,
     context: *mut c_void,
 ) -> Status {
     call(|| {
