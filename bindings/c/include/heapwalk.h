@@ -105,8 +105,8 @@ heapwalk_status heapwalk_walker_skip_field(heapwalk_walker *walker, const char *
  * Connection(~ tenant=7 ~). Only a capture makes them, and cuts them to 80 characters.
  * The callback writes a C string of at most `room` bytes, or nothing for no label. It
  * keeps the rules for a table's callbacks, below. */
-typedef void (*heapwalk_label_callback)(void *context, const void *closure, char *label, size_t room);
-heapwalk_status heapwalk_walker_label_with(heapwalk_walker *walker, const char *type_name, heapwalk_label_callback label,
+typedef void heapwalk_label_callback(void *context, const void *closure, char *label, size_t room);
+heapwalk_status heapwalk_walker_label_with(heapwalk_walker *walker, const char *type_name, heapwalk_label_callback *label,
                                            void *context);
 /* For GHC and OCaml, whose values describe themselves: adds `name=` and that field's value. */
 heapwalk_status heapwalk_walker_label_field(heapwalk_walker *walker, const char *type_name, const char *name,
