@@ -127,7 +127,7 @@ graphs =
       v <- int 1000
       Value thunk <- thunkOf v
       text <- force . map chr <$> numbersFrom 97 3
-      just <- evaluate (Just v)
+      just <- int 1 >>= evaluate . Just
       Value row <- evaluate (force (negate v, text, fromIntegral v / 8 :: Double)) >>= \(a, b, c) -> opaque (Value (a, b, c, thunk, just))
       let fields = zip (words "a b c d e f") [0 ..]
       graph <- captureWith defaultOptions {optLabels = [("(,,,,)", fields), ("Tuple5", fields)]} [root row]
