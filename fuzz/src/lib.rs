@@ -7,13 +7,11 @@ mod allocator;
 mod formats;
 #[path = "../../tests/engine/ghc_heap.rs"]
 mod ghc_heap;
-#[path = "../../cli/src/input.rs"]
+#[path = "../../cli/src/input/mod.rs"]
 mod input;
-#[path = "../../cli/src/limits.rs"]
-mod limits;
 #[path = "../../tests/engine/ocaml_heap.rs"]
 mod ocaml_heap;
-#[path = "../../cli/src/output.rs"]
+#[path = "../../cli/src/output/mod.rs"]
 mod output;
 #[path = "../../tests/engine/tables.rs"]
 mod tables;

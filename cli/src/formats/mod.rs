@@ -1,7 +1,7 @@
 //! Files of heaps and profiles, told apart by their content.
 
+mod heapwalk_file;
 mod moar;
-mod native;
 mod profiles;
 mod shapes;
 mod v8;
@@ -142,7 +142,7 @@ fn recognise(mut input: Input) -> Result<Recognised> {
     Ok(Recognised::Heaps(match &input.start(256)?[..] {
         [] if input.is_cut() => bail!("it is cut off before anything can be decompressed"),
         [] => bail!("it is empty"),
-        start if start.starts_with(b"\x89heap") => Box::new(native::Native::open(input)?),
+        start if start.starts_with(b"\x89heap") => Box::new(heapwalk_file::HeapwalkFile::open(input)?),
         start if start.starts_with(moar::MAGIC) => Box::new(moar::Moar::open(input)?),
         start if start.starts_with(b"PERFILE2") => {
             bail!("it is perf's own recording; give the text of `perf script`")

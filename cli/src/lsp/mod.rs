@@ -17,7 +17,7 @@ use profiles::Profiles;
 use serde_json::{Value, json};
 use url::Url;
 
-use crate::view::View;
+use crate::subject::View;
 
 /// Not every editor can watch files, so the server looks at them.
 const POLL: Duration = Duration::from_millis(500);

@@ -13,7 +13,7 @@ use super::sources::Sources;
 use super::workspace::Workspace;
 use crate::formats::{self, Opened};
 use crate::queries::merged;
-use crate::view::{Subject, View, Weighed};
+use crate::subject::{Subject, View, Weighed};
 
 /// Of the profiles that are found, only the newest are tried.
 const MOST_TRIED: usize = 32;

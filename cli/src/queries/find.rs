@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 
 use super::nodes::{title, weighed_json};
 use super::{Group, Page, text};
-use crate::ids::id;
 use crate::output::{Answer, number, short, table, warn};
+use crate::subject::id;
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub(crate) struct Filter {

@@ -11,8 +11,8 @@ use super::Page;
 use super::neighbours::{steps_json, steps_table};
 use super::nodes::{merged, node_json, title, type_json, type_title};
 use super::stacks::origins;
-use crate::ids::id;
 use crate::output::{Answer, number, short, signed, table};
+use crate::subject::id;
 
 /// A type's count, bytes and retained bytes, before and after.
 #[derive(Default)]

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 
 use super::Page;
 use super::nodes::{edge_json, edge_title, merged, node_json, title, weighed_json};
-use crate::ids::{id, with_id};
 use crate::output::{Answer, number, table};
+use crate::subject::{id, with_id};
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub(crate) struct Exclusions {

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::text;
 use crate::formats::ROOTS;
-use crate::ids::id;
 use crate::output::short;
+use crate::subject::id;
 
 /// The name, and what tells it from other types of that name.
 pub(super) fn type_title(graph: &Graph, found: &Type, shows_group: bool) -> String {

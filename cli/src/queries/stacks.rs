@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use super::nodes::merged;
 use super::{Order, Page};
 use crate::output::{Answer, number, short, table};
-use crate::view::{View, Weighed};
+use crate::subject::{View, Weighed};
 use heapwalk::{Graph, Node};
 
 /// The file of the stacks that have none.

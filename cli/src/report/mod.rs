@@ -1,26 +1,24 @@
 //! One page that needs no network. All that comes from a file is in its picture,
 //! escaped, or in its JSON, which its script shows as text.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::arguments::Span;
-use crate::convert::title;
-use crate::files::Files;
-use crate::output::json_text;
+use crate::output::{file_names, json_text};
 use crate::queries::{self, Group, Order, Page, merged, stacks};
-use crate::timeline::Timeline;
-use crate::view::{View, Weighed};
+use crate::subject::{Files, Timeline, View, Weighed};
 
 const MOST_SUSPECTS: usize = 10;
 const LINES: Page = Page { skip: 0, limit: 25 };
 
-pub(crate) fn page(span: &Span, view: &View) -> Result<String> {
-    let (data, weighed) = match Files::open(&span.files)? {
-        Files::Heaps(mut timeline) => of_heaps(&mut timeline, span, view)?,
-        profile => of_profile(profile.one(span.from.or(span.to), view)?)?,
+pub(crate) fn page(files: &[PathBuf], from: Option<usize>, to: Option<usize>, view: &View) -> Result<String> {
+    let (data, weighed) = match Files::open(files)? {
+        Files::Heaps(mut timeline) => of_heaps(&mut timeline, from, to, view)?,
+        profile => of_profile(profile.one(from.or(to), view)?)?,
     };
-    let data = merged(data, json!({"files": title(&span.files), "metric": weighed.metric().name}));
+    let data = merged(data, json!({"files": file_names(files), "metric": weighed.metric().name}));
     let picture = weighed.into_flame().svg("All");
     // Without `<`, nothing in it can end its element.
     let (data, style, script) =
@@ -44,7 +42,12 @@ fn of_profile(weighed: Weighed) -> Result<(Value, Weighed)> {
     Ok((data, weighed))
 }
 
-fn of_heaps(timeline: &mut Timeline, &Span { from, to, .. }: &Span, view: &View) -> Result<(Value, Weighed)> {
+fn of_heaps(
+    timeline: &mut Timeline,
+    from: Option<usize>,
+    to: Option<usize>,
+    view: &View,
+) -> Result<(Value, Weighed)> {
     let chosen = timeline.choose(to)?;
     let span = (chosen > 0 || from.is_some()).then(|| timeline.span(from, to)).transpose()?;
     let leaks = span.map(|(first, last)| timeline.leaks_before(first, last)).transpose()?;

@@ -11,10 +11,9 @@ use heapwalk::Graph;
 use language::{Command, HELP, List};
 use serde_json::json;
 
-use crate::is_closed_pipe;
-use crate::output::{Answer, complain};
+use crate::output::{Answer, complain, is_closed_pipe};
 use crate::queries::{self, Exclusions, Page};
-use crate::timeline::Timeline;
+use crate::subject::Timeline;
 
 struct Shell {
     timeline: Timeline,

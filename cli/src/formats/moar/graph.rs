@@ -8,7 +8,7 @@ use super::{
 };
 use crate::formats::shapes::Shapes;
 use crate::formats::{FRAMES, ROOTS, TYPE_OBJECTS, TYPE_TABLES};
-use crate::limits;
+use crate::input::limits;
 
 /// The kinds after `FRAME`.
 const ROOT_NAMES: [&str; (LAST_KIND - FRAME) as usize] = [

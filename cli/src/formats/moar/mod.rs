@@ -12,8 +12,8 @@ use heapwalk::__analyzer::{Label, Names};
 use heapwalk::{Field, Graph};
 
 use super::{FRAMES, Reader, Summary, TYPE_OBJECTS, TYPE_TABLES};
+use crate::input::limits;
 use crate::input::{Input, Problem, Result};
-use crate::limits;
 
 pub(super) const MAGIC: &[u8] = b"MoarHeapDumpv";
 

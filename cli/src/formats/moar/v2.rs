@@ -1,8 +1,8 @@
 //! Version 2: blocks of plain rows, each under a four-letter tag.
 
 use super::{Columns, Counts, Index, Tables, narrow, packed_label};
+use crate::input::limits;
 use crate::input::{Input, Problem, Result};
-use crate::limits;
 
 struct Node {
     kind: u16,

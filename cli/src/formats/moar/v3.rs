@@ -5,8 +5,8 @@ use std::io::Read;
 use hashbrown::HashMap;
 
 use super::{Columns, Counts, Index, Summary, Tables, narrow, packed_label};
+use crate::input::limits;
 use crate::input::{Input, Problem, Result};
-use crate::limits;
 
 const OF_SNAPSHOTS: [&str; 8] =
     ["colkind", "colsize", "coltofi", "colrfcnt", "colrfstr", "colusize", "refdescr", "reftrget"];

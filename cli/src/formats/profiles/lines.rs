@@ -6,7 +6,7 @@ use std::io::BufRead;
 use anyhow::{Result, anyhow, ensure};
 
 use crate::input::Input;
-use crate::limits::TEXT_BYTES;
+use crate::input::limits::TEXT_BYTES;
 
 pub(super) struct Lines<'i> {
     pub(super) input: &'i mut Input,

@@ -3,8 +3,8 @@
 
 use std::io::BufRead;
 
+use crate::input::limits;
 use crate::input::{Input, Result};
-use crate::limits;
 
 pub(super) struct Json<'i>(pub(super) &'i mut Input);
 

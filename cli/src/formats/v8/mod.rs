@@ -12,8 +12,8 @@ use meta::Meta;
 use records::Records;
 
 use super::{Reader, Summary};
+use crate::input::limits;
 use crate::input::{Input, Problem, Result};
-use crate::limits;
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 

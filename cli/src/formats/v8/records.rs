@@ -5,8 +5,8 @@ use heapwalk::{Address, Field};
 
 use super::json::Json;
 use super::meta::{EdgeSort, Meta};
+use crate::input::limits;
 use crate::input::{Problem, Result};
-use crate::limits;
 
 pub(super) struct Records {
     /// Each node's text is its name, until the classes are known.

@@ -7,15 +7,15 @@ use heapwalk::snapshot::Series;
 use super::{Reader, Summary};
 use crate::input::Input;
 
-pub(super) struct Native(Series<Input>);
+pub(super) struct HeapwalkFile(Series<Input>);
 
-impl Native {
+impl HeapwalkFile {
     pub(super) fn open(input: Input) -> Result<Self> {
         Ok(Self(Series::new(input)?))
     }
 }
 
-impl Reader for Native {
+impl Reader for HeapwalkFile {
     fn count(&self) -> usize {
         self.0.summaries().len()
     }

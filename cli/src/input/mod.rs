@@ -1,5 +1,7 @@
 //! A file's bytes, decompressed if need be, with offsets for error messages.
 
+pub(crate) mod limits;
+
 use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom};

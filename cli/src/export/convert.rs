@@ -1,17 +1,16 @@
-//! Heaps and profiles as other files.
+//! Chooses the format by the output's name.
 
 use std::fs::File;
-use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
-use heapwalk::__analyzer::{TOP, write_pprof};
+use anyhow::{Result, bail, ensure};
+use heapwalk::__analyzer::write_pprof;
 use heapwalk::snapshot::{self, Appender};
 
-use crate::files::Files;
-use crate::output::{inert, warn};
-use crate::replace::replace;
-use crate::view::{View, Weighed};
+use super::folded::write_folded;
+use super::replace;
+use crate::output::warn;
+use crate::subject::{Files, View};
 
 pub(crate) fn convert(
     files: &[PathBuf],
@@ -54,38 +53,4 @@ pub(crate) fn convert(
             Ok(appender.append(&timeline.load(index)?, timeline.summary(index)?.time, keeps_payloads)?)
         })
     })
-}
-
-fn write_folded(Weighed { mut profile, index }: Weighed, out: impl Write) -> Result<()> {
-    profile.merge_by_title();
-    let (metric, mut out) = (&profile.metrics[index], BufWriter::new(out));
-    for call in (TOP..profile.calls().end).filter(|&call| metric.value(call) > 0) {
-        // Other tools split at every semicolon, so a name gets a full-width one.
-        let name = |call| inert(profile.names.text(profile.frame(call).name)).replace(';', "\u{ff1b}");
-        let mut names: Vec<_> = profile.upwards(call).map(name).collect();
-        names.reverse();
-        writeln!(out, "{} {}", names.join(";"), metric.show(metric.value(call)).replace(',', ""))?;
-    }
-    Ok(out.flush()?)
-}
-
-pub(crate) fn title(files: &[PathBuf]) -> Vec<String> {
-    files.iter().map(|file| file.file_name().unwrap_or_default().to_string_lossy().into_owned()).collect()
-}
-
-pub(crate) fn flame(
-    paths: &[PathBuf],
-    from: Option<usize>,
-    to: Option<usize>,
-    is_inverted: bool,
-    view: &View,
-) -> Result<String> {
-    let files = Files::open(paths)?;
-    let flame = if paths.len() == 1 && from.is_none() {
-        files.one(to, view)?.into_flame()
-    } else {
-        let [earlier, later] = files.two(from, to, view)?.map(Weighed::into_flame);
-        later.since(earlier).context("the weights have too many digits to be compared")?
-    };
-    Ok(if is_inverted { flame.inverted() } else { flame }.svg(&title(paths).join(" → ")))
 }

@@ -2,7 +2,7 @@
 
 use heapwalk::__analyzer::{Grouped, Names};
 
-use crate::input::{Problem, Result};
+use super::{Problem, Result};
 
 pub(crate) const NODES: u64 = 1_000_000_000;
 pub(crate) const EDGES: u64 = 4_000_000_000;

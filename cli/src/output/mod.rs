@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Write as _};
 use std::io::{self, Write};
+use std::path::PathBuf;
 
 pub(crate) use heapwalk::__analyzer::inert;
 use heapwalk::__analyzer::{Grouped, cut, is_active};
@@ -27,6 +28,11 @@ impl Answer {
     }
 }
 
+/// Whoever read the answer has seen enough, as `head` does.
+pub(crate) fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}
+
 /// `also` are more characters to escape, of those that only strings have.
 pub(crate) fn json_text(json: &Value, also: &[char]) -> String {
     let mut text = String::new();
@@ -43,6 +49,11 @@ pub(crate) fn json_text(json: &Value, also: &[char]) -> String {
 /// As [`inert`], and cut to fit a line.
 pub(crate) fn short(text: &str) -> String {
     inert(&cut(text, WIDEST_NAME))
+}
+
+/// Without their folders, for a title.
+pub(crate) fn file_names(files: &[PathBuf]) -> Vec<String> {
+    files.iter().map(|file| file.file_name().unwrap_or_default().to_string_lossy().into_owned()).collect()
 }
 
 pub(crate) fn warn(message: impl fmt::Display) {

@@ -4,13 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use heapwalk::__analyzer::Profile;
-use heapwalk::Graph;
 
-use crate::arguments::Heap;
+use super::{Subject, Timeline, View, Weighed};
 use crate::formats::{self, Opened};
 use crate::output::warn;
-use crate::timeline::Timeline;
-use crate::view::{Subject, View, Weighed};
 
 pub(crate) enum Files {
     Heaps(Timeline),
@@ -75,7 +72,8 @@ impl Files {
         Ok([earlier, later])
     }
 
-    fn subject(self, snapshot: Option<usize>) -> Result<Subject> {
+    /// One snapshot, or the only profile.
+    pub(crate) fn subject(self, snapshot: Option<usize>) -> Result<Subject> {
         match self {
             Self::Heaps(mut timeline) => {
                 Ok(Subject::Heap(Box::new(timeline.load(timeline.choose(snapshot)?)?)))
@@ -86,23 +84,5 @@ impl Files {
                 Ok(Subject::Profile(Box::new(profiles.remove(0))))
             }
         }
-    }
-}
-
-impl Heap {
-    pub(crate) fn open(&self) -> Result<Subject> {
-        match Files::open(std::slice::from_ref(&self.file))? {
-            Files::Heaps(mut timeline) => Ok(Subject::Heap(Box::new(self.load(&mut timeline)?))),
-            _ if !self.exclusions.is_empty() => bail!("a profile has no nodes or edges to exclude"),
-            profile => profile.subject(self.snapshot),
-        }
-    }
-
-    pub(crate) fn load(&self, timeline: &mut Timeline) -> Result<Graph> {
-        let mut graph = timeline.load(timeline.choose(self.snapshot)?)?;
-        if !self.exclusions.is_empty() {
-            self.exclusions.apply(&mut graph)?;
-        }
-        Ok(graph)
     }
 }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow};
 use heapwalk::__analyzer::{Flame, Metric, Profile, Rules};
 use heapwalk::Graph;
 
-use crate::ids::with_id;
+use super::with_id;
 
 #[derive(Clone, Debug, Default, PartialEq, clap::Args)]
 #[command(next_help_heading = "Stacks")]

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 
 use crate::queries::{Exclusions, Filter, Group, Order, Page};
-use crate::view::View;
+use crate::subject::View;
 
 /// Finds what fills a heap, what keeps it alive, and what grows.
 ///

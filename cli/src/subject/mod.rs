@@ -1,0 +1,11 @@
+//! What a question is about: which files, which of their snapshots, which node, seen in which way.
+
+mod files;
+mod ids;
+mod timeline;
+mod view;
+
+pub(crate) use files::Files;
+pub(crate) use ids::{id, with_id};
+pub(crate) use timeline::Timeline;
+pub(crate) use view::{Subject, View, Weighed};
