@@ -239,6 +239,11 @@ heapwalk_status heapwalk_check_size(const heapwalk_walker *walker, const heapwal
 heapwalk_status heapwalk_check_retained(const heapwalk_walker *walker, const heapwalk_root *value,
                                         const heapwalk_root *other_roots, size_t count, const char *comparison,
                                         uint64_t limit);
+/* HEAPWALK_CHECK_FAILED unless the size is complete and nothing that the value reaches is of
+ * HEAPWALK_KIND_THUNK. The last error then has their number and the paths to the first three.
+ * A lazy language calls this before heapwalk_check_size, so that no limit is met by accident.
+ * Each check walks the heap, so hold it still for the whole call. */
+heapwalk_status heapwalk_check_no_thunks(const heapwalk_walker *walker, const heapwalk_root *value);
 
 /* Define this before including the header, to fail in your test framework's way. */
 #ifndef HEAPWALK_FAIL

@@ -1,6 +1,7 @@
 //! Assertions, with the messages that Rust's have.
 
 use heapwalk::__macros::{Limit, check_retained, check_size};
+use heapwalk::{Kind, Root, Runtime};
 
 use crate::arguments::{CRoot, Struct, Structs, Text};
 use crate::boundary::{Error, Result, Status, bad_argument, call, required};
@@ -43,5 +44,33 @@ pub unsafe extern "C" fn heapwalk_check_retained<'a>(
         let walker = required(walker, "walker")?;
         with_any!(walker, |walker| check_retained(&walker.value_at(root).besides(others), name, limit, None))
             .map_err(|message| Error(Status::CheckFailed, message))
+    })
+}
+
+fn check_no_thunks<R: Runtime>(walker: &heapwalk::Walker<R>, root: Root<'_>, name: &str) -> Result<()> {
+    const MOST_PATHS: usize = 3;
+    let size = walker.measure([root]);
+    let mut message = match size.thunks() {
+        _ if !size.is_complete() => format!("`{name}` could not be measured whole: {size}"),
+        0 => return Ok(()),
+        1 => format!("`{name}` has 1 unevaluated thunk"),
+        count => format!("`{name}` has {count} unevaluated thunks"),
+    };
+    if size.is_complete() {
+        let graph = walker.capture([root]);
+        for thunk in graph.nodes().filter(|node| node.kind() == Kind::Thunk).take(MOST_PATHS) {
+            message += &format!("\npath to a thunk:\n  {}", thunk.path().to_string().replace('\n', "\n  "));
+        }
+        message += "\nto accept: evaluate it first, or skip that field";
+    }
+    Err(Error(Status::CheckFailed, message))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn heapwalk_check_no_thunks(walker: Option<&Walker>, value: Struct<'_, CRoot<'_>>) -> Status {
+    call(|| {
+        let value = value.get("value")?;
+        let (root, name) = (value.to_root()?, value.name()?);
+        with_any!(required(walker, "walker")?, |walker| check_no_thunks(walker, root, name))
     })
 }

@@ -109,6 +109,23 @@ static void checks(void) {
     REFUSED(heapwalk_check_size(walker, &value, "<=", 999), HEAPWALK_CHECK_FAILED, "0x1000, from field right of Node");
 }
 
+static void the_check_for_thunks(void) {
+    const heapwalk_type types[] = {
+        {HEAPWALK_STRUCT(Node), HEAPWALK_TAG(0), HEAPWALK_ROWS(node_rows)},
+        {HEAPWALK_TYPE("Later"), HEAPWALK_TAG(1), .kind = HEAPWALK_KIND_THUNK, .bytes = {HEAPWALK_CONSTANT(sizeof(Node))}},
+    };
+    heapwalk_walker *walker;
+    OK(heapwalk_table_walker_new(&(heapwalk_table){HEAPWALK_TABLE(types), .tag = {HEAPWALK_MEMBER(Node, count)}}, &walker));
+    Node *top = node(node(NULL, NULL), NULL);
+    heapwalk_root value = HEAPWALK_ROOT(top);
+    OK(heapwalk_check_no_thunks(walker, &value));
+    top->left->count = 1;
+    REFUSED(heapwalk_check_no_thunks(walker, &value), HEAPWALK_CHECK_FAILED,
+            "`top` has 1 unevaluated thunk\npath to a thunk:\n  top -> Node\n  left -> Later\n");
+    top->left = (Node *)0x1000;
+    REFUSED(heapwalk_check_no_thunks(walker, &value), HEAPWALK_CHECK_FAILED, "could not be measured whole");
+}
+
 static void snapshots_and_excerpts(void) {
     const heapwalk_type types[] = {{HEAPWALK_TYPE("text"), .is_c_string = true}};
     heapwalk_walker *walker;
@@ -198,6 +215,7 @@ int main(int count, char **arguments) {
     RUN(retained_size_and_view);
     RUN(graphs);
     RUN(checks);
+    RUN(the_check_for_thunks);
     RUN(allocation_stacks);
     RUN(labels_and_flame_graphs);
     RUN_UNTIL(SIGABRT, a_failed_assertion_aborts);
