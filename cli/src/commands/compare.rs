@@ -2,38 +2,62 @@
 
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::CHECK_FAILED;
 use super::arguments::Span;
 use crate::output::{Answer, complain, number};
-use crate::queries::{self, Page, stacks};
-use crate::subject::{Files, View};
+use crate::queries::{self, Page, stacks, with_caveats};
+use crate::subject::{Comparison, Files, NoVerdict, Timeline, View};
 
 pub(super) fn diff(span: &Span, view: &View, page: Page) -> Result<Answer> {
     match Files::open(&span.files)? {
         Files::Heaps(mut timeline) if !view.is_chosen() => {
-            let sides: [usize; 2] = timeline.span(span.from, span.to)?.into();
-            queries::diff(|side| timeline.load(sides[side]), page)
+            let comparison = Comparison::of_ends(&mut timeline, span.from, span.to)?;
+            let answer = queries::diff(|side| timeline.load(comparison.ends()[side]), page)?;
+            Ok(with_caveats(answer, &comparison))
         }
-        files => Ok(stacks::diff(&files.two(span.from, span.to, view)?, page)),
+        files => {
+            let (sides, comparison) = files.two(span.from, span.to, view)?;
+            Ok(comparison.iter().fold(stacks::diff(&sides, page), with_caveats))
+        }
     }
 }
 
 pub(super) fn leaks(span: &Span, page: Page, fail_over: Option<u64>, json: bool) -> Result<ExitCode> {
     let mut timeline = Files::heaps(&span.files)?;
-    let (first, last) = timeline.span(span.from, span.to)?;
-    let (leaks, graph) = (timeline.leaks_before(first, last)?, timeline.load(last)?);
+    let (comparison, leaks) = Comparison::for_leaks(&mut timeline, span.from, span.to)?;
+    let graph = timeline.load(comparison.ends()[1])?;
     let suspects = leaks.suspects(&graph);
-    let printed = queries::leaks(&graph, &suspects, page).print(json);
+    let printed = with_caveats(queries::leaks(&graph, &suspects, page), &comparison).print(json);
     // The check fails even if nobody reads why.
-    let most = suspects.iter().map(|suspect| suspect.growth_bytes()).max().unwrap_or(0);
-    if let Some(limit) = fail_over.filter(|&limit| most > limit) {
-        complain(
-            "failed",
-            format_args!("a suspect grew by {} bytes, and the limit is {}", number(most), number(limit)),
-        );
-        return Ok(CHECK_FAILED.into());
+    if let Some(limit) = fail_over {
+        let most = suspects.iter().map(|suspect| suspect.growth_bytes()).max().unwrap_or(0);
+        if most > limit {
+            let (most, limit) = (number(most), number(limit));
+            complain("failed", format_args!("a suspect grew by {most} bytes, and the limit is {limit}"));
+            return Ok(CHECK_FAILED.into());
+        }
+        must_have_seen_the_end(&mut timeline, &comparison, limit - most)?;
     }
     Ok(printed.map(|()| ExitCode::SUCCESS)?)
+}
+
+/// A check must not pass on the strength of a series' beginning. `margin` is what it has left of its limit.
+fn must_have_seen_the_end(timeline: &mut Timeline, comparison: &Comparison, margin: u64) -> Result<()> {
+    ensure!(!comparison.is_cut, NoVerdict("a file is cut off, and its lost snapshots may have grown".into()));
+    let [_, last] = comparison.ends();
+    let last_bytes = timeline.summary(last)?.bytes;
+    // A gap only hides bytes, so an incomplete snapshot still shows the least that there was.
+    for (&index, gaps) in comparison.left_out.0.range(last..) {
+        let more = timeline.summary(index)?.bytes.saturating_sub(last_bytes);
+        ensure!(
+            more <= margin,
+            NoVerdict(format!(
+                "snapshot {index} is incomplete ({gaps}), yet has {} bytes more than snapshot {last}",
+                number(more)
+            ))
+        );
+    }
+    Ok(())
 }

@@ -16,8 +16,9 @@ use clap::CommandFactory;
 use crate::export::{self, replace};
 use crate::output::{complain, is_closed_pipe};
 use crate::queries::{self, Page, stacks};
+use crate::report::{self, Report};
 use crate::subject::Files;
-use crate::{lsp, report, shell};
+use crate::{lsp, shell};
 
 const CHECK_FAILED: u8 = 1;
 const CANNOT_ANSWER: u8 = 2;
@@ -50,8 +51,9 @@ pub(crate) fn dispatch(Arguments { command, json }: Arguments) -> Result<ExitCod
             replace(&output, &view.inputs(&files), |path| Ok(std::fs::write(path, picture)?))?;
         }
         Command::Report { span, output, view } => {
-            let page = report::page(&span.files, span.from, span.to, &view)?;
+            let Report { page, no_verdict } = report::make(&span.files, span.from, span.to, &view)?;
             replace(&output, &view.inputs(&span.files), |path| Ok(std::fs::write(path, page)?))?;
+            no_verdict.map_or(Ok(()), Err)?;
         }
         Command::Convert { files, output, snapshot, payloads, view } => {
             export::convert(&files, &output, snapshot, payloads, &view)?

@@ -14,12 +14,17 @@ pub(crate) fn flame(
     is_inverted: bool,
     view: &View,
 ) -> Result<String> {
-    let files = Files::open(paths)?;
+    let (files, mut title) = (Files::open(paths)?, file_names(paths).join(" → "));
     let flame = if paths.len() == 1 && from.is_none() {
         files.one(to, view)?.into_flame()
     } else {
-        let [earlier, later] = files.two(from, to, view)?.map(Weighed::into_flame);
+        let (sides, comparison) = files.two(from, to, view)?;
+        if let Some([first, last]) = comparison.filter(|found| !found.is_complete()).map(|found| found.ends())
+        {
+            title += &format!(", snapshots {first} and {last} of an incomplete series");
+        }
+        let [earlier, later] = sides.map(Weighed::into_flame);
         later.since(earlier).context("the weights have too many digits to be compared")?
     };
-    Ok(if is_inverted { flame.inverted() } else { flame }.svg(&file_names(paths).join(" → ")))
+    Ok(if is_inverted { flame.inverted() } else { flame }.svg(&title))
 }

@@ -37,4 +37,8 @@ impl Reader for HeapwalkFile {
     fn load(&mut self, index: usize) -> Result<Graph> {
         Ok(self.0.load(index)?)
     }
+
+    fn has_gaps(&self, index: usize) -> bool {
+        self.0.summaries()[index].gaps() > 0
+    }
 }

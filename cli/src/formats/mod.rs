@@ -14,9 +14,11 @@ use anyhow::{Context, Result, bail};
 use heapwalk::__analyzer::{Counted, Profile};
 use heapwalk::Graph;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+pub(crate) use profiles::folded_line;
 
 use crate::input::Input;
-use crate::output::warn;
+
+const PERF_MAGIC: &[u8] = b"PERFILE2";
 
 /// The groups of nodes that are not objects.
 pub(crate) const FRAMES: &str = "frames";
@@ -52,11 +54,18 @@ trait Reader {
     fn cut_off_at(&self) -> Option<u64>;
     fn summary(&mut self, index: usize) -> Result<Option<Summary>>;
     fn load(&mut self, index: usize) -> Result<Graph>;
+
+    /// Only our own format keeps gaps.
+    fn has_gaps(&self, _index: usize) -> bool {
+        false
+    }
 }
 
 /// A series of snapshots, of which it keeps none in memory.
 pub(crate) struct HeapFile {
     pub(crate) path: PathBuf,
+    /// Whether it ends too early, so that snapshots may be lost.
+    pub(crate) is_cut: bool,
     reader: Box<dyn Reader>,
     progress: ProgressBar,
 }
@@ -70,8 +79,12 @@ pub(crate) enum Opened {
 pub(crate) fn open(path: &Path, warn: &mut dyn FnMut(String)) -> Result<Opened> {
     let style = ProgressStyle::with_template("{wide_bar} {bytes} of {total_bytes}")?;
     let progress = ProgressBar::hidden().with_style(style);
-    match reading(path, &progress, || recognise(Input::open(path, progress.clone())?))? {
-        Recognised::Heaps(reader) => HeapFile::new(path, reader, progress, warn).map(Opened::Heaps),
+    let input = reading(path, &progress, || Ok(Input::open(path, progress.clone())?))?;
+    let is_packing_cut = input.shared_is_cut();
+    match reading(path, &progress, || recognise(input))? {
+        Recognised::Heaps(reader) => {
+            HeapFile::new(path, reader, is_packing_cut.get(), progress, warn).map(Opened::Heaps)
+        }
         Recognised::Profile(profile, warnings) => {
             warnings.iter().for_each(|warning| warn(format!("{}: {warning}", path.display())));
             Ok(Opened::Profile(profile))
@@ -83,6 +96,7 @@ impl HeapFile {
     fn new(
         path: &Path,
         reader: Box<dyn Reader>,
+        is_packing_cut: bool,
         progress: ProgressBar,
         warn: &mut dyn FnMut(String),
     ) -> Result<Self> {
@@ -95,13 +109,21 @@ impl HeapFile {
                 let whole = Counted(count as u64, "whole snapshot");
                 warn(format!("{}: cut off at offset {offset}; reading its {whole}", path.display()));
             }
+            (_, None) if is_packing_cut => {
+                warn(format!("{}: its compression is cut off; reading what there is", path.display()))
+            }
             (_, None) => {}
         }
-        Ok(Self { path: path.to_owned(), reader, progress })
+        let is_cut = is_packing_cut || reader.cut_off_at().is_some();
+        Ok(Self { path: path.to_owned(), is_cut, reader, progress })
     }
 
     pub(crate) fn count(&self) -> usize {
         self.reader.count()
+    }
+
+    pub(crate) fn has_gaps(&self, index: usize) -> bool {
+        self.reader.has_gaps(index)
     }
 
     /// `None` if only loading can tell.
@@ -110,14 +132,7 @@ impl HeapFile {
     }
 
     pub(crate) fn load(&mut self, index: usize) -> Result<Graph> {
-        let graph = reading(&self.path, &self.progress, || self.reader.load(index))?;
-        if let Some(gap) = graph.size().gaps().first() {
-            warn(format_args!(
-                "{}: snapshot {index} is incomplete; its first gap is {gap}",
-                self.path.display()
-            ));
-        }
-        Ok(graph)
+        reading(&self.path, &self.progress, || self.reader.load(index))
     }
 }
 
@@ -144,7 +159,7 @@ fn recognise(mut input: Input) -> Result<Recognised> {
         [] => bail!("it is empty"),
         start if start.starts_with(b"\x89heap") => Box::new(heapwalk_file::HeapwalkFile::open(input)?),
         start if start.starts_with(moar::MAGIC) => Box::new(moar::Moar::open(input)?),
-        start if start.starts_with(b"PERFILE2") => {
+        start if start.starts_with(PERF_MAGIC) => {
             bail!("it is perf's own recording; give the text of `perf script`")
         }
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => bail!("it is text in UTF-16; save it as UTF-8"),

@@ -102,6 +102,11 @@ impl Input {
         self.is_cut.get()
     }
 
+    /// [`is_cut`](Self::is_cut), for one who hands the input on.
+    pub(crate) fn shared_is_cut(&self) -> Rc<Cell<bool>> {
+        Rc::clone(&self.is_cut)
+    }
+
     /// The first bytes. The next read begins with them again.
     pub(crate) fn start(&mut self, length: u64) -> Result<Vec<u8>> {
         let mut start = Vec::new();

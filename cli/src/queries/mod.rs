@@ -1,5 +1,6 @@
 //! The questions, for the command line and the shell alike.
 
+mod caveats;
 mod find;
 mod growth;
 mod neighbours;
@@ -8,6 +9,7 @@ pub(crate) mod stacks;
 mod totals;
 
 use anyhow::{Result, anyhow};
+pub(crate) use caveats::{caveats, comparison_json, with_caveats};
 pub(crate) use find::{Filter, count, find};
 pub(crate) use growth::{diff, leaks, suspects_json};
 use heapwalk::__analyzer::{Counted, Type};

@@ -36,8 +36,9 @@ function showTimeline() {
     svg.append(make("text", { x: 84, y: y(bytes) + 4, "text-anchor": "end" }, number(bytes)));
   }
   svg.append(make("polyline", { points: data.snapshots.map(({ bytes }, index) => `${x(index)},${y(bytes)}`).join(" ") }));
-  data.snapshots.forEach(({ bytes, time }, index) => {
-    const tip = make("title", {}, `Snapshot ${index}: ${number(bytes)} bytes${time ? `, ${time}` : ""}`);
+  data.snapshots.forEach(({ bytes, time, gaps }, index) => {
+    const facts = [`${number(bytes)} bytes`, gaps && "incomplete", time];
+    const tip = make("title", {}, `Snapshot ${index}: ${facts.filter(Boolean).join(", ")}`);
     svg.append(make("circle", { cx: x(index), cy: y(bytes), r: index === data.chosen ? 5 : 3 }, tip));
     if (index % Math.ceil(count / 20) === 0) svg.append(make("text", { x: x(index), y: 164, "text-anchor": "middle" }, index));
   });
@@ -61,8 +62,10 @@ function showSuspect({ name, growth_bytes, owner, types, path, lines }, rank) {
 }
 
 function showSuspects() {
-  const note = data.suspects ? "Nothing grew." : "That takes two snapshots or more.";
-  byId("suspects").append(...(data.suspects?.length ? data.suspects.map(showSuspect) : [make("p", { class: "note" }, note)]));
+  const note = (text) => make("p", { class: "note" }, text);
+  const whyNone = data.no_verdict ? `No verdict: ${data.no_verdict}.` : "That takes two snapshots or more.";
+  const found = data.suspects?.length ? data.suspects.map(showSuspect) : [note(data.suspects ? "Nothing grew." : whyNone)];
+  byId("suspects").append(...found, data.caveats ? note(data.caveats) : "");
 }
 
 function showLines() {

@@ -5,18 +5,20 @@ mod language;
 
 use std::io::{self, BufRead, IsTerminal};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use editor::Editor;
 use heapwalk::Graph;
 use language::{Command, HELP, List};
 use serde_json::json;
 
 use crate::output::{Answer, complain, is_closed_pipe};
-use crate::queries::{self, Exclusions, Page};
-use crate::subject::Timeline;
+use crate::queries::{self, Exclusions, Page, with_caveats};
+use crate::subject::{Comparison, NoVerdict, Timeline};
 
 struct Shell {
     timeline: Timeline,
+    /// The snapshot that the user chose, if any.
+    chosen: Option<usize>,
     current: usize,
     graph: Option<Graph>,
     exclusions: Exclusions,
@@ -25,15 +27,23 @@ struct Shell {
     is_json: bool,
 }
 
-/// A command that fails is reported, and the next one runs.
+/// A command that fails is reported, and the next one runs. A script that got no verdict fails at its end.
 pub(crate) fn run(timeline: Timeline, snapshot: Option<usize>, is_json: bool) -> Result<()> {
     let current = timeline.choose(snapshot)?;
-    let mut shell =
-        Shell { timeline, current, graph: None, exclusions: Exclusions::default(), shown: None, is_json };
+    let mut shell = Shell {
+        timeline,
+        chosen: snapshot,
+        current,
+        graph: None,
+        exclusions: Exclusions::default(),
+        shown: None,
+        is_json,
+    };
     let mut editor = io::stdin().is_terminal().then(Editor::new).transpose()?;
     if editor.is_some() {
         eprintln!("Snapshots run from 0 to {}. `help` lists the commands.", shell.timeline.count() - 1);
     }
+    let mut lacks_verdict = false;
     loop {
         let line = match &mut editor {
             Some(editor) => {
@@ -52,15 +62,20 @@ pub(crate) fn run(timeline: Timeline, snapshot: Option<usize>, is_json: bool) ->
                 .map(|line| String::from_utf8_lossy(&line).into_owned()),
         };
         let outcome = match line.as_deref().map(language::parse) {
-            None | Some(Ok(Command::Exit)) => return Ok(()),
+            None | Some(Ok(Command::Exit)) => break,
             Some(command) => command.and_then(|command| shell.obey(command)),
         };
         match outcome {
             Ok(answer) => answer.iter().try_for_each(|answer| answer.print(is_json))?,
-            Err(error) if is_closed_pipe(&error) => return Ok(()),
-            Err(error) => complain("error", format_args!("{error:#}")),
+            Err(error) if is_closed_pipe(&error) => break,
+            Err(error) => {
+                lacks_verdict |= error.is::<NoVerdict>();
+                complain("error", format_args!("{error:#}"));
+            }
         }
     }
+    ensure!(!lacks_verdict || editor.is_some(), "a comparison had no verdict");
+    Ok(())
 }
 
 impl Shell {
@@ -103,17 +118,19 @@ impl Shell {
             Command::Count(filter) => return queries::count(self.graph()?, &filter).map(Some),
             Command::Path(id) => return queries::path(self.graph()?, id).map(Some),
             Command::Help => return Ok(Some(Answer { text: HELP.into(), json: json!({"help": HELP}) })),
-            Command::Snapshot(index) if index != self.current => {
-                // Ids mean nothing in another snapshot.
-                self.current = self.timeline.choose(Some(index))?;
-                (self.graph, self.shown, self.exclusions) = Default::default();
+            Command::Snapshot(index) => {
+                if self.timeline.choose(Some(index))? != self.current {
+                    // Ids mean nothing in another snapshot.
+                    (self.graph, self.shown, self.exclusions) = Default::default();
+                }
+                (self.chosen, self.current) = (Some(index), index);
                 return Ok(None);
             }
             Command::Forget(index) if self.timeline.choose(index.or(Some(self.current)))? == self.current => {
                 self.graph = None;
                 return Ok(None);
             }
-            Command::Snapshot(_) | Command::Forget(_) | Command::Nothing | Command::Exit => return Ok(None),
+            Command::Forget(_) | Command::Nothing | Command::Exit => return Ok(None),
             Command::ExcludeNode(id) => exclusions.nodes.push(id),
             Command::ExcludeLabel(label) => exclusions.labels.push(label),
             Command::ExcludeNothing => exclusions = Exclusions::default(),
@@ -129,19 +146,31 @@ impl Shell {
             List::Find(ref filter) => queries::find(self.graph()?, filter, page)?,
             List::Show(id) => queries::show(self.graph()?, id, page)?,
             List::Retainers(id) => queries::retainers(self.graph()?, id, page)?,
-            List::Diff(earlier) => {
-                let sides = [self.timeline.choose(Some(earlier))?, self.current];
-                self.graph = None;
-                queries::diff(|side| self.timeline.load(sides[side]), page)?
-            }
+            List::Diff(other) => self.diff(other, page)?,
             List::Leaks => {
-                let (first, last) = self.timeline.span(None, Some(self.current))?;
                 self.graph = None;
-                let (leaks, graph) = (self.timeline.leaks_before(first, last)?, self.timeline.load(last)?);
-                queries::leaks(&graph, &leaks.suspects(&graph), page)
+                let (comparison, leaks) = Comparison::for_leaks(&mut self.timeline, None, self.chosen)?;
+                let graph = self.timeline.load(comparison.ends()[1])?;
+                with_caveats(queries::leaks(&graph, &leaks.suspects(&graph), page), &comparison)
             }
         };
         self.shown = Some((list, page));
         Ok(answer)
+    }
+
+    /// From `other` to the current snapshot, whichever is the earlier.
+    fn diff(&mut self, other: usize, page: Page) -> Result<Answer> {
+        self.graph = None;
+        if other == self.current {
+            return queries::diff(|_| self.timeline.load(other), page);
+        }
+        let is_backwards = other > self.current;
+        let (from, to) = if is_backwards { (self.current, Some(other)) } else { (other, self.chosen) };
+        let comparison = Comparison::of_ends(&mut self.timeline, Some(from), to)?;
+        let mut sides = comparison.ends();
+        if is_backwards {
+            sides.reverse();
+        }
+        Ok(with_caveats(queries::diff(|side| self.timeline.load(sides[side]), page)?, &comparison))
     }
 }

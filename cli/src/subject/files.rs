@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 use heapwalk::__analyzer::Profile;
 
-use super::{Subject, Timeline, View, Weighed};
+use super::{Comparison, Subject, Timeline, View, Weighed};
 use crate::formats::{self, Opened};
 use crate::output::warn;
 
@@ -47,12 +47,19 @@ impl Files {
     }
 
     /// The stacks of two snapshots or two profiles, in one metric. The earlier come first.
-    pub(crate) fn two(self, from: Option<usize>, to: Option<usize>, view: &View) -> Result<[Weighed; 2]> {
-        let [mut earlier, mut later] = match self {
+    /// Profiles have no `Comparison`, since there is nothing to choose.
+    pub(crate) fn two(
+        self,
+        from: Option<usize>,
+        to: Option<usize>,
+        view: &View,
+    ) -> Result<([Weighed; 2], Option<Comparison>)> {
+        let ([mut earlier, mut later], comparison) = match self {
             Self::Heaps(mut timeline) => {
-                let (first, last) = timeline.span(from, to)?;
+                let comparison = Comparison::of_ends(&mut timeline, from, to)?;
+                let [first, last] = comparison.ends();
                 let mut side = |index| view.of(Subject::Heap(Box::new(timeline.load(index)?)));
-                [side(first)?, side(last)?]
+                ([side(first)?, side(last)?], Some(comparison))
             }
             Self::Profiles(profiles) => {
                 ensure!(from.is_none() && to.is_none(), "a profile has no snapshots to choose from");
@@ -60,7 +67,8 @@ impl Files {
                     bail!("this needs two profiles")
                 };
                 let view = view.with_metric_of_both(&earlier, &later)?;
-                [view.of(Subject::Profile(Box::new(earlier)))?, view.of(Subject::Profile(Box::new(later)))?]
+                let side = |profile| view.of(Subject::Profile(Box::new(profile)));
+                ([side(earlier)?, side(later)?], None)
             }
         };
         let decimals = earlier.metric().decimals.max(later.metric().decimals);
@@ -69,7 +77,7 @@ impl Files {
             refine(&mut earlier) && refine(&mut later),
             "the weights have too many digits to be compared"
         );
-        Ok([earlier, later])
+        Ok(([earlier, later], comparison))
     }
 
     /// One snapshot, or the only profile.

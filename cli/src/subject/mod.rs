@@ -1,11 +1,15 @@
 //! What a question is about: which files, which of their snapshots, which node, seen in which way.
 
+mod comparison;
 mod files;
+mod gaps;
 mod ids;
 mod timeline;
 mod view;
 
+pub(crate) use comparison::{Comparison, NoVerdict};
 pub(crate) use files::Files;
+pub(crate) use gaps::Gaps;
 pub(crate) use ids::{id, with_id};
 pub(crate) use timeline::Timeline;
 pub(crate) use view::{Subject, View, Weighed};

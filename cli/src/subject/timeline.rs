@@ -1,28 +1,38 @@
 //! The snapshots of several files, as one series.
 
 use anyhow::Result;
-use heapwalk::{Graph, Leaks};
+use heapwalk::Graph;
 
+use super::gaps::Gaps;
 use crate::formats::{HeapFile, Summary};
-
-/// Of a longer series, so many are compared, evenly spaced.
-const MOST_COMPARED: usize = 8;
+use crate::output::warn;
 
 pub(crate) struct Timeline {
-    pub(crate) files: Vec<HeapFile>,
-    /// A file's index, and a snapshot's within it.
-    snapshots: Vec<(usize, usize)>,
-    /// Those that only loading could give.
-    summaries: Vec<Option<Summary>>,
+    files: Vec<HeapFile>,
+    snapshots: Vec<Snapshot>,
+    /// The snapshot that was last read only for its gaps. It is often the next to be wanted.
+    looked_at: Option<(usize, Box<Graph>)>,
+}
+
+#[derive(Default)]
+struct Snapshot {
+    file: usize,
+    index_in_file: usize,
+    /// These are known once it has been read.
+    summary: Option<Summary>,
+    gaps: Option<Gaps>,
 }
 
 impl Timeline {
     pub(crate) fn new(files: Vec<HeapFile>) -> Self {
-        let snapshots: Vec<_> = (0..)
-            .zip(&files)
-            .flat_map(|(place, file)| (0..file.count()).map(move |index| (place, index)))
-            .collect();
-        Self { files, summaries: vec![None; snapshots.len()], snapshots }
+        let snapshots = files.iter().enumerate().flat_map(|(file, heaps)| {
+            (0..heaps.count()).map(move |index_in_file| Snapshot {
+                file,
+                index_in_file,
+                ..Snapshot::default()
+            })
+        });
+        Self { snapshots: snapshots.collect(), files, looked_at: None }
     }
 
     pub(crate) fn count(&self) -> usize {
@@ -44,16 +54,45 @@ impl Timeline {
         Ok(index.unwrap_or(0)..=self.choose(index)?)
     }
 
+    /// Warns if it is incomplete.
     pub(crate) fn load(&mut self, index: usize) -> Result<Graph> {
-        let (file, within) = self.snapshots[index];
-        let graph = self.files[file].load(within)?;
-        self.summaries[index] = Some(Summary::of(&graph));
+        let graph = self.read(index)?;
+        if let Some(gap) = graph.size().gaps().first() {
+            let Snapshot { file, index_in_file, .. } = self.snapshots[index];
+            let name = self.files[file].path.display();
+            warn(format_args!("{name}: snapshot {index_in_file} is incomplete; its first gap is {gap}"));
+        }
         Ok(graph)
     }
 
+    fn read(&mut self, index: usize) -> Result<Graph> {
+        if let Some((_, graph)) = self.looked_at.take().filter(|&(looked_at, _)| looked_at == index) {
+            return Ok(*graph);
+        }
+        let snapshot = &mut self.snapshots[index];
+        let graph = self.files[snapshot.file].load(snapshot.index_in_file)?;
+        (snapshot.summary, snapshot.gaps) = (Some(Summary::of(&graph)), Some(Gaps::of(graph.size())));
+        Ok(graph)
+    }
+
+    /// Reads the snapshot only if its file says that it has some.
+    pub(super) fn gaps(&mut self, index: usize) -> Result<Gaps> {
+        let Snapshot { file, index_in_file, ref gaps, .. } = self.snapshots[index];
+        if gaps.is_none() && self.files[file].has_gaps(index_in_file) {
+            self.looked_at = Some((index, Box::new(self.read(index)?)));
+        }
+        Ok(self.snapshots[index].gaps.clone().unwrap_or_default())
+    }
+
+    /// Whether it is the last whole snapshot of a file that is cut off.
+    pub(super) fn is_cut_after(&self, index: usize) -> bool {
+        let Snapshot { file, index_in_file, .. } = self.snapshots[index];
+        self.files[file].is_cut && index_in_file + 1 == self.files[file].count()
+    }
+
     pub(crate) fn summary(&mut self, index: usize) -> Result<Summary> {
-        let (file, within) = self.snapshots[index];
-        match self.files[file].summary(within)?.or_else(|| self.summaries[index].clone()) {
+        let Snapshot { file, index_in_file, ref summary, .. } = self.snapshots[index];
+        match self.files[file].summary(index_in_file)?.or_else(|| summary.clone()) {
             Some(summary) => Ok(summary),
             None => self.load(index).map(|graph| Summary::of(&graph)),
         }
@@ -64,25 +103,5 @@ impl Timeline {
         indexes: impl IntoIterator<Item = usize>,
     ) -> Result<Vec<(usize, Summary)>> {
         indexes.into_iter().map(|index| Ok((index, self.summary(index)?))).collect()
-    }
-
-    /// Tallies snapshots from `first` up to `last`, which the caller loads.
-    pub(crate) fn leaks_before(&mut self, first: usize, last: usize) -> Result<Leaks> {
-        let (mut leaks, steps) = (Leaks::default(), (last - first).min(MOST_COMPARED - 1));
-        for step in 0..steps {
-            leaks.add(&self.load(first + step * (last - first) / steps)?);
-        }
-        Ok(leaks)
-    }
-
-    /// The first and the last snapshot to compare.
-    pub(crate) fn span(&self, first: Option<usize>, last: Option<usize>) -> Result<(usize, usize)> {
-        anyhow::ensure!(
-            self.count() > 1,
-            "there is only one snapshot, and this needs two: give a series, or several files"
-        );
-        let (first, last) = (self.choose(first.or(Some(0)))?, self.choose(last)?);
-        anyhow::ensure!(first < last, "snapshot {first} does not come before snapshot {last}");
-        Ok((first, last))
     }
 }

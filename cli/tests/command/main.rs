@@ -2,11 +2,14 @@
 
 #[path = "../common.rs"]
 mod common;
+mod comparisons;
 mod files;
+mod folded_names;
 mod lsp;
 mod moar;
 mod pictures;
 mod plumbing;
+mod pprof;
 mod profiles;
 mod queries;
 mod shell;

@@ -14,6 +14,7 @@ mod profilegc;
 mod valgrind;
 
 use anyhow::{Result, ensure};
+pub(crate) use folded::folded_line;
 use heapwalk::__analyzer::{Frame, Profile};
 use lines::Lines;
 
@@ -108,6 +109,14 @@ const WITH_HEADERS: [(Begins, Reader); 7] = [
     (instruments::begins, instruments::read),
     (perf::begins, perf::read),
 ];
+
+/// Whether a file that has this line could be taken for another format than folded text.
+fn may_be_header(line: &str) -> bool {
+    let has_magic =
+        [super::moar::MAGIC, super::PERF_MAGIC].iter().any(|magic| line.as_bytes().starts_with(magic));
+    let may_be_json = line.starts_with('{') && line.contains('"');
+    has_magic || may_be_json || WITH_HEADERS.iter().any(|(begins, _)| begins(line, ""))
+}
 
 /// With its warnings. `None` if the input is no profile.
 pub(super) fn read(input: &mut Input) -> Result<Option<(Profile, Vec<String>)>> {

@@ -25,6 +25,9 @@ struct File {
     functions: Vec<Function>,
     #[prost(bytes = "vec", repeated, tag = 6)]
     strings: Vec<Vec<u8>>,
+    /// The name of the type to show, or 0 for the last.
+    #[prost(uint64, tag = 14)]
+    default_type: u64,
 }
 
 #[derive(Message)]
@@ -58,6 +61,8 @@ struct Location {
     id: u64,
     #[prost(uint64, tag = 2)]
     mapping: u64,
+    #[prost(uint64, tag = 3)]
+    address: u64,
     /// The innermost comes first.
     #[prost(message, repeated, tag = 4)]
     lines: Vec<Line>,
@@ -77,6 +82,9 @@ struct Function {
     id: u64,
     #[prost(uint64, tag = 2)]
     name: u64,
+    /// As the linker has it.
+    #[prost(uint64, tag = 3)]
+    system_name: u64,
     #[prost(uint64, tag = 4)]
     file: u64,
 }
@@ -150,13 +158,16 @@ pub(super) fn read(input: &mut Input, reading: &mut Reading) -> Result<()> {
 
     let functions: HashMap<_, _> = file.functions.iter().map(|function| (function.id, function)).collect();
     let modules: HashMap<_, _> = file.mappings.iter().map(|mapping| (mapping.id, mapping.file)).collect();
-    let mut locations = HashMap::new();
+    let (mut locations, mut module_by_address) = (HashMap::new(), HashMap::new());
     for location in &file.locations {
         let bare =
             Frame { module: text(modules.get(&location.mapping).copied().unwrap_or(0))?, ..Frame::default() };
         let frame = |&Line { function, line }: &Line| match functions.get(&function) {
             Some(found) => Ok(Frame {
-                name: text(found.name)?,
+                name: match text(found.name)? {
+                    0 => text(found.system_name)?,
+                    name => name,
+                },
                 file: text(found.file)?,
                 line: line.try_into().unwrap_or(0),
                 ..bare
@@ -166,7 +177,17 @@ pub(super) fn read(input: &mut Input, reading: &mut Reading) -> Result<()> {
                 .with_context(|| format!("function {function} is missing")),
         };
         let frames = location.lines.iter().map(frame).chain(location.lines.is_empty().then_some(Ok(bare)));
-        locations.insert(location.id, frames.collect::<Result<Vec<_>>>()?);
+        let mut frames = frames.collect::<Result<Vec<_>>>()?;
+        // Without a name, only its address tells a frame from the others.
+        for frame in frames.iter_mut().filter(|frame| frame.name == 0 && location.address != 0) {
+            let names = &mut reading.profile.names;
+            let mut name = format!("{:#x}", location.address);
+            if *module_by_address.entry(location.address).or_insert(frame.module) != frame.module {
+                name += &format!(" in {}", names.text(frame.module));
+            }
+            frame.name = names.intern(&name);
+        }
+        locations.insert(location.id, frames);
     }
     let lost = is_cut.then(|| vec![Frame::default()]);
     for (place, sample) in (1..).zip(&file.samples) {
@@ -189,7 +210,15 @@ pub(super) fn read(input: &mut Input, reading: &mut Reading) -> Result<()> {
             )?;
         }
     }
-    // Go lists a count before its bytes.
-    reading.profile.metrics.sort_by_key(|metric| metric.unit != "bytes");
+    // As in pprof itself, the last type is shown unless the file names one of them.
+    let wanted = text(file.default_type).unwrap_or(0);
+    let named =
+        file.types.iter().position(|found| wanted != 0 && text(found.name).is_ok_and(|name| name == wanted));
+    let metrics = &mut reading.profile.metrics;
+    if let Some(default) = named.or(metrics.len().checked_sub(1)) {
+        metrics[..=default].rotate_right(1);
+        // Go lists a count before its bytes.
+        metrics[1..].sort_by_key(|metric| metric.unit != "bytes");
+    }
     Ok(())
 }

@@ -1,7 +1,11 @@
 //! Folded stacks: `outer;inner 12`. They have no header.
 
+mod spelling;
+
 use anyhow::{Context, Result, ensure};
 use heapwalk::__analyzer::Frame;
+pub(crate) use spelling::folded_line;
+use spelling::unspelled;
 
 use super::lines::{Lines, is_prompt};
 use super::{Reading, file_and_line, split_brackets};
@@ -10,12 +14,25 @@ use crate::output::short;
 /// Further digits behind the point are cut.
 const MOST_DECIMALS: usize = 6;
 
-/// The stack, and a word that looks like a number.
-fn parts(line: &str) -> Option<(&str, &str)> {
+/// What comes before a last word that looks like a number, and that word.
+fn split_weight(line: &str) -> Option<(&str, &str)> {
     let (stack, weight) = line.rsplit_once([' ', '\t'])?;
     let is_number = weight.ends_with(|last: char| last.is_ascii_digit()) && weight.parse::<f64>().is_ok();
-    let is_other = is_prompt(line) || line.starts_with("# ") || line.contains('\0');
-    (is_number && !is_other).then(|| (stack.trim_end(), weight))
+    is_number.then(|| (stack.trim_end(), weight))
+}
+
+/// The stack and its weight, unless the line is something else.
+fn parts(line: &str) -> Option<(&str, &str)> {
+    split_weight(line).filter(|_| !is_prompt(line) && !is_comment(line) && !line.contains('\0'))
+}
+
+fn is_comment(line: &str) -> bool {
+    line.starts_with("# ")
+}
+
+/// As in `Orders: 500`, which a program printed.
+fn is_figure_title(stack: &str) -> bool {
+    stack.ends_with([':', '=']) && !stack.contains(';')
 }
 
 /// Some line has several frames, or the last has one.
@@ -52,17 +69,20 @@ fn ends_array(rest: &str) -> bool {
     rest.split_once(']').is_some_and(|(length, _)| !length.contains('['))
 }
 
-/// A name, perhaps with a label, and perhaps with `(file)` or `(file:line)`.
-fn frame(reading: &mut Reading, text: &str) -> Frame {
+/// The name, file and line of `name (file)` or `name (file:line)`.
+fn located(text: &str) -> Option<(&str, (&str, u32))> {
     let is_file = |place: &str| {
         !place.contains([' ', '('])
             && place.rsplit_once('.').is_some_and(|(_, end)| end.starts_with(char::is_alphabetic))
     };
-    let located = split_brackets(text).and_then(|(name, place)| {
-        Some((name, file_and_line(place).or(is_file(place).then_some((place, 0)))?))
-    });
-    let (name, (file, line)) = located.unwrap_or((text, ("", 0)));
-    reading.frame(name, file, line, "")
+    let (name, place) = split_brackets(text)?;
+    Some((name, file_and_line(place).or(is_file(place).then_some((place, 0)))?))
+}
+
+/// A name, perhaps with a label, and perhaps with a file.
+fn frame(reading: &mut Reading, text: &str) -> Frame {
+    let (name, (file, line)) = located(text).unwrap_or((text, ("", 0)));
+    reading.frame(&unspelled(name), file, line, "")
 }
 
 /// The digits, and how many lie behind the point.
@@ -93,15 +113,20 @@ pub(super) fn read(lines: &mut Lines<'_>, reading: &mut Reading) -> Result<()> {
     let (mut doubtful, mut has_begun, mut others, mut are_all_double) = (Vec::new(), false, 0, true);
     let is_cut = lines.each(|line, at| {
         are_all_double &= parts(line).is_none_or(|(stack, _)| parts(stack).is_some());
-        match parts(line)
-            .filter(|(stack, _)| has_begun || stack.contains(';') || !stack.ends_with([':', '=']))
-        {
+        match parts(line).filter(|(stack, _)| has_begun || !is_figure_title(stack)) {
             Some((stack, weight)) if has_begun => add(stack, weight, reading)?,
             Some((stack, weight)) => {
                 has_begun = stack.contains(';');
                 doubtful.push((at.number, stack.to_owned(), weight.to_owned()));
             }
-            None if line.starts_with("# ") || is_prompt(line) => {}
+            None if is_comment(line) || is_prompt(line) => {
+                if split_weight(line).is_some_and(|(stack, _)| has_begun || stack.contains(';')) {
+                    let (number, line) = (at.number, short(line));
+                    reading.warn(format!(
+                        "line {number}: `{line}` is taken for a comment or a prompt, and left out"
+                    ));
+                }
+            }
             None => {
                 ensure!(!has_begun && !at.is_open, "a stack must end in a space and its weight");
                 let first = doubtful.drain(..).next().map_or(at.number, |(first, ..)| first);

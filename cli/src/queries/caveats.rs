@@ -1,0 +1,43 @@
+//! What an answer says of the snapshots that it compared.
+
+use serde_json::{Value, json};
+
+use super::merged;
+use crate::output::Answer;
+use crate::subject::{Comparison, Gaps};
+
+/// A sentence or three for people, unless the comparison is just what they asked for.
+pub(crate) fn caveats(comparison: &Comparison) -> Option<String> {
+    let [first, last] = comparison.ends();
+    let mut text = format!("This is from snapshot {first} to snapshot {last}.");
+    if !comparison.left_out.0.is_empty() {
+        text += &format!(" Left out as incomplete: {}.", comparison.left_out);
+    }
+    if !comparison.gaps.is_empty() {
+        text += &format!(" What it compares has gaps: {}.", comparison.gaps);
+    }
+    if comparison.is_cut {
+        text += " A file is cut off, so snapshots are lost.";
+    }
+    (!comparison.is_complete()).then_some(text)
+}
+
+pub(crate) fn comparison_json(comparison: &Comparison) -> Value {
+    let reasons = |gaps: &Gaps| Value::from_iter(gaps.reasons().iter().map(ToString::to_string));
+    let left_out =
+        comparison.left_out.0.iter().map(|(index, gaps)| json!({"index": index, "gaps": reasons(gaps)}));
+    json!({
+        "complete": comparison.is_complete(),
+        "compared": comparison.compared,
+        "left_out": Value::from_iter(left_out),
+        "gaps": reasons(&comparison.gaps),
+        "cut_off": comparison.is_cut,
+    })
+}
+
+pub(crate) fn with_caveats(Answer { text, json }: Answer, comparison: &Comparison) -> Answer {
+    Answer {
+        text: text + &caveats(comparison).map_or(String::new(), |caveats| format!("\n{caveats}\n")),
+        json: merged(json, comparison_json(comparison)),
+    }
+}

@@ -1,0 +1,80 @@
+//! The sorts of gap in a snapshot, and what each does to a comparison.
+
+use std::fmt;
+
+use heapwalk::GapReason::{self, *};
+use heapwalk::Size;
+
+/// A size lists only its first gaps, so these are also looked up in its counts.
+const COUNTED: &[GapReason] = &[
+    Null,
+    Misaligned,
+    Unreadable,
+    UnknownHeader,
+    BadLength,
+    Overlap,
+    Locked,
+    UnknownSize,
+    Unsupported,
+    ObjectBudget,
+    TimeBudget,
+    ScratchBudget,
+    OutOfMemory,
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Effect {
+    /// It hides the same parts of the same value in each walk, so what it leaves can be compared.
+    Steady,
+    /// Memory that makes no sense. It is steady if every snapshot has it, and otherwise an accident.
+    Fault,
+    /// It hides another part each time, which would look like growth or hide some.
+    Accident,
+}
+
+fn effect(reason: GapReason) -> Effect {
+    match reason {
+        UnknownSize => Effect::Steady,
+        Locked | Unsupported | ObjectBudget | TimeBudget | ScratchBudget | OutOfMemory => Effect::Accident,
+        _ => Effect::Fault,
+    }
+}
+
+/// Reasons for gaps, each once.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Gaps(Vec<GapReason>);
+
+impl Gaps {
+    pub(super) fn of(size: &Size) -> Self {
+        let mut gaps = Self::default();
+        gaps.extend(size.gaps().iter().map(|gap| gap.reason()));
+        gaps.extend(COUNTED.iter().copied().filter(|&reason| size.gap_count(reason) > 0));
+        gaps
+    }
+
+    pub(super) fn extend(&mut self, reasons: impl IntoIterator<Item = GapReason>) {
+        for reason in reasons {
+            if !self.0.contains(&reason) {
+                self.0.push(reason);
+            }
+        }
+    }
+
+    pub(crate) fn reasons(&self) -> &[GapReason] {
+        &self.0
+    }
+
+    pub(super) fn with_effect(&self, wanted: Effect) -> Self {
+        Self(self.0.iter().copied().filter(|&reason| effect(reason) == wanted).collect())
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+impl fmt::Display for Gaps {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&Vec::from_iter(self.0.iter().map(GapReason::to_string)).join(", "))
+    }
+}
