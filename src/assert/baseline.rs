@@ -9,7 +9,7 @@ use std::{env, fs, io};
 use super::Subject;
 use super::breakdown::Breakdown;
 use super::size::{exact_bytes, heading};
-use crate::model::{Counted, Grouped};
+use crate::model::{Counted, Grouped, inert};
 
 const FORMAT: &str = "heapwalk baseline";
 const VERSION: &str = "1";
@@ -108,11 +108,12 @@ pub fn check_baseline(
     let is_file_name = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
     assert!(
         is_file_name,
-        "a baseline's name has only letters, digits, `-`, `_` and `.`, and `{name}` does not"
+        "a baseline's name has only letters, digits, `-`, `_` and `.`, and `{}` does not",
+        inert(name)
     );
     let (path, heading) = (locate(source.0, source.1, name), heading(subject_name, message));
     let graph = subject.heap_graph();
-    let breakdown = Breakdown::of(&graph);
+    let breakdown = Breakdown::of(&graph, subject.type_names());
     let paths = breakdown.0.iter().map(|(path, weight)| (path.clone(), weight.bytes)).collect();
     let now = Baseline { total: exact_bytes(graph.size(), subject, || heading.clone()), paths };
 
@@ -133,7 +134,7 @@ pub fn check_baseline(
         ),
         Err(error) if error.kind() == io::ErrorKind::NotFound => format!("{takes}, and has no baseline yet"),
         Err(error) => format!("{takes}, and its baseline cannot be read: {error}"),
-        Ok(Err(error)) => format!("{takes}, and its baseline cannot be read: {error}"),
+        Ok(Err(error)) => format!("{takes}, and its baseline cannot be read: {}", inert(&error)),
     };
     let place = if is_ci { " outside CI" } else { "" };
     panic!(

@@ -7,7 +7,7 @@ use std::fmt;
 use hashbrown::HashMap;
 
 use crate::graph::{Edge, Graph};
-use crate::model::Grouped;
+use crate::model::{Grouped, inert};
 
 /// Deeper and further paths go to the one above them.
 const DEEPEST: usize = 16;
@@ -23,53 +23,105 @@ pub(super) struct Weight {
 #[derive(Debug, Default)]
 pub(super) struct Breakdown(pub(super) BTreeMap<String, Weight>);
 
-struct Row<'g> {
-    above: Option<usize>,
+/// What a type's name tells of a node, and so when two nodes are levels of one list or tree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(unreachable_pub)] // A sealed trait names it.
+pub enum TypeNames {
+    /// All of its type, as in Rust. The same field and type further down are a recursion.
+    Exact,
+    /// Perhaps only its shape, as OCaml's `block(tag 0, size 3)` or Haskell's `:`, which unrelated
+    /// values share. Only steps that follow themselves at once are a recursion.
+    Loose,
+}
+
+/// A field, or `[]` for any index, and the type that it leads to.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Step<'g> {
     label: String,
     type_name: &'g str,
+}
+
+impl<'g> Step<'g> {
+    fn along(edge: Edge<'g>) -> Self {
+        let label = edge.label();
+        let is_index = label.starts_with('[') && label.ends_with(']') && !label.contains('.');
+        Self {
+            label: if is_index { "[]".to_owned() } else { label.into_owned() },
+            type_name: edge.target().type_name(),
+        }
+    }
+
+    fn added_to(&self, path: &str) -> String {
+        format!("{path}{}{}", if self.label.starts_with('[') { "" } else { "." }, self.label)
+    }
+}
+
+struct Row<'g> {
+    above: Option<usize>,
+    step: Step<'g>,
     path: String,
     weight: Weight,
 }
 
-#[derive(Default)]
 struct Rows<'g> {
+    type_names: TypeNames,
     rows: Vec<Row<'g>>,
-    below: HashMap<(Option<usize>, String, &'g str), usize>,
+    below: HashMap<(Option<usize>, Step<'g>), usize>,
+    /// For each node that has been seen, the edge that first led to it.
+    first_edges: Vec<Option<Edge<'g>>>,
 }
 
 impl<'g> Rows<'g> {
+    /// The row of an edge's target, given that of its source.
     fn after(&mut self, above: Option<usize>, edge: Edge<'g>) -> usize {
-        let label = edge.label();
-        let is_index = label.starts_with('[') && label.ends_with(']') && !label.contains('.');
-        let (label, type_name) = (if is_index { "[]" } else { &label }, edge.target().type_name());
-        let rows = &mut self.rows;
-        *self.below.entry((above, label.to_owned(), type_name)).or_insert_with(|| {
-            let ancestors = || std::iter::successors(above, |&row| rows[row].above);
-            // A list or a tree is one path, however deep.
-            let repeated =
-                ancestors().find(|&row| rows[row].type_name == type_name && rows[row].label == label);
-            let too_many = above.filter(|_| rows.len() >= MOST_PATHS || ancestors().count() > DEEPEST);
-            repeated.or(too_many).unwrap_or_else(|| {
-                let path = match above.map(|row| rows[row].path.as_str()) {
-                    None => String::new(),
-                    Some(path) if label.starts_with('[') => format!("{path}{label}"),
-                    Some(path) => format!("{path}.{label}"),
-                };
-                rows.push(Row { above, label: label.to_owned(), type_name, path, weight: Weight::default() });
-                rows.len() - 1
-            })
-        })
+        let key = (above, Step::along(edge));
+        if let Some(&row) = self.below.get(&key) {
+            return row;
+        }
+        let ancestors = Vec::from_iter(std::iter::successors(above, |&row| self.rows[row].above));
+        let too_many = above.filter(|_| self.rows.len() >= MOST_PATHS || ancestors.len() > DEEPEST);
+        let row = self.repeated(&key.1, &ancestors).or(too_many).unwrap_or_else(|| {
+            let folded_path = || above.map_or(String::new(), |row| key.1.added_to(&self.rows[row].path));
+            let path = self.unfolded_path(edge).unwrap_or_else(folded_path);
+            self.rows.push(Row { above, step: key.1.clone(), path, weight: Weight::default() });
+            self.rows.len() - 1
+        });
+        self.below.insert(key, row);
+        row
+    }
+
+    /// The row that a step comes back to, so that a list or a tree has few paths, however deep.
+    /// The nearest of the `ancestors` comes first.
+    fn repeated(&self, step: &Step<'g>, ancestors: &[usize]) -> Option<usize> {
+        let steps =
+            Vec::from_iter([step].into_iter().chain(ancestors.iter().map(|&row| &self.rows[row].step)));
+        let comes_back_after = |&length: &usize| match self.type_names {
+            TypeNames::Exact => steps[length] == step,
+            TypeNames::Loose => steps[length..].starts_with(&steps[..length]),
+        };
+        (1..steps.len()).find(comes_back_after).map(|length| ancestors[length - 1])
+    }
+
+    /// Nested pairs look like a list, but only the innermost may have this field. So a new row
+    /// gets the very path of its first node, unless that is too long to be anything but a list.
+    fn unfolded_path(&self, edge: Edge<'g>) -> Option<String> {
+        let upwards =
+            std::iter::successors(Some(edge), |edge| self.first_edges[edge.source()?.id() as usize]);
+        let fields = Vec::from_iter(upwards.take_while(|edge| edge.source().is_some()).take(DEEPEST + 1));
+        (self.type_names == TypeNames::Loose && fields.len() <= DEEPEST)
+            .then(|| fields.into_iter().rfold(String::new(), |path, edge| Step::along(edge).added_to(&path)))
     }
 }
 
 impl Breakdown {
-    pub(super) fn of(graph: &Graph) -> Self {
-        let mut rows = Rows::default();
-        let mut is_seen = vec![false; graph.nodes().len() + 1];
+    pub(super) fn of(graph: &Graph, type_names: TypeNames) -> Self {
+        let first_edges = vec![None; graph.nodes().len() + 1];
+        let mut rows = Rows { type_names, rows: Vec::new(), below: HashMap::new(), first_edges };
         let mut queue: VecDeque<_> = graph.roots().map(|edge| (None, edge)).collect();
         while let Some((above, edge)) = queue.pop_front() {
             let node = edge.target();
-            if !std::mem::replace(&mut is_seen[node.id() as usize], true) {
+            if let unseen @ None = &mut rows.first_edges[node.id() as usize] {
+                *unseen = Some(edge);
                 let row = rows.after(above, edge);
                 rows.rows[row].weight.bytes += node.heap_bytes();
                 rows.rows[row].weight.spare_bytes += node.spare_bytes();
@@ -78,9 +130,11 @@ impl Breakdown {
         }
         let mut breakdown = Self::default();
         for row in rows.rows.iter().filter(|row| row.weight.bytes > 0) {
-            let key = format!("{}: {}", if row.path.is_empty() { "." } else { &row.path }, row.type_name);
+            let key =
+                format!("{}: {}", if row.path.is_empty() { "." } else { &row.path }, row.step.type_name);
             // A key is one line of a baseline, whose spacing may be changed.
-            let weight = breakdown.0.entry(key.split_whitespace().collect::<Vec<_>>().join(" ")).or_default();
+            let weight =
+                breakdown.0.entry(inert(&key.split_whitespace().collect::<Vec<_>>().join(" "))).or_default();
             weight.bytes += row.weight.bytes;
             weight.spare_bytes += row.weight.spare_bytes;
         }

@@ -5,10 +5,12 @@ use std::fmt::Arguments;
 use super::Subject;
 use super::breakdown::Breakdown;
 use super::limit::Limit;
-use crate::model::{Counted, GapReason, Size};
+use crate::model::{Counted, GapReason, Size, inert};
 
 /// The start of every failure's message.
 pub(super) fn heading(name: &str, message: Option<Arguments<'_>>) -> String {
+    // `stringify!` breaks a long expression into lines.
+    let name = inert(&name.replace('\n', " "));
     message.map_or_else(|| format!("`{name}`"), |message| format!("{message}: `{name}`"))
 }
 
@@ -25,7 +27,12 @@ fn try_exact_bytes(
     let graph = subject.heap_graph();
     let size = if graph.size().is_complete() { size } else { graph.size() };
     let release = if size.gap_count(GapReason::Locked) > 0 { "release the lock, or " } else { "" };
-    Err(format!("{} could not be measured whole: {size}\nto accept: {release}skip that field", heading()))
+    let totals = size.to_string().lines().next().unwrap_or_default().to_owned();
+    let gaps = String::from_iter(size.gaps().iter().map(|gap| format!("\n  {}", inert(&gap.to_string()))));
+    Err(format!(
+        "{} could not be measured whole: {totals}{gaps}\nto accept: {release}skip that field",
+        heading()
+    ))
 }
 
 #[track_caller]
@@ -80,7 +87,9 @@ fn check(
     let graph = subject.heap_graph();
     let reached = graph.size().bytes();
     let shared = match graph.size().gaps().last() {
-        Some(gap) => format!("\nthe paths are of a second walk, which is incomplete: {gap}"),
+        Some(gap) => {
+            format!("\nthe paths are of a second walk, which is incomplete: {}", inert(&gap.to_string()))
+        }
         None if reached == bytes => String::new(),
         None => format!("\nwith what it shares: {}", Counted(reached, "byte")),
     };
@@ -88,7 +97,7 @@ fn check(
         "{} {verb} {}, and the limit is {limit}{shared}{}\nto accept: change the limit to `{}`",
         heading(),
         Counted(bytes, "byte"),
-        Breakdown::of(&graph),
+        Breakdown::of(&graph, subject.type_names()),
         limit.allowing(bytes),
     ))
 }
@@ -111,7 +120,7 @@ pub fn check_per_element<S: Subject>(
         table += &format!("\n{:>14.1}  with {}", bytes as f64 / count as f64, Counted(count, "element"));
         let each = bytes.div_ceil(count);
         if !limit.allows_for_each(bytes, count) && worst.as_ref().is_none_or(|(most, _)| each > *most) {
-            worst = Some((each, Breakdown::of(&subject.heap_graph())));
+            worst = Some((each, Breakdown::of(&subject.heap_graph(), subject.type_names())));
         }
     }
     assert!(!table.is_empty(), "there is no count of elements above 0 to check");

@@ -1,3 +1,4 @@
+use super::breakdown::TypeNames;
 use crate::graph::Graph;
 use crate::model::{Runtime, Size};
 use crate::value::{self, Walk};
@@ -18,6 +19,7 @@ pub(super) mod sealed {
         fn heap_size(&self) -> super::Size;
         fn retained_size(&self) -> super::Size;
         fn heap_graph(&self) -> super::Graph;
+        fn type_names(&self) -> super::TypeNames;
     }
 }
 
@@ -32,6 +34,10 @@ impl<T: Walk + ?Sized> sealed::Measured for T {
 
     fn heap_graph(&self) -> Graph {
         value::capture(self)
+    }
+
+    fn type_names(&self) -> TypeNames {
+        TypeNames::Exact
     }
 }
 
@@ -70,5 +76,9 @@ impl<R: Runtime> sealed::Measured for ValueAt<'_, R> {
 
     fn heap_graph(&self) -> Graph {
         self.walker.capture([self.value])
+    }
+
+    fn type_names(&self) -> TypeNames {
+        TypeNames::Loose
     }
 }

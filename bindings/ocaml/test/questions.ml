@@ -91,6 +91,26 @@ let assertions () =
   contains "over it" "`cache` takes 2,536 bytes, and the limit is at most 2,535 bytes" (outcome 2535 value);
   contains "the heaviest path" "2,376  .0.1: block(tag 0, size 2)" (outcome 2535 value)
 
+type account = { id : int; name : bytes; limit : int }
+
+(* Blocks of one tag and size need not be of one type. *)
+let unrelated_blocks () =
+  let failure value = try assert_size ~at_most:0 value; "passed" with error -> Printexc.to_string error in
+  let handler size =
+    let account = Sys.opaque_identity { id = n; name = Bytes.create size; limit = n } in
+    Sys.opaque_identity (fun () -> account.id + account.limit + Bytes.length account.name)
+  in
+  (* Both are in one bucket, whose cells have three fields too. The first comes second. *)
+  let table = Hashtbl.create 1 in
+  List.iter (fun size -> Hashtbl.add table n (handler size)) [ 9_991; 991 ];
+  let message = failure table in
+  let bucket = Printf.sprintf ".1.%d" (Hashtbl.hash n land 15) in
+  contains "through a second cell" ("10,000  " ^ bucket ^ ".2.1.2.1: string") message;
+  contains "through the first" ("1,000  " ^ bucket ^ ".1.2.1: string") message;
+  contains "the record has its own row" ("32  " ^ bucket ^ ".2.1.2: block(tag 0, size 3)") message;
+  contains "nested pairs are no list" "1,000  .1.1.1.1: string" (failure (n, (n, (n, (n, Bytes.create 991)))));
+  contains "a list of lists" "24,000  .1.0.1: block(tag 0, size 2)" (failure (List.init 11 (fun _ -> cells 101)))
+
 (* OCaml 4 needs its own handler for SIGSEGV to raise it. *)
 let stack_overflow () =
   let rec deepen depth = 1 + deepen (depth + 1) in
@@ -135,4 +155,4 @@ let labels_and_flame_graphs () =
 
 let run () =
   List.iter (fun test -> test ())
-    [ with_options; retained_sizes; graphs; assertions; stack_overflow; many_small_results; snapshots; labels_and_flame_graphs ]
+    [ with_options; retained_sizes; graphs; assertions; unrelated_blocks; stack_overflow; many_small_results; snapshots; labels_and_flame_graphs ]
