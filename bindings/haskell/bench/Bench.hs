@@ -10,17 +10,15 @@ import Control.Monad (forM_, replicateM, replicateM_, unless, void)
 import Data.List (foldl', sort, transpose)
 import qualified Data.Map.Strict as Map
 import Foreign (freeStablePtr, newStablePtr)
-import Foreign.C (CInt (..), CSize (..))
 import GHC.Clock (getMonotonicTime)
 import GHC.Exts.Heap (Box (..), allClosures, asBox, getClosureData)
 import HeapWalk
 import HeapWalk.Graph
+import PeakMemory
 import System.Environment (getArgs, getExecutablePath)
 import System.Mem (performMajorGC)
 import System.Process (readProcess)
 import Text.Printf (printf)
-
-foreign import ccall unsafe "malloc_trim" mallocTrim :: CSize -> IO CInt
 
 main :: IO ()
 main = do
@@ -79,7 +77,7 @@ large bytesEach build = do
   larger <- evaluate (build 10000000)
   performMajorGC
   [tenTimes, tenfold] <- medians 5 [replicateM_ 10 (walk expected value), void (walk (10 * expected) larger)]
-  putStrLn (unwords (map show [gc, once, scratch / fromIntegral expected, graph, graphBytes / fromIntegral (sizeObjects size), 10 * tenfold / tenTimes]))
+  putStrLn (unwords (map show [gc, once, fromIntegral scratch / fromIntegral expected, graph, fromIntegral graphBytes / fromIntegral (sizeObjects size), 10 * tenfold / tenTimes]))
 
 small :: IO ()
 small = do
@@ -114,17 +112,3 @@ medians rounds actions = map ((!! (rounds `div` 2)) . sort) . transpose <$> repl
       start <- getMonotonicTime
       () <- action
       subtract start <$> getMonotonicTime
-
--- | How far an action raises resident memory at its peak, as the kernel sees it.
-withPeakGrowth :: IO a -> IO (a, Double)
-withPeakGrowth action = do
-  _ <- mallocTrim 0
-  writeFile "/proc/self/clear_refs" "5"
-  before <- peak
-  outcome <- action
-  after <- peak
-  pure (outcome, after - before)
-  where
-    peak = do
-      status <- readFile "/proc/self/status"
-      evaluate (1024 * sum [read kibibytes | ["VmHWM:", kibibytes, _] <- map words (lines status)])

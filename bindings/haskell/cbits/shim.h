@@ -13,15 +13,30 @@
 char *heapwalk_hs_message(const char *text);
 char *heapwalk_hs_outcome(heapwalk_status status);
 
+#if HAS_PAUSE_AND_IPE
+/* For a safe call, and for one thread at a time. Null if the RTS is shutting down. */
+PauseToken *heapwalk_hs_pause(void);
+void heapwalk_hs_resume(PauseToken *pause);
+#define SHUTTING_DOWN "the runtime is shutting down"
+#endif
+
 char *heapwalk_hs_walker_new(heapwalk_walker **out);
 char *heapwalk_hs_enable_locations(heapwalk_walker *walker);
 
 /* The values are the roots, and then the values to skip. For a retained size the
- * first root is the value. `names` is null, or names the roots. */
-enum heapwalk_hs_job { HEAPWALK_HS_MEASURE, HEAPWALK_HS_RETAINED, HEAPWALK_HS_CAPTURE };
-char *heapwalk_hs_walk(heapwalk_walker *walker, enum heapwalk_hs_job job, const StgStablePtr *values,
+ * first root is the value. `names` is null, or names the roots. A check is of
+ * the first root, and its result is a text for the caller to free: why it failed,
+ * or nothing. Only the check of a size reads `limit`. */
+enum heapwalk_hs_job {
+    HEAPWALK_HS_MEASURE,
+    HEAPWALK_HS_RETAINED,
+    HEAPWALK_HS_CAPTURE,
+    HEAPWALK_HS_CHECK_SIZE,
+    HEAPWALK_HS_CHECK_NO_THUNKS
+};
+char *heapwalk_hs_walk(heapwalk_walker *walker, enum heapwalk_hs_job job, int64_t limit, const StgStablePtr *values,
                        const char *const *names, size_t root_count, size_t skip_count, void *out);
-char *heapwalk_hs_walk_paused(heapwalk_walker *walker, enum heapwalk_hs_job job, const StgStablePtr *values,
+char *heapwalk_hs_walk_paused(heapwalk_walker *walker, enum heapwalk_hs_job job, int64_t limit, const StgStablePtr *values,
                               const char *const *names, size_t root_count, size_t skip_count, void *out);
 char *heapwalk_hs_capture_heap(heapwalk_walker *walker, const StgStablePtr *skipped, size_t skip_count,
                                heapwalk_graph **out);

@@ -25,20 +25,33 @@ heapwalk_status heapwalk_hs_skip_values(heapwalk_walker *walker, const StgStable
     return status;
 }
 
-static heapwalk_status run(const heapwalk_walker *walker, enum heapwalk_hs_job job, const heapwalk_root *roots,
-                           size_t count, void *out) {
+/* A check that fails has done its job. */
+static heapwalk_status verdict(heapwalk_status status, char **out) {
+    if (status != HEAPWALK_OK && status != HEAPWALK_CHECK_FAILED)
+        return status;
+    *out = heapwalk_hs_message(status == HEAPWALK_OK ? "" : heapwalk_last_error());
+    return HEAPWALK_OK;
+}
+
+static heapwalk_status run(const heapwalk_walker *walker, enum heapwalk_hs_job job, int64_t limit,
+                           const heapwalk_root *roots, size_t count, void *out) {
     switch (job) {
     case HEAPWALK_HS_MEASURE:
         return heapwalk_measure(walker, roots, count, out);
     case HEAPWALK_HS_RETAINED:
         return heapwalk_retained(walker, roots, roots + 1, count - 1, out);
+    case HEAPWALK_HS_CHECK_SIZE:
+        /* Nothing meets a negative limit. */
+        return verdict(heapwalk_check_size(walker, roots, limit < 0 ? "<" : "<=", limit < 0 ? 0 : limit), out);
+    case HEAPWALK_HS_CHECK_NO_THUNKS:
+        return verdict(heapwalk_check_no_thunks(walker, roots), out);
     default:
         return heapwalk_capture(walker, roots, count, out);
     }
 }
 
 /* For an unsafe call. */
-char *heapwalk_hs_walk(heapwalk_walker *walker, enum heapwalk_hs_job job, const StgStablePtr *values,
+char *heapwalk_hs_walk(heapwalk_walker *walker, enum heapwalk_hs_job job, int64_t limit, const StgStablePtr *values,
                        const char *const *names, size_t root_count, size_t skip_count, void *out) {
     heapwalk_root *roots = malloc((root_count + 1) * sizeof *roots);
     if (!roots)
@@ -47,21 +60,23 @@ char *heapwalk_hs_walk(heapwalk_walker *walker, enum heapwalk_hs_job job, const 
         roots[index] = (heapwalk_root){sizeof *roots, address_of(values[index]), names ? names[index] : NULL, NULL};
     heapwalk_status status = heapwalk_hs_skip_values(walker, values + root_count, skip_count);
     if (status == HEAPWALK_OK)
-        status = run(walker, job, roots, root_count, out);
+        status = run(walker, job, limit, roots, root_count, out);
     free(roots);
     return heapwalk_hs_outcome(status);
 }
 
 /* For a safe call, which saves the caller's own stack pointer. Without
  * -threaded, such a call is a pause by itself. */
-char *heapwalk_hs_walk_paused(heapwalk_walker *walker, enum heapwalk_hs_job job, const StgStablePtr *values,
+char *heapwalk_hs_walk_paused(heapwalk_walker *walker, enum heapwalk_hs_job job, int64_t limit, const StgStablePtr *values,
                               const char *const *names, size_t root_count, size_t skip_count, void *out) {
     if (!rtsSupportsBoundThreads())
-        return heapwalk_hs_walk(walker, job, values, names, root_count, skip_count, out);
+        return heapwalk_hs_walk(walker, job, limit, values, names, root_count, skip_count, out);
 #if HAS_PAUSE_AND_IPE
-    PauseToken *pause = rts_pause();
-    char *outcome = heapwalk_hs_walk(walker, job, values, names, root_count, skip_count, out);
-    rts_resume(pause);
+    PauseToken *pause = heapwalk_hs_pause();
+    if (!pause)
+        return heapwalk_hs_message(SHUTTING_DOWN);
+    char *outcome = heapwalk_hs_walk(walker, job, limit, values, names, root_count, skip_count, out);
+    heapwalk_hs_resume(pause);
     return outcome;
 #else
     return heapwalk_hs_message("entering threads under -threaded needs GHC 9.2 or later");

@@ -44,15 +44,37 @@ static void add_stable(void *context, StgClosure *closure) {
         add(roots, closure, "stable pointer");
 }
 
+static void add_weak_list(struct roots *roots, StgWeak *weak) {
+    for (; weak; weak = weak->link)
+        add(roots, weak, "weak pointer");
+}
+
 /* A weak pointer lives as long as its key, whether or not anything points at it.
  * `generation` is larger under -threaded than we can see, so follow `to`. */
 static void add_weak_pointers(struct roots *roots) {
     for (generation *gen = g0;; gen = gen->to) {
-        for (StgWeak *weak = gen->weak_ptr_list; weak; weak = weak->link)
-            add(roots, weak, "weak pointer");
+        add_weak_list(roots, gen->weak_ptr_list);
         if (gen == oldest_gen)
             break;
     }
+}
+
+/* No header declares these, and an RTS that is a shared library hides them: their addresses are then null. */
+extern StgWeak *nonmoving_weak_ptr_list __attribute__((weak)), *nonmoving_old_weak_ptr_list __attribute__((weak));
+extern StgTSO *nonmoving_old_threads __attribute__((weak));
+
+/* The nonmoving collector takes the oldest generation's weak pointers for good, and its threads for as long
+ * as it marks. A pause waits for the marking to end, but in 9.6 it can come just before the marking begins. */
+static void add_nonmoving_lists(struct roots *roots) {
+    if (!&nonmoving_weak_ptr_list || !&nonmoving_old_weak_ptr_list || !&nonmoving_old_threads) {
+        /* A root that is null makes a gap. */
+        add(roots, NULL, "weak pointer");
+        return;
+    }
+    add_weak_list(roots, nonmoving_weak_ptr_list);
+    add_weak_list(roots, nonmoving_old_weak_ptr_list);
+    for (StgTSO *thread = nonmoving_old_threads; thread != END_TSO_QUEUE; thread = thread->global_link)
+        add_thread(roots, thread);
 }
 
 static int by_address(const void *left, const void *right) {
@@ -85,18 +107,22 @@ char *heapwalk_hs_capture_heap(heapwalk_walker *walker, const StgStablePtr *skip
         return heapwalk_hs_message("capturing the whole heap needs a program linked with -threaded");
 
     struct roots roots = {0};
-    PauseToken *pause = rts_pause();
+    PauseToken *pause = heapwalk_hs_pause();
+    if (!pause)
+        return heapwalk_hs_message(SHUTTING_DOWN);
     rts_listThreads(add_thread, &roots);
     /* A foreign thread can free a stable pointer while the RTS is paused. */
     hs_lock_stable_ptr_table();
     rts_listMiscRoots(add_stable, &roots);
     hs_unlock_stable_ptr_table();
     add_weak_pointers(&roots);
+    if (RtsFlags.GcFlags.useNonmoving)
+        add_nonmoving_lists(&roots);
     remove_skipped(&roots, skipped, skip_count);
     heapwalk_status status = heapwalk_hs_skip_values(walker, skipped, skip_count);
     if (status == HEAPWALK_OK && !roots.is_out_of_memory)
         status = heapwalk_capture(walker, roots.items, roots.count, out);
-    rts_resume(pause);
+    heapwalk_hs_resume(pause);
     free(roots.items);
     return roots.is_out_of_memory ? heapwalk_hs_message("out of memory") : heapwalk_hs_outcome(status);
 }

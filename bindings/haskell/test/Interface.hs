@@ -156,19 +156,20 @@ assertions =
       value <- session
       let bytes = fst (heap 140056 2003)
       assertSize bytes value
-      throws assertionFailure ["over the limit of", "in 1,000 closures of GHC.Types.:", "root -> Interface.Session\n  1 -> Compiled.Bytes\n  0 -> ARR_WORDS", "Interface.hs"] $
+      throws assertionFailure ["and the limit is at most 1", "  .0.tail: GHC.Types.:", "  .1.0: ARR_WORDS", "<= " ++ show bytes, "Interface.hs"] $
         assertSize (bytes - 1) value
+      throws assertionFailure ["takes 0 bytes"] (assertSize (-1) ())
   , "assertSize gives one verdict, whether or not a constant became a CAF" =: do
       let constant = Map.fromList [(key, key + 5000) | key <- [1000 .. 1999 :: Int]]
       _ <- evaluate (force constant)
       holder <- newIORef constant >>= evaluate
       assertSize (fst (behindCaf 80032 3002)) holder
-      throws assertionFailure ["over the limit"] (assertSize (fst (heap 80032 3002) - 1) holder)
+      throws assertionFailure ["and the limit is at most"] (assertSize (fst (heap 80032 3002) - 1) holder)
   , "assertSize fails on thunks unless they are allowed" =: do
       Value thunk <- int 1000 >>= thunkOf
       throws assertionFailure ["1 unevaluated thunk", "AllowThunks", "root -> THUNK"] (assertSize 1000 thunk)
       assertSizeWith defaultOptions AllowThunks 1000 thunk
-      throws assertionFailure ["over the limit"] (assertSizeWith defaultOptions AllowThunks 39 thunk)
+      throws assertionFailure ["and the limit is at most"] (assertSizeWith defaultOptions AllowThunks 39 thunk)
       newIORef neverEvaluated >>= evaluate >>= throws assertionFailure ["value -> THUNK_STATIC"] . assertSize 1000
   , "assertions fail on an incomplete result" =: do
       xs <- numbers

@@ -3,7 +3,6 @@ module Reports (tests) where
 
 import Compiled
 import Control.Concurrent
-import Control.DeepSeq (force)
 import Control.Exception
 import Control.Monad
 import qualified Data.ByteString as Bytes
@@ -18,6 +17,7 @@ import HeapWalk
 import HeapWalk.Closure
 import HeapWalk.DataSize
 import Numeric (showHex)
+import PeakMemory
 import Sizes (numberMap)
 import System.Mem (performMajorGC)
 
@@ -70,18 +70,6 @@ reports =
       growth `shouldSatisfy` (< 2 ^ (20 :: Int))
       closureType <$> viewClosure thunk `shouldReturn` "THUNK"
   ]
-
--- | How far an action raises resident memory at its peak.
-withPeakGrowth :: IO a -> IO (a, Int)
-withPeakGrowth action = do
-  _ <- peak
-  writeFile "/proc/self/clear_refs" "5"
-  before <- peak
-  outcome <- action
-  after <- peak
-  pure (outcome, after - before)
-  where
-    peak = readFile "/proc/self/status" >>= \status -> evaluate (1024 * head [read found | ["VmHWM:", found, _] <- force (map words (lines status))])
 
 dataSize :: [Test]
 dataSize =

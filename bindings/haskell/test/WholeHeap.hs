@@ -11,6 +11,7 @@ import Control.Concurrent
 import Control.Exception
 import Control.Monad
 import Data.List (isSuffixOf)
+import Foreign.C (CInt (..))
 import Harness
 import HeapWalk
 import HeapWalk.Graph
@@ -26,7 +27,7 @@ tests
       , "no locations before 9.2" =: throws libraryError ["needs GHC 9.2"] (captureWith defaultOptions {optLocations = True} [])
       ]
   | not rtsSupportsBoundThreads = [locations, "no whole heap without -threaded" =: throws libraryError ["-threaded"] (captureHeap defaultOptions)]
-  | otherwise = [locations, owners, lateArrivals, besideOthers] ++ [total | not nonmoving]
+  | otherwise = [locations, owners, lateArrivals, oldRoots, besideOthers] ++ [total | not nonmoving]
 
 located :: Int -> (Int, Value)
 located x = (__LINE__, Value (use3 x x (x + 1)))
@@ -82,6 +83,24 @@ lateArrivals = "the whole heap sees a new weak pointer, and obeys skipped values
   Just array <- deRefWeak weak
   reachesArray now {optSkipValues = [root array]} `shouldReturn` False
   void (opaque key)
+
+-- | The nonmoving collector moves both to lists of its own, which a shared RTS hides.
+oldRoots :: Test
+oldRoots = "the whole heap sees old weak pointers and old threads, or has a gap" =: do
+  gate <- newEmptyMVar
+  key <- hold (Value <$> int 1000)
+  _ <- newBytes 80000000 >>= \array -> withHeld key (\(Value held) -> mkWeak held array Nothing)
+  _ <- newBytes 70000000 >>= \array -> blockedThread (takeMVar gate >> opaque array)
+  replicateM_ (if interpreted then 1 else 20) . bracket (captureHeap defaultOptions) freeGraph $ \graph -> do
+    size <- graphSize graph
+    if nonmoving && rtsIsDynamic /= 0
+      then sizeGapCount GapNull size `shouldBe` 1
+      else do
+        sizeComplete size `shouldBe` True
+        map nodeBytes <$> largest 2 graph `shouldReturn` [fst (heap bytes 1) | bytes <- [80000016, 70000016]]
+  putMVar gate () >> void (freedBy key)
+
+foreign import ccall unsafe "rts_isDynamic" rtsIsDynamic :: CInt
 
 besideOthers :: Test
 besideOthers = "whole heaps beside busy threads" =:

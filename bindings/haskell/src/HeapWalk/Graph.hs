@@ -106,10 +106,11 @@ captureWith options = walkGraph options >=> newGraph
 -- to allocate. Statics, code, threads and weak pointers are followed whatever
 -- the options say, and it runs at least a minor collection first.
 --
--- Let the call end before @main@ returns: GHC's runtime can hang if it is asked
--- to pause while it shuts down.
+-- A program that ends waits for the call. That fails in GHCi, with @-dynamic@, or
+-- if the program has its own exit hook: let the call end before @main@ returns there.
 --
--- Throws t'HeapWalk.HeapWalkError' before GHC 9.2, and without @-threaded@.
+-- Throws t'HeapWalk.HeapWalkError' before GHC 9.2, without @-threaded@, and once
+-- the runtime is shutting down.
 captureHeap :: Options -> IO Graph
 captureHeap = walkWholeHeap >=> newGraph
 

@@ -40,7 +40,7 @@ data Options = Options
   , optEnterThreads :: Bool
   -- ^ Pause all threads, and enter the stacks of those that are reached. It
   -- waits for every other thread to allocate. With @-threaded@ it needs GHC 9.2,
-  -- and the walk must end before @main@ returns.
+  -- and what 'HeapWalk.Graph.captureHeap' says of a program that ends holds here too.
   , optSkipValues :: [Root]
   -- ^ Closures to leave out, with all that is reached only through them.
   -- Without 'optCollectFirst', a thunk and its result are two closures.

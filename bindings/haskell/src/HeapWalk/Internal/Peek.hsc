@@ -48,6 +48,7 @@ peekSize owner = withForeignPtr owner $ \size ->
     <*> later (rows peekSkip ((#peek heapwalk_size, skip_count) size) ((#peek heapwalk_size, skips) size))
     <*> later (byReason ((#peek heapwalk_size, gap_reason_count) size) ((#peek heapwalk_size, gaps_by_reason) size))
     <*> later (byReason ((#peek heapwalk_size, skip_reason_count) size) ((#peek heapwalk_size, skips_by_reason) size))
+    <*> later ((#peek heapwalk_size, text) size >>= peekText)
   where
     later :: IO a -> IO a
     later = unsafeInterleaveIO . withForeignPtr owner . const

@@ -1,7 +1,6 @@
 -- | The result of measuring.
-module HeapWalk.Internal.Size (Size (..), sizeGapCount, sizeSkipCount, counted) where
+module HeapWalk.Internal.Size (Size (..), sizeGapCount, sizeSkipCount) where
 
-import Data.List (intercalate)
 import Data.Maybe (fromMaybe)
 import HeapWalk.Internal.Types
 
@@ -27,6 +26,7 @@ data Size = Size
   -- ^ The 8 largest skips.
   , sizeGapCounts :: [(GapReason, Int)]
   , sizeSkipCounts :: [(SkipReason, Int)]
+  , sizeText :: String
   }
   deriving (Eq)
 
@@ -40,26 +40,4 @@ sizeSkipCount reason = fromMaybe 0 . lookup reason . sizeSkipCounts
 
 -- | One line of totals, then a line for each listed gap.
 instance Show Size where
-  show size = intercalate ", " (totals : extras) ++ gaps
-    where
-      totals = counted (sizeBytes size) "byte" ++ " in " ++ counted (sizeObjects size) "object"
-      extras =
-        [ counted (total size) name
-        | (total, name) <- [(sizeThunks, "thunk"), (sizeStaticBytes, "static byte"), (sizeUnsizedExternals, "unsized external block")]
-        , total size > 0
-        ]
-      gaps
-        | sizeComplete size = ""
-        | otherwise =
-            "; incomplete, with " ++ counted (sum (map snd (sizeGapCounts size))) "gap"
-              ++ concatMap (("\n  " ++) . gapText) (sizeGaps size)
-
--- | A number of things: @1 gap@, @1,000 gaps@.
-counted :: Int -> String -> String
-counted 1 name = "1 " ++ name
-counted number name = grouped number ++ " " ++ name ++ "s"
-  where
-    grouped :: Int -> String
-    grouped n
-      | n < 1000 = show n
-      | otherwise = grouped (n `div` 1000) ++ "," ++ drop 1 (show (1000 + n `mod` 1000))
+  show = sizeText

@@ -6,6 +6,8 @@ module HeapWalk.Internal.Walk
   , walkGraph
   , walkWholeHeap
   , walkTree
+  , checkSize
+  , checkNoThunks
   , ownSize
   , count
   , checkMessage
@@ -34,7 +36,7 @@ data CGraph
 -- | Null, or why a call failed.
 type Message = CString
 
-type Walk a = Ptr CWalker -> CInt -> Ptr (Ptr ()) -> Ptr CString -> CSize -> CSize -> Ptr (Ptr a) -> IO Message
+type Walk a = Ptr CWalker -> CInt -> Int64 -> Ptr (Ptr ()) -> Ptr CString -> CSize -> CSize -> Ptr (Ptr a) -> IO Message
 
 foreign import ccall unsafe "heapwalk_hs_walk" c_walk :: Walk a
 foreign import ccall safe "heapwalk_hs_walk_paused" c_walk_paused :: Walk a
@@ -53,20 +55,28 @@ foreign import ccall unsafe "&heapwalk_size_free" c_size_free :: FinalizerPtr Si
 foreign import ccall safe "heapwalk_graph_free" c_graph_free :: Ptr CGraph -> IO ()
 
 -- | In the order of @enum heapwalk_hs_job@.
-data Job = Measure | Retained | Capture deriving (Enum)
+data Job = Measure | Retained | Capture | CheckSize | CheckNoThunks deriving (Enum)
 
 -- | In the order of @HEAPWALK_OPTION_@.
 data Option = Statics | FollowWeak | MaxObjects | MaxNanoseconds | MaxScratchBytes | SystemCalls | Paused | ExcerptBytes
   deriving (Enum)
 
 walkSize :: Options -> [Root] -> IO Size
-walkSize = walk Measure ownSize
+walkSize = walk Measure 0 ownSize
 
 walkRetained :: Options -> a -> [Root] -> IO Size
-walkRetained options value others = walk Retained ownSize options (root value : others)
+walkRetained options value others = walk Retained 0 ownSize options (root value : others)
 
 walkGraph :: Options -> [Root] -> IO (ForeignPtr CGraph)
-walkGraph = walk Capture ownGraph
+walkGraph = walk Capture 0 ownGraph
+
+-- | Why the value is incomplete or takes more than so many bytes. Empty if it is neither.
+checkSize :: Options -> Int -> a -> IO String
+checkSize options limit value = walk CheckSize (fromIntegral limit) takeText options [root value]
+
+-- | Why the value is incomplete or has a thunk. Empty if it is neither.
+checkNoThunks :: Options -> a -> IO String
+checkNoThunks options value = walk CheckNoThunks 0 takeText options [root value]
 
 walkWholeHeap :: Options -> IO (ForeignPtr CGraph)
 walkWholeHeap options =
@@ -89,8 +99,7 @@ ownSize = newForeignPtr c_size_free >=> peekSize
 ownGraph :: Ptr CGraph -> IO (ForeignPtr CGraph)
 ownGraph graph = Foreign.Concurrent.newForeignPtr graph (c_graph_free graph)
 
--- | Makes other pauses wait where they can be interrupted, and where they
--- cannot hold up the runtime's shutdown.
+-- | One pause at a time, as @pause.c@ needs. The others wait where they can be interrupted.
 pausing :: IO a -> IO a
 pausing = withMVarMasked pauseLock . const
 
@@ -102,14 +111,15 @@ pauseLock = unsafePerformIO (newMVar ())
 count :: Num a => Int -> a
 count = fromIntegral . max 0
 
-walk :: Job -> (Ptr a -> IO b) -> Options -> [Root] -> IO b
-walk job own options roots =
+-- | Only a check of a size has a limit.
+walk :: Job -> Int64 -> (Ptr a -> IO b) -> Options -> [Root] -> IO b
+walk job limit own options roots =
   withWalker options $ \walker ->
     withNames roots $ \names ->
       withValues (roots ++ optSkipValues options) $ \values -> do
         when (optCollectFirst options) performMajorGC
         let skipCount = count (length (optSkipValues options))
-            run call = result (call walker (code job) values names (count (length roots)) skipCount) >>= own
+            run call = result (call walker (code job) limit values names (count (length roots)) skipCount) >>= own
         if optEnterThreads options then pausing (run c_walk_paused) else mask_ (run c_walk)
 
 -- | The layout is read once. Walks with the default options share this walker.
@@ -192,7 +202,11 @@ result call = with nullPtr $ \out -> do
   pure found
 
 checkMessage :: Message -> IO ()
-checkMessage message = unless (message == nullPtr) ((peekText message `finally` free message) >>= throwIO . HeapWalkError)
+checkMessage message = unless (message == nullPtr) (takeText message >>= throwIO . HeapWalkError)
+
+-- | Frees it too.
+takeText :: CString -> IO String
+takeText text = peekText text `finally` free text
 
 checkStatus :: Int32 -> IO ()
 checkStatus status = unless (status == 0) (throwIO (HeapWalkError ("the C library refused an option, with status " ++ show status)))
