@@ -7,13 +7,13 @@ const plain = (html) =>
     .replace(/&[^;\s]*;/g, (entity) => ENTITIES[entity] ?? entity).replace(/\s+/g, " ").trim();
 
 const folder = process.argv[2];
-for (const page of readdirSync(folder, { recursive: true }).filter((name) => /[a-z]+\.\w+\.html$/.test(name)).sort()) {
+for (const page of readdirSync(folder, { recursive: true }).filter((name) => /[a-z]+\.\w+\.html$/.test(name) && !name.startsWith("toolkit/")).sort()) {
   const html = readFileSync(`${folder}/${page}`, "utf8").split('id="blanket-implementations"')[0];
   const declaration = html.match(/<pre class="rust item-decl">(.*?)<\/pre>/s);
   if (!declaration) continue;
   console.log(`${page.replace(/[a-z]+\.(\w+)\.html/, "$1").replace("/", "::")}: ${plain(declaration[1])}`);
   // The methods of a trait's impls say nothing new.
   const headers = html.matchAll(/<section id="[^"]*" class="(impl|method|associatedconstant)">.*?<h[34] class="code-header">(.*?)<\/h[34]>/gs);
-  const lines = [...headers].map(([, , header]) => plain(header)).filter((line) => /^(pub|impl) ?/.test(line) && !/Freeze|Unpin|Structural/.test(line));
+  const lines = [...headers].map(([, , header]) => plain(header)).filter((line) => /^(pub|impl) ?/.test(line) && !/Freeze|Unpin|Structural|\w+Parts\b/.test(line));
   for (const line of new Set(lines.sort())) console.log(`    ${line}`);
 }

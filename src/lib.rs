@@ -22,7 +22,7 @@
 //!
 //! # The heap of another runtime
 //!
-//! A [`Runtime`] says how closures (heap objects) are laid out: write one, or
+//! A [`Runtime`] says how heap objects are laid out: write one, or
 //! declare a [`table`]. A [`Walker`]
 //! then gives a [`Size`], a [`Graph`] or a view of one [`Closure`], from any
 //! address at all: what cannot be read is a [`Gap`], never a crash.
@@ -30,7 +30,7 @@
 //! ```
 //! use heapwalk::{Address, Fault, Field, Header, Kind, Memory, Runtime, Visitor, Walker};
 //!
-//! /// Every closure is a cell of two words: a number, and the next cell or 0.
+//! /// Every object is a cell of two words: a number, and the next cell or 0.
 //! struct Cells;
 //!
 //! impl Runtime for Cells {
@@ -71,13 +71,25 @@
 #![deny(unsafe_code)]
 
 mod assert;
+mod capture;
+// Without their features, parts of these two have no user.
+#[cfg_attr(
+    not(all(feature = "toolkit", feature = "track")),
+    allow(dead_code, unreachable_pub, unused_imports)
+)]
 mod graph;
 mod memory;
 mod model;
+#[cfg_attr(
+    not(all(feature = "toolkit", feature = "track")),
+    allow(dead_code, unreachable_pub, unused_imports)
+)]
 mod profile;
 mod runtime;
 #[cfg(feature = "snapshot")]
 pub mod snapshot;
+#[cfg(feature = "toolkit")]
+pub mod toolkit;
 #[cfg(feature = "track")]
 pub mod track;
 mod value;
@@ -86,6 +98,7 @@ mod walk;
 #[doc(hidden)]
 pub use assert::for_macros as __macros;
 pub use assert::{Subject, ValueAt};
+pub use capture::{Trace, capture, capture_with_excerpts};
 pub use graph::{Call, CensusRow, Edge, Graph, Growth, Leaks, Node, Path, Step, Suspect};
 #[cfg(feature = "derive")]
 pub use heapwalk_derive::Walk;
@@ -97,18 +110,8 @@ pub use runtime::table;
 // Only the packages for these runtimes can give their layouts.
 #[doc(hidden)]
 pub use runtime::{ghc, ocaml};
-pub use value::{Block, Owners, Visit, Walk, capture, capture_with_excerpts, measure, retained};
-pub use walk::{Branch, Closure, Pointer, Root, Shown, Statics, Trace, Tree, Walker};
-
-/// What the `heapwalk` command needs to build graphs from other tools' files. Not a part of the API.
-#[doc(hidden)]
-pub mod __analyzer {
-    pub use crate::graph::{Label, NONE, Names, Outline, Shape, Storage, Tally, Type, labelled};
-    pub use crate::model::{Counted, Grouped, cut, inert, is_active};
-    pub use crate::profile::{Flame, Frame, Metric, Profile, Role, Rules, Sums, TOP, Weight};
-    #[cfg(feature = "snapshot")]
-    pub use crate::snapshot::pprof::{GO_NAMES, write_pprof};
-}
+pub use value::{Block, Owners, Visit, Walk, measure, retained};
+pub use walk::{Branch, Closure, Pointer, Root, Shown, Statics, Tree, Walker};
 
 #[cfg(all(doctest, feature = "derive", feature = "track"))]
 mod pages {

@@ -22,7 +22,8 @@ use std::io::sink;
 use std::path::Path;
 
 use formats::Opened;
-use heapwalk::__analyzer::{Flame, Profile, Rules, write_pprof};
+use heapwalk::toolkit::files::write_pprof;
+use heapwalk::toolkit::stacks::{CallTree, Flame, Rules};
 use heapwalk::{Address, Graph, Leaks, Runtime, Source, Statics, Walker};
 
 const BASE: Address = Address::new(0x10_0000);
@@ -111,13 +112,13 @@ pub fn ask_graph(graph: &Graph) {
     leaks.add(&heapwalk::capture(&0u8));
     leaks.suspects(graph);
     heapwalk::snapshot::export(graph, sink()).unwrap();
-    Profile::of_origins(graph, graph.nodes())
+    CallTree::of_origins(graph, graph.nodes())
         .into_iter()
-        .chain([Profile::of_heap(graph, None)])
+        .chain([CallTree::of_heap(graph, None)])
         .for_each(|profile| ask_profile(profile, Rules::default()));
 }
 
-pub fn ask_profile(mut profile: Profile, rules: Rules) {
+pub fn ask_profile(mut profile: CallTree, rules: Rules) {
     let total = profile.metrics[0].total();
     profile.choose_arguments(&["1".to_owned()]);
     profile.clean(&rules.with_presets(&profile));

@@ -10,7 +10,7 @@ mod subject;
 
 pub use subject::{Subject, ValueAt};
 
-/// What the macros expand to, in Rust and in C. Not a part of the API.
+/// What the macros expand to. Not a part of the API.
 pub mod for_macros {
     pub use super::baseline::check_baseline;
     pub use super::layout::{FieldLayout, check_layout};

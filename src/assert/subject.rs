@@ -33,7 +33,7 @@ impl<T: Walk + ?Sized> sealed::Measured for T {
     }
 
     fn heap_graph(&self) -> Graph {
-        value::capture(self)
+        crate::capture::capture(self)
     }
 
     fn type_names(&self) -> TypeNames {

@@ -1,10 +1,12 @@
 use std::cmp::Reverse;
 
+use super::Type;
 use super::dominators::Dominators;
-use super::storage::{NONE, Storage, Type};
+use super::fallible::{OutOfMemory, collected, filled};
+use super::storage::{NONE, Storage};
 use crate::model::Location;
 
-/// All heap closures of one type.
+/// All heap objects of one type.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CensusRow<'g> {
     type_name: &'g str,
@@ -26,8 +28,7 @@ impl<'g> CensusRow<'g> {
         self.own_type.location.as_ref()
     }
 
-    #[doc(hidden)]
-    pub fn own_type(&self) -> &'g Type {
+    pub(crate) fn type_record(&self) -> &'g Type {
         self.own_type
     }
 
@@ -52,19 +53,20 @@ impl<'g> CensusRow<'g> {
     }
 }
 
-pub(super) fn take<'g>(storage: &'g Storage, dominators: &Dominators) -> Vec<CensusRow<'g>> {
-    let mut rows: Vec<_> = (storage.types.iter())
-        .map(|found| CensusRow {
-            type_name: storage.names.text(found.name),
-            own_type: found,
-            count: 0,
-            bytes: 0,
-            spare_bytes: 0,
-            retained_bytes: 0,
-        })
-        .collect();
-    // For each type, its outermost closure on the current path of the dominator tree.
-    let mut outermost = vec![NONE; rows.len()];
+pub(super) fn take<'g>(
+    storage: &'g Storage,
+    dominators: &Dominators,
+) -> Result<Vec<CensusRow<'g>>, OutOfMemory> {
+    let mut rows = collected(storage.types.iter().map(|found| CensusRow {
+        type_name: storage.names.text(found.name),
+        own_type: found,
+        count: 0,
+        bytes: 0,
+        spare_bytes: 0,
+        retained_bytes: 0,
+    }))?;
+    // For each type, its outermost object on the current path of the dominator tree.
+    let mut outermost = filled(NONE, rows.len())?;
     tour(storage, &dominators.immediate, |node, is_entering| {
         let shape = storage.shape(node);
         if !shape.is_on_heap() {
@@ -82,22 +84,25 @@ pub(super) fn take<'g>(storage: &'g Storage, dominators: &Dominators) -> Vec<Cen
         } else if *outermost == node {
             *outermost = NONE;
         }
-    });
+    })?;
     rows.retain(|row| row.count > 0);
-    rows.sort_by_key(|row| (Reverse(row.bytes), row.type_name, row.location()));
-    rows
+    // A stable sort would allocate. Where a type lies in its list settles ties instead.
+    rows.sort_unstable_by_key(|row| {
+        (Reverse(row.bytes), row.type_name, row.location(), &raw const *row.own_type)
+    });
+    Ok(rows)
 }
 
 /// Calls `visit` on entering and on leaving each node below the top of a tree.
-fn tour(storage: &Storage, parents: &[u32], mut visit: impl FnMut(u32, bool)) {
-    let (mut next_child, mut sibling) = (storage.per_node(NONE), storage.per_node(NONE));
+fn tour(storage: &Storage, parents: &[u32], mut visit: impl FnMut(u32, bool)) -> Result<(), OutOfMemory> {
+    let (mut next_child, mut sibling) = (storage.per_node(NONE)?, storage.per_node(NONE)?);
     for node in (1..storage.node_count()).rev() {
         sibling[node as usize] = std::mem::replace(&mut next_child[parents[node as usize] as usize], node);
     }
     let mut node = 0;
     loop {
         match next_child[node as usize] {
-            NONE if node == 0 => return,
+            NONE if node == 0 => return Ok(()),
             NONE => {
                 visit(node, false);
                 node = parents[node as usize];

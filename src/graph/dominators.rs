@@ -3,7 +3,8 @@
 //!
 //! Except in the result, nodes go by their number in depth-first preorder.
 
-use super::storage::{NONE, Storage, reserved};
+use super::fallible::{OutOfMemory, reserved};
+use super::storage::{NONE, Storage};
 
 #[derive(Debug)]
 pub(super) struct Dominators {
@@ -16,12 +17,27 @@ pub(super) struct Dominators {
 
 impl Dominators {
     /// `counts` tells, from its source and its index, whether an edge retains its target.
-    pub(super) fn of(storage: &Storage, counts: impl Fn(u32, u32) -> bool) -> Self {
-        let (nodes, parents, sources) = Search::run(storage, counts);
-        let dominators = solve(storage, parents, sources);
+    pub(super) fn of(storage: &Storage, counts: impl Fn(u32, u32) -> bool) -> Result<Self, OutOfMemory> {
+        let mut search = Search::from_roots(storage, counts)?;
+        search.adopt_strays()?;
+        Self::of_search(search)
+    }
 
-        let mut immediate = storage.per_node(0);
-        let mut retained = storage.per_node(0u64);
+    /// Every edge counts, but for those from what no root reaches to what one does.
+    pub(super) fn of_all_edges(storage: &Storage) -> Result<Self, OutOfMemory> {
+        let mut search = Search::from_roots(storage, |_, _| true)?;
+        search.settled = search.nodes.len() as u32;
+        search.adopt_strays()?;
+        Self::of_search(search)
+    }
+
+    fn of_search<F>(search: Search<'_, F>) -> Result<Self, OutOfMemory> {
+        let Search { storage, nodes, parents, sources, numbers, unfinished, .. } = search;
+        drop((numbers, unfinished));
+        let dominators = solve(storage, parents, sources)?;
+
+        let mut immediate = storage.per_node(0)?;
+        let mut retained = storage.per_node(0u64)?;
         // A dominator comes first in preorder, so it is summed after all that it dominates.
         for (&node, &dominator) in nodes.iter().zip(&dominators).skip(1).rev() {
             let dominator = nodes[dominator as usize];
@@ -30,7 +46,7 @@ impl Dominators {
             retained[node as usize] = total;
             retained[dominator as usize] = retained[dominator as usize].saturating_add(total);
         }
-        Self { immediate, retained, order: nodes }
+        Ok(Self { immediate, retained, order: nodes })
     }
 }
 
@@ -43,6 +59,8 @@ struct Search<'s, F> {
     sources: Sources,
     /// The nodes on the path that have edges left, each with the next of them.
     unfinished: Vec<(u32, u32)>,
+    /// Further edges to the numbers below this are ignored.
+    settled: u32,
 }
 
 /// For each node, a linked list of what points at it besides its parent. Most
@@ -61,36 +79,36 @@ impl Sources {
 }
 
 impl<'s, F: Fn(u32, u32) -> bool> Search<'s, F> {
-    /// Gives each number's node, parent and other sources.
-    fn run(storage: &'s Storage, counts: F) -> (Vec<u32>, Vec<u32>, Sources) {
+    fn from_roots(storage: &'s Storage, counts: F) -> Result<Self, OutOfMemory> {
         let count = storage.node_count() as usize;
         let mut search = Self {
             storage,
             counts,
-            numbers: storage.per_node(NONE),
-            nodes: reserved(count),
-            parents: reserved(count),
+            numbers: storage.per_node(NONE)?,
+            nodes: reserved(count)?,
+            parents: reserved(count)?,
             sources: Sources {
-                first: storage.per_node(NONE),
-                links: reserved(storage.targets.len() + count),
+                first: storage.per_node(NONE)?,
+                links: reserved(storage.targets.len() + count)?,
             },
-            unfinished: reserved(count),
+            unfinished: reserved(count)?,
+            settled: 0,
         };
         search.descend(0, 0);
-        if search.nodes.len() < count {
-            search.adopt_strays();
-        }
-        (search.nodes, search.parents, search.sources)
+        Ok(search)
     }
 
     /// Hangs what was not reached from the top: first the nodes that nothing
     /// points at, with all that they reach, and then each of the rest by itself.
-    fn adopt_strays(&mut self) {
+    fn adopt_strays(&mut self) -> Result<(), OutOfMemory> {
+        if self.nodes.len() == self.numbers.len() {
+            return Ok(());
+        }
         let storage = self.storage;
         let top = if self.nodes.len() > 1 { storage.top() } else { 0 };
-        let mut strays = reserved(self.numbers.len() - self.nodes.len());
+        let mut strays = reserved(self.numbers.len() - self.nodes.len())?;
         strays.extend((0..storage.node_count()).filter(|&node| self.numbers[node as usize] == NONE));
-        let mut is_held = storage.per_node(false);
+        let mut is_held = storage.per_node(false)?;
         for &source in &strays {
             for edge in storage.edges(source).filter(|&edge| (self.counts)(source, edge)) {
                 let target = storage.targets[edge as usize];
@@ -105,10 +123,11 @@ impl<'s, F: Fn(u32, u32) -> bool> Search<'s, F> {
                 number => self.sources.add(top, number),
             }
         }
+        Ok(())
     }
 
     fn descend(&mut self, parent: u32, start: u32) {
-        let Self { storage, counts, numbers, nodes, parents, sources, unfinished } = self;
+        let Self { storage, counts, numbers, nodes, parents, sources, unfinished, settled } = self;
         numbers[start as usize] = nodes.len() as u32;
         unfinished.push((nodes.len() as u32, storage.edges(start).start));
         nodes.push(start);
@@ -132,6 +151,7 @@ impl<'s, F: Fn(u32, u32) -> bool> Search<'s, F> {
                         numbers[node as usize] = number;
                         nodes.push(node);
                     }
+                    seen if seen < *settled => {}
                     seen => sources.add(number, seen),
                 }
             }
@@ -174,16 +194,16 @@ impl Forest {
     }
 }
 
-fn solve(storage: &Storage, parents: Vec<u32>, sources: Sources) -> Vec<u32> {
+fn solve(storage: &Storage, parents: Vec<u32>, sources: Sources) -> Result<Vec<u32>, OutOfMemory> {
     let count = parents.len();
     let mut forest = Forest {
         ancestors: parents,
-        semidominators: storage.per_node(0),
-        best: storage.per_node(0),
-        path: reserved(count),
+        semidominators: storage.per_node(0)?,
+        best: storage.per_node(0)?,
+        path: reserved(count)?,
     };
     // For each node, the first of those that wait for it as their semidominator.
-    let mut waiting = storage.per_node(NONE);
+    let mut waiting = storage.per_node(NONE)?;
     // Each entry is in turn the head of the node's sources, the link to the next
     // node that waits with it, and its dominator.
     let Sources { first: mut slots, links } = sources;
@@ -223,5 +243,5 @@ fn solve(storage: &Storage, parents: Vec<u32>, sources: Sources) -> Vec<u32> {
             slots[node] = slots[slots[node] as usize];
         }
     }
-    slots
+    Ok(slots)
 }

@@ -1,58 +1,38 @@
-use crate::model::Field;
+//! The short text that tells a node from others of its type.
 
-/// A field or the id of a name, and whether its edge explains its target.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Label(u32);
+use std::borrow::Cow;
+use std::fmt::{self, Display, Write};
 
-impl Label {
-    const IS_WEAK: u32 = 1 << 31;
-    const IS_NAME: u32 = 1 << 30;
-    const IS_BOOKKEEPING: u32 = 1 << 29;
-    const FLAGS: u32 = Self::IS_WEAK | Self::IS_BOOKKEEPING;
+use super::fallible::{OutOfMemory, shown};
 
-    /// A label that shows the field's number or index.
-    #[inline]
-    pub fn new(field: Field, is_weak: bool) -> Self {
-        Self(field.to_bits() | if is_weak { Self::IS_WEAK } else { 0 })
+/// In characters. A longer label is cut, and ends in `...`.
+pub(crate) const LONGEST_LABEL: usize = 80;
+
+pub(crate) fn cut_label(label: &str) -> Result<Cow<'_, str>, OutOfMemory> {
+    Ok(match label.char_indices().nth(LONGEST_LABEL) {
+        Some((end, _)) => shown(format_args!("{}...", &label[..end]))?.into(),
+        None => label.into(),
+    })
+}
+
+/// `Name(~ label ~)`, or with no label the name alone.
+pub fn labelled(name: &str, label: &str) -> String {
+    if label.is_empty() { name.to_owned() } else { format!("{name}(~ {label} ~)") }
+}
+
+/// `name=value, name=value`. No more of a long value is copied than a label can show.
+pub fn label_of(fields: &[(&str, &dyn Display)]) -> String {
+    struct Bounded(String);
+    impl Write for Bounded {
+        fn write_str(&mut self, text: &str) -> fmt::Result {
+            let room = (LONGEST_LABEL + 1).saturating_sub(self.0.chars().count());
+            self.0.extend(text.chars().take(room));
+            Ok(())
+        }
     }
-
-    /// The same edge, shown by a name.
-    #[inline]
-    pub fn named(self, name: u32) -> Self {
-        Self(self.0 & Self::FLAGS | Self::IS_NAME | name)
+    let mut label = Bounded(String::new());
+    for (index, (name, value)) in fields.iter().enumerate() {
+        _ = write!(label, "{}{name}={value}", if index == 0 { "" } else { ", " });
     }
-
-    /// The same edge, as one that the runtime keeps for its own ends.
-    #[inline]
-    pub fn into_bookkeeping(self) -> Self {
-        Self(self.0 | Self::IS_BOOKKEEPING)
-    }
-
-    /// The id of its name, if it has one.
-    #[inline]
-    pub fn name(self) -> Option<u32> {
-        (self.0 & Self::IS_NAME != 0).then_some(self.0 & (Self::IS_BOOKKEEPING - 1))
-    }
-
-    /// Meaningless once it is named.
-    #[inline]
-    pub(crate) fn field(self) -> Field {
-        Field::from_bits(self.0)
-    }
-
-    /// Whether it leaves its target free to be collected.
-    #[inline]
-    pub fn is_weak(self) -> bool {
-        self.0 & Self::IS_WEAK != 0
-    }
-
-    pub(crate) fn is_bookkeeping(self) -> bool {
-        self.0 & Self::IS_BOOKKEEPING != 0
-    }
-
-    /// Whether it explains its target only if nothing else does.
-    #[inline]
-    pub(crate) fn is_last_resort(self) -> bool {
-        self.0 & Self::FLAGS != 0
-    }
+    label.0
 }

@@ -123,9 +123,8 @@ impl Leaks {
         self.tallies.push(self.outline.tally(graph).0);
     }
 
-    /// The 100 gravest, worst first: by their growth, times the number of graphs in which they grew.
+    /// All that grew, the worst first: by their growth, times the number of graphs in which they grew.
     pub fn suspects(mut self, last: &Graph) -> Vec<Suspect<'_>> {
-        const MOST: usize = 100;
         let (tally, places) = self.outline.tally(last);
         let places = Arc::new(places);
         self.tallies.push(tally);
@@ -159,7 +158,6 @@ impl Leaks {
             })
             .collect();
         suspects.sort_by_key(|suspect| (Reverse(suspect.gravity()), suspect.example.id));
-        suspects.truncate(MOST);
         suspects
     }
 }
@@ -171,7 +169,8 @@ fn examples(graph: &Graph, places: &[u32], count: usize) -> Vec<u32> {
     for &node in &graph.dominators().order[1..] {
         let known = &mut examples[places[node as usize] as usize];
         if *known == 0
-            || storage.is_imported && storage.addresses[node as usize] > storage.addresses[*known as usize]
+            || storage.properties.greater_addresses_are_newer
+                && storage.addresses[node as usize] > storage.addresses[*known as usize]
         {
             *known = node;
         }

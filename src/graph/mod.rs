@@ -1,40 +1,50 @@
 //! The compact graph of a heap, and every question that is asked of one.
 
+mod builder;
 mod census;
 mod cycles;
 mod dominators;
+mod edge_tag;
+pub(crate) mod fallible;
 mod gains;
+mod interned;
 mod label;
 mod leaks;
 mod names;
 mod node;
-mod node_label;
 mod origins;
 mod outline;
+mod parts;
 mod path;
+mod properties;
 mod routes;
+mod shape;
 mod storage;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::sync::OnceLock;
 
+pub use builder::{BuildError, GraphBuilder, ROOTS};
 pub use census::CensusRow;
 use dominators::Dominators;
-pub use label::Label;
+pub use edge_tag::{Claim, EdgeTag};
+pub use fallible::OutOfMemory;
+use fallible::{OrPanic, all_collected, collected, reserved};
+pub(crate) use interned::Interned;
+pub(crate) use label::{LONGEST_LABEL, cut_label};
+pub use label::{label_of, labelled};
 pub use leaks::{Growth, Leaks, Suspect};
 pub use names::Names;
 pub use node::{Edge, Node};
-pub(crate) use node_label::{LONGEST_LABEL, cut_label};
-pub use node_label::{label_of, labelled};
-pub use origins::Call;
-#[cfg(feature = "track")]
-pub(crate) use origins::ORIGINS;
-pub(crate) use origins::{Annotate, Clue, Site, live_blocks};
-pub use outline::{Outline, Tally};
+pub use origins::{Call, Origins, Site};
+pub(crate) use outline::{Outline, Tally};
 pub use path::{Path, Step};
+pub use properties::Properties;
 use routes::Routes;
-pub use storage::{NONE, Shape, Storage, Type};
+pub use shape::{Shape, Type};
+pub(crate) use storage::NONE;
+use storage::Storage;
 
 use crate::memory::Address;
 use crate::model::{ClosureFlags, Size};
@@ -43,7 +53,7 @@ pub(crate) const LONGEST_EXCERPT: usize = 1024;
 
 /// A copy of a heap's structure. It never reads the heap again.
 ///
-/// Its nodes are the closures that its [`Size`] counts, static ones included.
+/// Its nodes are the objects that its [`Size`] counts, static ones included.
 /// For a Rust value they are the value itself and its blocks, where a tree or
 /// a list of many allocations is one block, and the parts that have [labels](Node::label).
 ///
@@ -58,26 +68,8 @@ pub struct Graph {
 }
 
 impl Graph {
-    pub(crate) fn new(size: Size, storage: Storage) -> Self {
+    fn new(size: Size, storage: Storage) -> Self {
         Self { size, storage, dominators: OnceLock::new(), routes: OnceLock::new() }
-    }
-
-    /// The graph of another tool's heap. Every index in `storage` must be valid.
-    #[doc(hidden)]
-    pub fn import(mut storage: Storage) -> Self {
-        storage.labels[0] = storage.labels[0].named(storage.names.intern("root"));
-        let mut size = Size::default();
-        for node in 1..storage.node_count() {
-            let shape = storage.shape(node);
-            size.bytes = size.bytes.saturating_add(shape.bytes);
-            size.objects += u64::from(storage.types[shape.type_id as usize].group.is_none());
-        }
-        Self::new(size, storage)
-    }
-
-    #[doc(hidden)]
-    pub fn storage(&self) -> &Storage {
-        &self.storage
     }
 
     /// How many edges lead from one node to another.
@@ -89,10 +81,7 @@ impl Graph {
     /// holds, in place of any that they ignored before. What is then out of reach
     /// has an empty path.
     pub fn exclude(&mut self, is_excluded: impl Fn(Edge<'_>) -> bool) {
-        let mut excluded = storage::reserved(self.storage.targets.len());
-        excluded.extend(
-            (0..self.storage.targets.len() as u32).map(|index| is_excluded(Edge { graph: self, index })),
-        );
+        let excluded = collected(self.all_edges().map(is_excluded)).or_panic();
         self.storage.excluded = if excluded.contains(&true) { excluded } else { Vec::new() };
         (self.dominators, self.routes) = Default::default();
     }
@@ -113,7 +102,7 @@ impl Graph {
         Some(Node { graph: self, id })
     }
 
-    /// The closure that began at `address`, or the registered range that held
+    /// The object that began at `address`, or the registered range that held
     /// it. Takes time in proportion to the graph.
     pub fn node_at(&self, address: Address) -> Option<Node<'_>> {
         self.nodes().find(|node| {
@@ -140,18 +129,18 @@ impl Graph {
 
     /// A row for each type on the heap, the one with the most bytes first.
     pub fn census(&self) -> Vec<CensusRow<'_>> {
-        census::take(&self.storage, self.dominators())
+        census::take(&self.storage, self.dominators()).or_panic()
     }
 
     /// Each largest group of nodes that all keep each other alive. Where
     /// references are counted, as with `Rc`, such a group leaks.
     pub fn cycles(&self) -> Vec<Vec<Node<'_>>> {
-        let nodes = |ids: Vec<u32>| ids.into_iter().map(|id| Node { graph: self, id }).collect();
-        cycles::find(&self.storage).into_iter().map(nodes).collect()
+        let nodes = |ids: Vec<u32>| collected(ids.into_iter().map(|id| Node { graph: self, id }));
+        all_collected(cycles::find(&self.storage).or_panic().into_iter().map(nodes)).or_panic()
     }
 
     fn top<'g>(&'g self, limit: usize, weight: impl Fn(Node<'g>) -> u64) -> Vec<Node<'g>> {
-        let mut best = BinaryHeap::new();
+        let mut best = BinaryHeap::from(reserved(limit.min(self.nodes().len())).or_panic());
         for node in self.nodes() {
             let rank = (Reverse(weight(node)), node.id);
             if best.len() < limit {
@@ -160,27 +149,41 @@ impl Graph {
                 *worst = rank;
             }
         }
-        best.into_sorted_vec().into_iter().map(|(_, id)| Node { graph: self, id }).collect()
+        collected(best.into_sorted_vec().into_iter().map(|(_, id)| Node { graph: self, id })).or_panic()
     }
 
+    #[inline]
     fn dominators(&self) -> &Dominators {
-        let storage = &self.storage;
-        self.dominators.get_or_init(|| {
-            if storage.last_resorts_retain_nothing && storage.excluded.is_empty() {
-                Dominators::of(storage, |_, edge| storage.is_firm(edge))
-            } else if storage.excluded.is_empty()
-                && !storage.is_imported
-                && !storage.labels.iter().any(|label| label.is_last_resort())
-            {
-                Dominators::of(storage, |_, _| true)
-            } else {
-                let routes = self.routes();
-                Dominators::of(storage, |source, edge| routes.explains(storage, source, edge))
+        self.dominators.get().unwrap_or_else(|| self.try_dominators().or_panic())
+    }
+
+    fn try_dominators(&self) -> Result<&Dominators, OutOfMemory> {
+        kept(&self.dominators, || {
+            let storage = &self.storage;
+            if storage.excluded.is_empty() {
+                if storage.properties.only_firm_edges_retain {
+                    return Dominators::of(storage, |_, edge| storage.is_firm(edge));
+                }
+                // The usual case needs no routes.
+                if !storage.tags.iter().any(|tag| tag.is_last_resort()) {
+                    return Dominators::of_all_edges(storage);
+                }
             }
+            let routes = self.try_routes()?;
+            Dominators::of(storage, |source, edge| routes.explains(storage, source, edge))
         })
     }
 
-    fn routes(&self) -> &Routes {
-        self.routes.get_or_init(|| Routes::of(&self.storage))
+    fn try_routes(&self) -> Result<&Routes, OutOfMemory> {
+        kept(&self.routes, || Routes::of(&self.storage))
     }
+}
+
+/// Threads that ask at once each do the work, so none waits for another, which a `fork` may have lost.
+fn kept<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T, OutOfMemory>) -> Result<&T, OutOfMemory> {
+    if let Some(value) = cell.get() {
+        return Ok(value);
+    }
+    let value = make()?;
+    Ok(cell.get_or_init(|| value))
 }

@@ -1,11 +1,12 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use super::{Graph, Label, Path, Shape, Type};
+use super::fallible::{OrPanic, shown};
+use super::{Claim, Graph, Path};
 use crate::memory::Address;
 use crate::model::{Kind, Location};
 
-/// One closure of a [`Graph`].
+/// One object of a [`Graph`].
 #[derive(Clone, Copy)]
 pub struct Node<'g> {
     pub(super) graph: &'g Graph,
@@ -14,6 +15,7 @@ pub struct Node<'g> {
 
 impl<'g> Node<'g> {
     /// Its number in this graph, from 1 on.
+    #[inline]
     pub fn id(self) -> u64 {
         self.id.into()
     }
@@ -25,25 +27,23 @@ impl<'g> Node<'g> {
 
     /// The name of its type.
     pub fn type_name(self) -> &'g str {
-        self.graph.storage.type_name(self.id)
+        self.graph.storage.names.text(self.type_record().name)
     }
 
     /// Where in the source it comes from, if the runtime knows.
     pub fn location(self) -> Option<&'g Location> {
-        self.own_type().location.as_ref()
+        self.type_record().location.as_ref()
     }
 
     /// Its own text, if it has one: an [excerpt](crate::Walker::set_excerpt_bytes) of its payload.
     pub fn text(self) -> Option<&'g str> {
-        let storage = &self.graph.storage;
-        storage.text_id(self.id).map(|id| storage.names.text(id))
+        self.text_id().map(|id| self.graph.storage.names.text(id))
     }
 
     /// What tells it from others of its type, if [the type](crate::Visit::labelled) or
     /// [the walker](crate::Walker::label_with) gives labels. One of more than 80 characters is cut.
     pub fn label(self) -> Option<&'g str> {
-        let storage = &self.graph.storage;
-        storage.label_id(self.id).map(|id| storage.names.text(id))
+        self.label_id().map(|id| self.graph.storage.names.text(id))
     }
 
     /// What sort of thing it is.
@@ -81,6 +81,7 @@ impl<'g> Node<'g> {
     }
 
     /// Its pointers to other nodes.
+    #[inline]
     pub fn edges(self) -> impl ExactSizeIterator<Item = Edge<'g>> {
         self.graph.storage.edges(self.id).map(move |index| Edge { graph: self.graph, index })
     }
@@ -96,16 +97,7 @@ impl<'g> Node<'g> {
     /// A shortest path to it from a root. It has a weak edge, or one of the
     /// runtime's bookkeeping, only if all have.
     pub fn path(self) -> Path<'g> {
-        Path::to(self)
-    }
-
-    pub(super) fn shape(self) -> &'g Shape {
-        self.graph.storage.shape(self.id)
-    }
-
-    #[doc(hidden)]
-    pub fn own_type(self) -> &'g Type {
-        &self.graph.storage.types[self.shape().type_id as usize]
+        Path::to(self).or_panic()
     }
 }
 
@@ -131,37 +123,45 @@ pub struct Edge<'g> {
 }
 
 impl<'g> Edge<'g> {
-    /// The closure that holds the pointer, unless this is the edge to a root.
+    /// The object that holds the pointer, unless this is the edge to a root.
     pub fn source(self) -> Option<Node<'g>> {
         self.graph.node(self.graph.storage.source_of(self.index).into())
     }
 
-    /// The closure pointed at.
+    /// The object pointed at.
+    #[inline]
     pub fn target(self) -> Node<'g> {
         Node { graph: self.graph, id: self.graph.storage.targets[self.index as usize] }
     }
 
     /// The field's name or number, an index such as `[3]`, or the root's name.
     pub fn label(self) -> Cow<'g, str> {
-        let label = self.raw_label();
-        label.name().map_or_else(
-            || label.field().to_string().into(),
-            |name| self.graph.storage.names.text(name).into(),
-        )
+        match self.own_tag().name() {
+            Some(name) => self.graph.storage.names.text(name).into(),
+            None => shown(self.own_tag().field()).or_panic().into(),
+        }
     }
 
     /// Whether it leaves its target free to be collected.
+    #[inline]
     pub fn is_weak(self) -> bool {
-        self.raw_label().is_weak()
+        self.own_tag().is_weak()
     }
 
-    /// Whether the runtime keeps it for its own ends, as in a remembered set or a cache.
+    /// Whether the runtime keeps it for its own ends, as in a remembered set or a cache. A guess
+    /// or a borrow is such an edge where it must not count as retaining its target.
     pub fn is_bookkeeping(self) -> bool {
-        self.raw_label().is_bookkeeping()
+        self.own_tag().is_bookkeeping()
     }
 
-    pub(super) fn raw_label(self) -> Label {
-        self.graph.storage.labels[self.index as usize]
+    /// Whether it is a word that no type explains, and that only looks like a pointer.
+    pub fn is_guess(self) -> bool {
+        self.claim() == Claim::Guess
+    }
+
+    /// Whether its type says that it does not own its target, as a Rust reference's does.
+    pub fn is_borrow(self) -> bool {
+        self.claim() == Claim::Borrow
     }
 }
 

@@ -6,8 +6,9 @@
 
 use hashbrown::HashMap;
 
-use super::storage::{NONE, Storage, Type};
-use super::{Graph, Label, Names};
+use super::fallible::OrPanic;
+use super::storage::{NONE, Storage};
+use super::{EdgeTag, Graph, Names, Type};
 use crate::model::Kind;
 
 /// Below this, places hang beside each other.
@@ -30,7 +31,7 @@ struct Place {
 
 /// The places of all graphs that were tallied. Place 0 is the top, and each comes after its parent.
 #[derive(Debug)]
-pub struct Outline {
+pub(crate) struct Outline {
     places: Vec<Place>,
     depths: Vec<u32>,
     /// Also leads from a repetition to the place that it repeats.
@@ -43,11 +44,11 @@ pub struct Outline {
 
 /// What one graph has in each place.
 #[derive(Debug, Default)]
-pub struct Tally {
+pub(crate) struct Tally {
     /// How many nodes.
-    pub counts: Vec<u64>,
+    pub(crate) counts: Vec<u64>,
     /// Their own bytes.
-    pub bytes: Vec<u64>,
+    pub(crate) bytes: Vec<u64>,
 }
 
 impl Default for Outline {
@@ -67,22 +68,22 @@ impl Default for Outline {
 
 impl Outline {
     /// Every place is less.
-    pub fn count(&self) -> usize {
+    pub(crate) fn count(&self) -> usize {
         self.places.len()
     }
 
     /// The place above, or for the top itself.
-    pub fn parent(&self, place: usize) -> usize {
+    pub(crate) fn parent(&self, place: usize) -> usize {
         self.places[place].parent as usize
     }
 
     /// The name of its type.
-    pub fn type_name(&self, place: usize) -> &str {
+    pub(crate) fn type_name(&self, place: usize) -> &str {
         self.names.text(self.places[place].type_name)
     }
 
     /// The field that leads there, unless it holds elements.
-    pub fn field(&self, place: usize) -> Option<&str> {
+    pub(crate) fn field(&self, place: usize) -> Option<&str> {
         Some(self.places[place].field).filter(|&id| id != NONE).map(|id| self.names.text(id))
     }
 
@@ -104,7 +105,7 @@ impl Outline {
     }
 
     /// Adds to each place's value those of all the places below it.
-    pub fn with_all_below<T: Copy>(&self, mut values: Vec<T>, add: impl Fn(T, T) -> T) -> Vec<T> {
+    pub(crate) fn with_all_below<T: Copy>(&self, mut values: Vec<T>, add: impl Fn(T, T) -> T) -> Vec<T> {
         for place in (1..values.len()).rev() {
             values[self.parent(place)] = add(values[self.parent(place)], values[place]);
         }
@@ -112,7 +113,7 @@ impl Outline {
     }
 
     /// Also gives each node's place.
-    pub fn tally(&mut self, graph: &Graph) -> (Tally, Vec<u32>) {
+    pub(crate) fn tally(&mut self, graph: &Graph) -> (Tally, Vec<u32>) {
         self.tally_by_label(graph, |_| 0)
     }
 
@@ -127,12 +128,12 @@ impl Outline {
         let mut counts = vec![0u32; tops.len()];
         (1..storage.node_count()).for_each(|node| counts[storage.type_id(node) as usize] += 1);
         let is_element = elements(storage, &dominators.immediate);
-        let (arrivals, mut fields) = (&graph.routes().arrivals, HashMap::new());
-        let (mut tally, mut places) = (Tally::default(), storage.per_node(0));
+        let (arrivals, mut fields) = (&graph.try_routes().or_panic().arrivals, HashMap::new());
+        let (mut tally, mut places) = (Tally::default(), storage.per_node(0).or_panic());
         for &node in &dominators.order[1..] {
             let (shape, arrival) = (storage.shape(node), arrivals[node as usize]);
-            let field = match storage.labels.get(arrival as usize).filter(|_| !is_element[node as usize]) {
-                Some(&label) => *fields.entry(label).or_insert_with(|| self.field_id(label, storage)),
+            let field = match storage.tags.get(arrival as usize).filter(|_| !is_element[node as usize]) {
+                Some(&tag) => *fields.entry(tag).or_insert_with(|| self.field_id(tag, storage)),
                 None => NONE,
             };
             let parent = places[dominators.immediate[node as usize] as usize];
@@ -170,16 +171,19 @@ impl Outline {
         }
     }
 
-    fn field_id(&mut self, label: Label, storage: &Storage) -> u32 {
-        match (label.name().map(|name| storage.names.text(name)), label.field().number()) {
+    fn field_id(&mut self, tag: EdgeTag, storage: &Storage) -> u32 {
+        match (tag.name().map(|name| storage.names.text(name)), tag.field().number()) {
             // Some runtimes name the slots of their tables by numbers.
             (Some(name), _)
-                if name.starts_with(|first: char| first.is_ascii_digit()) && storage.is_imported =>
+                if name.starts_with(|first: char| first.is_ascii_digit())
+                    && storage.properties.numbered_fields_are_slots =>
             {
                 NONE
             }
             (Some(name), _) => self.names.intern(name),
-            (None, Some(number)) if !storage.is_imported => self.names.intern(&number.to_string()),
+            (None, Some(number)) if !storage.properties.numbered_fields_are_slots => {
+                self.names.intern(&number.to_string())
+            }
             (None, _) => NONE,
         }
     }
@@ -231,7 +235,7 @@ impl Tally {
     /// A labelled part of a Rust value lies within a block, whose bytes then count as the part's.
     pub(crate) fn give_inline_values_their_bytes(&mut self, graph: &Graph, places: &[u32]) {
         let (storage, dominators) = (&graph.storage, graph.dominators());
-        let mut is_in_block = storage.per_node(false);
+        let mut is_in_block = storage.per_node(false).or_panic();
         for &node in &dominators.order[1..] {
             let (shape, outer) = (storage.shape(node), dominators.immediate[node as usize] as usize);
             is_in_block[node as usize] = shape.is_on_heap() || shape.is_inline() && is_in_block[outer];
@@ -252,12 +256,13 @@ impl Tally {
 
 /// For each node, whether its dominator has many more of its type.
 fn elements(storage: &Storage, dominators: &[u32]) -> Vec<bool> {
-    let (mut first_child, mut sibling) = (storage.per_node(NONE), storage.per_node(NONE));
+    let (mut first_child, mut sibling) =
+        (storage.per_node(NONE).or_panic(), storage.per_node(NONE).or_panic());
     for node in 1..storage.node_count() {
         sibling[node as usize] =
             std::mem::replace(&mut first_child[dominators[node as usize] as usize], node);
     }
-    let (mut is_element, mut counts) = (storage.per_node(false), vec![0; storage.types.len()]);
+    let (mut is_element, mut counts) = (storage.per_node(false).or_panic(), vec![0; storage.types.len()]);
     for first in first_child {
         let known = |node: u32| (node != NONE).then_some(node);
         let children = || std::iter::successors(known(first), |&node| known(sibling[node as usize]));

@@ -1,5 +1,6 @@
 use std::fmt;
 
+use super::fallible::{OutOfMemory, TryVec};
 use super::storage::NONE;
 use super::{Edge, Node, labelled};
 use crate::model::{Grouped, inert};
@@ -41,17 +42,17 @@ impl<'g> Step<'g> {
 }
 
 impl<'g> Path<'g> {
-    pub(super) fn to(end: Node<'g>) -> Self {
-        let (graph, arrivals) = (end.graph, &end.graph.routes().arrivals);
+    pub(super) fn to(end: Node<'g>) -> Result<Self, OutOfMemory> {
+        let (graph, arrivals) = (end.graph, &end.graph.try_routes()?.arrivals);
         let edge = |index| Edge { graph, index };
         // Both lists run from the end to the root.
         let (mut edges, mut steps) = (Vec::new(), Vec::new());
         let mut node = end.id;
         while arrivals[node as usize] != NONE {
-            push(&mut edges, arrivals[node as usize]);
+            edges.try_push(arrivals[node as usize])?;
             node = graph.storage.source_of(arrivals[node as usize]);
         }
-        let look = |&index: &u32| (edge(index).raw_label(), edge(index).target().shape().type_id);
+        let look = |&index: &u32| (edge(index).own_tag(), edge(index).target().shape().type_id);
         let mut rest = &edges[..];
         while !rest.is_empty() {
             // The edge to a root is in no run.
@@ -69,23 +70,18 @@ impl<'g> Path<'g> {
                 .find(|&(_, rounds)| rounds >= FEWEST_ROUNDS)
                 .unwrap_or((1, 1));
             for &index in &rest[..length] {
-                push(&mut steps, Step { edge: edge(index), count: rounds as u64, takes_turns: length > 1 });
+                steps.try_push(Step { edge: edge(index), count: rounds as u64, takes_turns: length > 1 })?;
             }
             rest = &rest[length * rounds..];
         }
         steps.reverse();
-        Self(steps)
+        Ok(Self(steps))
     }
 
     /// Its steps, the one to the root first. There are none if nothing reaches the node.
     pub fn steps(&self) -> &[Step<'g>] {
         &self.0
     }
-}
-
-fn push<T>(values: &mut Vec<T>, value: T) {
-    values.try_reserve(1).expect("out of memory for a path");
-    values.push(value);
 }
 
 impl fmt::Display for Step<'_> {

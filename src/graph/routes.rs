@@ -3,7 +3,8 @@
 //! A weak edge, or the runtime's bookkeeping, is a last resort: it explains only
 //! what no firm route reaches. An excluded edge explains nothing.
 
-use super::storage::{NONE, Storage, reserved};
+use super::fallible::{OutOfMemory, reserved};
+use super::storage::{NONE, Storage};
 
 #[derive(Debug)]
 pub(super) struct Routes {
@@ -21,22 +22,22 @@ impl Storage {
 
     #[inline]
     pub(super) fn is_firm(&self, edge: u32) -> bool {
-        !self.labels[edge as usize].is_last_resort() && !self.is_excluded(edge)
+        !self.tags[edge as usize].is_last_resort() && !self.is_excluded(edge)
     }
 }
 
 impl Routes {
-    pub(super) fn of(storage: &Storage) -> Self {
-        let mut routes = Self { arrivals: storage.per_node(NONE), is_stranded: Vec::new() };
-        let mut queue = reserved(routes.arrivals.len());
+    pub(super) fn of(storage: &Storage) -> Result<Self, OutOfMemory> {
+        let mut routes = Self { arrivals: storage.per_node(NONE)?, is_stranded: Vec::new() };
+        let mut queue = reserved(routes.arrivals.len())?;
         queue.push(0);
         routes.spread(storage, &mut queue, |edge| storage.is_firm(edge));
         if queue.len() < routes.arrivals.len() {
-            routes.is_stranded = storage.per_node(true);
+            routes.is_stranded = storage.per_node(true)?;
             queue.iter().for_each(|&node| routes.is_stranded[node as usize] = false);
             routes.spread(storage, &mut queue, |edge| !storage.is_excluded(edge));
         }
-        routes
+        Ok(routes)
     }
 
     /// Searches breadth first from all of `queue`, and adds what it reaches.

@@ -7,17 +7,17 @@ use crate::memory::{Address, ReadError};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum GapReason {
-    /// A null pointer where a closure must be.
+    /// A null pointer where an object must be.
     Null,
-    /// A pointer to where no closure can begin.
+    /// A pointer to where no object can begin.
     Misaligned,
     /// Memory that is unmapped or protected.
     Unreadable,
     /// A header that the runtime does not know.
     UnknownHeader,
-    /// A length that the closure cannot have.
+    /// A length that the object cannot have.
     BadLength,
-    /// A large closure, or a buffer, that claims the memory of something else.
+    /// A large object, or a buffer, that claims the memory of something else.
     Overlap,
     /// Something that another thread has locked.
     Locked,
@@ -33,6 +33,16 @@ pub enum GapReason {
     ScratchBudget,
     /// The allocator had no more memory, or a graph no more ids.
     OutOfMemory,
+    /// Memory that no type explains. It was scanned for words that look like pointers.
+    Guess,
+    /// The program has no debug information to say what its memory holds.
+    NoDebugInformation,
+    /// A block that was allocated while the allocator kept no record.
+    Untracked,
+}
+
+impl GapReason {
+    pub(crate) const COUNT: usize = Self::Untracked as usize + 1;
 }
 
 impl fmt::Display for GapReason {
@@ -51,11 +61,14 @@ impl fmt::Display for GapReason {
             Self::TimeBudget => "time budget exhausted",
             Self::ScratchBudget => "scratch memory budget exhausted",
             Self::OutOfMemory => "out of memory",
+            Self::Guess => "memory that no type explains",
+            Self::NoDebugInformation => "no debug information",
+            Self::Untracked => "block that the allocator did not record",
         })
     }
 }
 
-/// Why a closure could not be decoded. A walk turns it into a [`Gap`].
+/// Why an object could not be decoded. A walk turns it into a [`Gap`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error(transparent)]
 pub struct Fault(Cause);
@@ -77,12 +90,12 @@ enum Cause {
 impl Fault {
     pub(crate) const UNKNOWN_TYPE: Self = Self(Cause::UnknownType);
 
-    /// The closure's header is `word`, which the runtime does not know.
+    /// The object's header is `word`, which the runtime does not know.
     pub const fn unknown_header(word: u64) -> Self {
         Self(Cause::UnknownHeader(word))
     }
 
-    /// The closure claims a `length` that it cannot have.
+    /// The object claims a `length` that it cannot have.
     pub const fn bad_length(length: u64) -> Self {
         Self(Cause::BadLength(length))
     }
@@ -151,12 +164,17 @@ pub struct Gap {
 }
 
 impl Gap {
+    /// One that has no place.
+    pub(crate) const fn anywhere(reason: GapReason) -> Self {
+        Self { fault: Fault(Cause::Plain(reason)), address: Address::new(0), referrer: None }
+    }
+
     /// What went wrong.
     pub fn reason(&self) -> GapReason {
         self.fault.reason()
     }
 
-    /// The closure that it went wrong at.
+    /// The object that it went wrong at.
     pub fn address(&self) -> Address {
         self.address
     }

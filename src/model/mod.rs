@@ -6,6 +6,7 @@ mod header;
 mod runtime;
 mod size;
 mod skip;
+#[cfg_attr(not(feature = "toolkit"), allow(unreachable_pub))]
 mod text;
 mod visitor;
 
@@ -17,6 +18,7 @@ pub use runtime::{Location, Runtime};
 pub use size::Size;
 pub(crate) use skip::list_if_large;
 pub use skip::{Skip, SkipReason};
+#[cfg_attr(not(feature = "toolkit"), allow(unreachable_pub, unused_imports))]
 pub use text::{Counted, Grouped, cut, inert, is_active};
 pub use visitor::Visitor;
 pub(crate) use visitor::{Buffer, Elements, External, Hint, Sink};

@@ -1,7 +1,6 @@
 use std::fmt;
 
 use super::{Counted, Gap, GapReason, Skip, SkipReason};
-use crate::memory::Address;
 
 /// How big a value is, and what was left out.
 ///
@@ -21,7 +20,8 @@ pub struct Size {
     pub(crate) static_objects: u64,
     pub(crate) external_bytes: u64,
     pub(crate) unsized_externals: u64,
-    pub(crate) gap_counts: [u64; GapReason::OutOfMemory as usize + 1],
+    pub(crate) guessed_bytes: u64,
+    pub(crate) gap_counts: [u64; GapReason::COUNT],
     pub(crate) skip_counts: [u64; SkipReason::Rule as usize + 1],
     pub(crate) gaps: Vec<Gap>,
     pub(crate) skips: Vec<Skip>,
@@ -38,19 +38,26 @@ impl Size {
         self.gap_counts.iter().fold(0, |sum, &count| sum.saturating_add(count))
     }
 
-    /// Adds a gap that has no place, and is always listed.
-    pub(crate) fn end_with(&mut self, reason: GapReason) {
-        self.count_gap(reason);
-        self.gaps.push(Gap { fault: reason.into(), address: Address::default(), referrer: None });
+    /// Lists a gap that has been counted. If there is no memory for that, it stays counted.
+    pub(crate) fn list_gap(&mut self, gap: Gap) {
+        if self.gaps.try_reserve(1).is_ok() {
+            self.gaps.push(gap);
+        }
     }
 
-    /// The bytes of all heap closures reached, headers included, each once. For
+    /// Adds a gap that has no place, however many are listed.
+    pub(crate) fn end_with(&mut self, reason: GapReason) {
+        self.count_gap(reason);
+        self.list_gap(Gap::anywhere(reason));
+    }
+
+    /// The bytes of all heap objects reached, headers included, each once. For
     /// a Rust value, the bytes that were requested from the allocator.
     pub fn bytes(&self) -> u64 {
         self.bytes
     }
 
-    /// How many heap closures those are.
+    /// How many heap objects those are.
     pub fn objects(&self) -> u64 {
         self.objects
     }
@@ -65,22 +72,27 @@ impl Size {
         self.spare_bytes
     }
 
-    /// How many closures reached, static ones too, are unevaluated.
+    /// The part of [`bytes`](Self::bytes) that only [guesses](crate::Edge::is_guess) reach.
+    pub fn guessed_bytes(&self) -> u64 {
+        self.guessed_bytes
+    }
+
+    /// How many objects reached, static ones too, are unevaluated.
     pub fn thunks(&self) -> u64 {
         self.thunks
     }
 
-    /// The bytes of all static closures and registered ranges reached.
+    /// The bytes of all static objects and registered ranges reached.
     pub fn static_bytes(&self) -> u64 {
         self.static_bytes
     }
 
-    /// How many static closures and registered ranges those are.
+    /// How many static objects and registered ranges those are.
     pub fn static_objects(&self) -> u64 {
         self.static_objects
     }
 
-    /// The bytes outside the heap that closures own, where their number is known.
+    /// The bytes outside the heap that objects own, where their number is known.
     pub fn external_bytes(&self) -> u64 {
         self.external_bytes
     }
@@ -93,12 +105,14 @@ impl Size {
 
     /// Whether there was no gap.
     pub fn is_complete(&self) -> bool {
-        self.gaps.is_empty()
+        self.gaps.is_empty() && self.gap_counts.iter().all(|&count| count == 0)
     }
 
-    /// The first 16 gaps, and the one that ended the walk, if any did.
+    /// The first 16 gaps, and the one that ended the walk, if any did. If there was no
+    /// memory to list any, one gap says so.
     pub fn gaps(&self) -> &[Gap] {
-        &self.gaps
+        static UNLISTED: [Gap; 1] = [Gap::anywhere(GapReason::OutOfMemory)];
+        if self.gaps.is_empty() && !self.is_complete() { &UNLISTED } else { &self.gaps }
     }
 
     /// How many gaps had this reason, listed or not.
@@ -113,7 +127,7 @@ impl Size {
         &self.skips
     }
 
-    /// How many skips had this reason, listed or not. A static, or a closure
+    /// How many skips had this reason, listed or not. A static, or an object
     /// skipped for its type, counts once; otherwise each pointer counts.
     pub fn skip_count(&self, reason: SkipReason) -> u64 {
         self.skip_counts[reason as usize]
@@ -126,6 +140,7 @@ impl fmt::Display for Size {
         write!(f, "{} in {}", Counted(self.bytes, "byte"), Counted(self.objects, "object"))?;
         let extras = [
             Counted(self.spare_bytes, "spare byte"),
+            Counted(self.guessed_bytes, "guessed byte"),
             Counted(self.thunks, "thunk"),
             Counted(self.static_bytes, "static byte"),
             Counted(self.external_bytes, "external byte"),
@@ -135,6 +150,6 @@ impl fmt::Display for Size {
         if !self.is_complete() {
             write!(f, "; incomplete, with {}", Counted(self.all_gaps(), "gap"))?;
         }
-        self.gaps.iter().try_for_each(|gap| write!(f, "\n  {gap}"))
+        self.gaps().iter().try_for_each(|gap| write!(f, "\n  {gap}"))
     }
 }

@@ -7,7 +7,7 @@ use crate::memory::Address;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum SkipReason {
-    /// A static closure that was not entered, or a registered range.
+    /// A static object that was not entered, or a registered range.
     Static,
     /// A weak pointer's target.
     Weak,
@@ -63,7 +63,7 @@ impl Skip {
         self.target.as_ref().map(|&(_, bytes)| bytes)
     }
 
-    /// The first closure and field found pointing at it, unless it was a root.
+    /// The first object and field found pointing at it, unless it was a root.
     pub fn referrer(&self) -> Option<&Referrer> {
         self.referrer.as_ref()
     }

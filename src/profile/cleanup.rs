@@ -1,7 +1,7 @@
 //! Takes plumbing out of stacks. No total changes.
 
 use super::rules::{Action, Naming};
-use super::{Frame, Profile, Role, Rules, TOP};
+use super::{CallTree, Frame, FrameRole, Rules, TOP};
 
 /// It stands for a stack that has nothing but plumbing.
 const ONLY_PLUMBING: &str = "(runtime)";
@@ -22,7 +22,7 @@ struct Fate {
     alone: Option<Frame>,
 }
 
-impl Profile {
+impl CallTree {
     /// Gives the weight of each frame that `rules` fold to its nearest caller that stays.
     /// Returns for each old call the new one that has its weight.
     pub fn clean(&mut self, rules: &Rules) -> Vec<u32> {
@@ -37,12 +37,12 @@ impl Profile {
                 (fates[caller as usize], verdicts[frame as usize], self.frames[frame as usize]);
             let field = if above.field == 0 { original.field } else { above.field };
             let is_outermost =
-                caller == TOP || self.frames[old[caller as usize].1 as usize].role == Role::Thread;
+                caller == TOP || self.frames[old[caller as usize].1 as usize].role == FrameRole::Thread;
             let alone = match original.role {
                 _ if is_outermost || self.is_heap => {
                     Some(original).filter(|_| verdict.action != Action::Hide)
                 }
-                Role::Plumbing => above.alone,
+                FrameRole::Plumbing => above.alone,
                 _ => None,
             };
             let folded = Fate { naming: None, field, alone, ..above };
@@ -79,7 +79,7 @@ impl Profile {
         } else {
             self.call(above.call, frame)
         };
-        let base = if frame.role == Role::Thread { call } else { above.base };
+        let base = if frame.role == FrameRole::Thread { call } else { above.base };
         Fate { call, base, naming: Some(naming), ..Fate::default() }
     }
 }

@@ -3,10 +3,10 @@
 use hashbrown::HashMap;
 
 use super::labels::{OTHER, chosen, heaviest};
-use super::{Flame, Frame, Profile, Role, Rules, TOP};
+use super::{CallTree, Flame, Frame, FrameRole, Rules, TOP};
 use crate::graph::{Graph, Node, Outline};
 
-impl Profile {
+impl CallTree {
     /// With `arguments`, labels keep only those, as in [`choose_arguments`](Self::choose_arguments).
     pub fn of_heap(graph: &Graph, arguments: Option<&[String]>) -> Self {
         let mut profile = Self { is_heap: true, ..Self::default() };
@@ -27,7 +27,7 @@ impl Profile {
             let frame = Frame {
                 label: outline.label(place),
                 field: profile.names.intern(field.unwrap_or_default()),
-                role: if outline.is_indirection(place) { Role::Plumbing } else { Role::Ordinary },
+                role: if outline.is_indirection(place) { FrameRole::Plumbing } else { FrameRole::Ordinary },
                 ..profile.named(outline.type_name(place))
             };
             let call = profile.call(calls[outline.parent(place)], frame);
@@ -47,9 +47,9 @@ impl Profile {
                 Some(wanted) => self.names.intern(&chosen(label, wanted)),
                 None => self.names.intern(label),
             };
-            let weight = weights.entry((node.own_type().name, label)).or_default();
+            let weight = weights.entry((node.type_record().name, label)).or_default();
             *weight = weight.saturating_add(weight_of(node));
-            pairs.push((node.id() as u32, (node.own_type().name, label)));
+            pairs.push((node.id() as u32, (node.type_record().name, label)));
         }
         let (kept, other) = (heaviest(weights), self.names.intern(OTHER));
         let shown = |pair: (u32, u32)| if pair.1 == 0 || kept.contains(&pair) { pair.1 } else { other };
@@ -72,7 +72,7 @@ impl Graph {
     /// assert!(heapwalk::capture(&table).flame_graph().contains("String\n800 bytes"));
     /// ```
     pub fn flame_graph(&self) -> String {
-        let mut profile = Profile::of_heap(self, None);
+        let mut profile = CallTree::of_heap(self, None);
         profile.clean(&Rules::default().with_presets(&profile));
         let title = if self.size().is_complete() { "Retained" } else { "Incomplete, because of gaps" };
         Flame::of(profile, 0).svg(title)

@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::{Frame, Profile, sorted};
+use super::{CallTree, Frame, sorted};
 use crate::graph::cut_label;
+use crate::graph::fallible::OrPanic;
 
 /// A picture shows so many labels of one name. The lighter ones become [`OTHER`].
 const MOST_LABELS: usize = 20;
@@ -44,7 +45,7 @@ pub(super) fn chosen(label: &str, wanted: &[String]) -> String {
     Vec::from_iter((1..).zip(arguments(label)).filter(is_wanted).map(|(_, argument)| argument)).join(", ")
 }
 
-impl Profile {
+impl CallTree {
     /// Keeps only these arguments of each label. With none, labels are merged away.
     pub fn choose_arguments(&mut self, wanted: &[String]) {
         self.change_frames(|profile, frame| {
@@ -68,7 +69,7 @@ impl Profile {
         self.change_frames(|profile, frame| match frame.label {
             0 => frame,
             label if kept.contains(&(frame.name, label)) => {
-                let label = cut_label(profile.names.text(label)).into_owned();
+                let label = cut_label(profile.names.text(label)).or_panic().into_owned();
                 Frame { label: profile.names.intern(&label), ..frame }
             }
             _ => Frame { label: other, ..frame },

@@ -24,11 +24,11 @@ const MOST_FOLDED: usize = 6;
 
 /// A tree of calls, each with a weight of its own in every metric.
 #[derive(Clone, Debug)]
-pub struct Profile {
+pub struct CallTree {
     /// Every text. The empty one is 0.
     pub names: Names,
     /// The first is the one to show by default.
-    pub metrics: Vec<Metric>,
+    pub metrics: Vec<Column>,
     /// Whether frames are types that hold each other, not functions that call each other.
     pub is_heap: bool,
     frames: Vec<Frame>,
@@ -56,12 +56,12 @@ pub struct Frame {
     /// The program or library that has it.
     pub module: u32,
     /// What its source knows of it and a rule cannot tell.
-    pub role: Role,
+    pub role: FrameRole,
 }
 
 /// See [`Frame::role`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Role {
+pub enum FrameRole {
     /// The rules decide.
     #[default]
     Ordinary,
@@ -71,9 +71,9 @@ pub enum Role {
     Thread,
 }
 
-/// One way to weigh stacks.
+/// The weight of every call in one metric.
 #[derive(Clone, Debug, Default)]
-pub struct Metric {
+pub struct Column {
     /// As users ask for it.
     pub name: String,
     /// `bytes`, `count` or `nanoseconds`, for example.
@@ -85,7 +85,7 @@ pub struct Metric {
     values: Vec<u64>,
 }
 
-impl Metric {
+impl Column {
     /// The sum of all values.
     pub fn total(&self) -> u64 {
         self.total
@@ -128,7 +128,7 @@ impl Metric {
     }
 }
 
-impl Default for Profile {
+impl Default for CallTree {
     fn default() -> Self {
         let mut names = Names::default();
         names.intern("");
@@ -145,11 +145,11 @@ impl Default for Profile {
     }
 }
 
-impl Profile {
+impl CallTree {
     /// The index of the metric of this name, which is added if it is new.
     pub fn metric(&mut self, name: &str, unit: &str) -> usize {
         self.metrics.iter().position(|metric| metric.name == name).unwrap_or_else(|| {
-            self.metrics.push(Metric { name: name.to_owned(), unit: unit.to_owned(), ..Metric::default() });
+            self.metrics.push(Column { name: name.to_owned(), unit: unit.to_owned(), ..Column::default() });
             self.metrics.len() - 1
         })
     }

@@ -1,7 +1,7 @@
 //! Plumbing rules, as presets and users write them. `docs/profiles.md` has the syntax.
 
 use super::pattern::{captures, matches_path, without_return_type};
-use super::{Frame, Profile, Role};
+use super::{CallTree, Frame, FrameRole};
 
 const FOR_STACKS: &[&str] = &[
     include_str!("presets/heapwalk.rules"),
@@ -88,7 +88,7 @@ impl Rules {
     }
 
     /// Adds the presets that suit `profile` after the others.
-    pub fn with_presets(mut self, profile: &Profile) -> Self {
+    pub fn with_presets(mut self, profile: &CallTree) -> Self {
         let weighs_bytes = !profile.is_heap && profile.metrics.iter().any(|metric| metric.unit == "bytes");
         for preset in if profile.is_heap { FOR_HEAPS } else { FOR_STACKS }
             .iter()
@@ -100,7 +100,7 @@ impl Rules {
     }
 
     /// One for each of the profile's frames.
-    pub(super) fn verdicts(&self, profile: &mut Profile) -> Vec<Verdict> {
+    pub(super) fn verdicts(&self, profile: &mut CallTree) -> Vec<Verdict> {
         let holds = |group: &&Vec<Rule>| {
             let mut conditions = group.iter().filter(|rule| rule.action == Action::When).peekable();
             let is_met =
@@ -150,7 +150,7 @@ fn parse(line: &str) -> Result<Vec<Rule>, String> {
     patterns.split(" | ").map(rule).collect()
 }
 
-fn parts(profile: &Profile, frame: Frame) -> [&str; 3] {
+fn parts(profile: &CallTree, frame: Frame) -> [&str; 3] {
     let [name, file, module] = [frame.name, frame.file, frame.module].map(|id| profile.names.text(id));
     [if profile.is_heap { name } else { without_return_type(name) }, file, module]
 }
@@ -179,10 +179,10 @@ impl Rule {
 }
 
 /// Later rules see a renamed frame under its new name.
-fn judge(mut rules: &[&Rule], profile: &mut Profile, frame: Frame) -> Verdict {
-    let action = if frame.role == Role::Plumbing { Action::Fold } else { Action::Keep };
+fn judge(mut rules: &[&Rule], profile: &mut CallTree, frame: Frame) -> Verdict {
+    let action = if frame.role == FrameRole::Plumbing { Action::Fold } else { Action::Keep };
     let mut verdict = Verdict { action, frame, naming: Naming::Original };
-    while verdict.frame.role != Role::Thread {
+    while verdict.frame.role != FrameRole::Thread {
         let parts = parts(profile, verdict.frame);
         let Some(place) = rules.iter().position(|rule| rule.action != Action::When && rule.matches(&parts))
         else {

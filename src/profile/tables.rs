@@ -5,7 +5,7 @@ use std::hash::Hash;
 
 use hashbrown::HashMap;
 
-use super::{Frame, Profile, TOP, sorted};
+use super::{CallTree, Frame, TOP, sorted};
 
 /// Metrics of bytes, and those that count the same blocks.
 const COUNTS: [(&str, &str); 6] = [
@@ -22,7 +22,7 @@ const COUNTS: [(&str, &str); 6] = [
 pub struct Weight {
     /// In the metric that was asked for.
     pub value: u64,
-    /// In the metric that [counts](Profile::count_of) for it.
+    /// In the metric that [counts](CallTree::count_of) for it.
     pub count: u64,
 }
 
@@ -43,7 +43,7 @@ pub struct Sums {
     pub calls: Vec<u32>,
 }
 
-impl Profile {
+impl CallTree {
     /// The metric that counts the blocks whose bytes are in `metric`.
     pub fn count_of(&self, metric: usize) -> Option<usize> {
         let (_, name) = COUNTS.iter().find(|(bytes, _)| *bytes == self.metrics[metric].name)?;

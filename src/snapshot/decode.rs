@@ -1,9 +1,10 @@
-//! The reverse of `encode.rs`. It checks every index, and allocates only for what it has read.
+//! The reverse of `encode.rs`. It allocates only for what it has read.
 
-use std::io::{self, BufRead, ErrorKind, Read};
+use std::io::{self, BufRead, ErrorKind};
 
 use super::codes::*;
-use crate::graph::{Graph, Label, NONE, Names, Shape, Site, Storage, Type};
+use crate::graph::fallible::{OutOfMemory, TryVec};
+use crate::graph::{BuildError, EdgeTag, Graph, GraphBuilder, NONE, Names, Properties, Shape, Site, Type};
 use crate::memory::Address;
 use crate::model::{ClosureFlags, Fault, Field, Gap, Location, Referrer, Size, Skip};
 
@@ -27,27 +28,41 @@ fn unzigzag(code: u64) -> u64 {
 
 pub(super) fn graph(source: &mut impl BufRead) -> io::Result<Graph> {
     let mut decoder = Decoder(source);
-    let flags = u64::from(decoder.below(32, "the set of flags")?);
-    let (size, mut storage) = (decoder.size()?, Storage::default());
-    storage.is_imported = flags & IS_IMPORTED != 0;
-    storage.last_resorts_retain_nothing = flags & LAST_RESORTS_RETAIN_NOTHING != 0;
+    let flags = u64::from(decoder.below(FLAG_LIMIT, "the set of flags")?);
+    let size = decoder.size(flags)?;
+    let mut builder = GraphBuilder::new(properties(flags))?;
     for _ in 0..decoder.below(Names::MOST, "the number of names")? {
-        let text = decoder.text()?;
-        storage
-            .names
-            .try_reserve(text.len())
-            .then(|| storage.names.push(&text))
-            .ok_or(ErrorKind::OutOfMemory)?;
+        builder.names_mut().try_push(&decoder.text()?)?;
     }
-    let names = storage.names.count();
-    storage.types = decoder.counted(|decoder| decoder.one_type(names))?;
-    storage.shapes = decoder.counted(|decoder| decoder.shape(storage.types.len()))?;
-    decoder.nodes(&mut storage, flags)?;
-    decoder.edges(&mut storage)?;
+    let names = builder.names().count();
+    // These two lead from the file's ids to the builder's.
+    let types = decoder.counted(|decoder| Ok(builder.add_type(decoder.one_type(names)?)?))?;
+    let shapes = decoder.counted(|decoder| Ok(builder.add_shape(decoder.shape(&types)?)?))?;
+    let count = decoder.nodes(&mut builder, &shapes)?;
+    if flags & HAS_TEXTS != 0 {
+        decoder.column(count, names, "the name", |node, name| builder.set_text(node, name))?;
+    }
+    if flags & HAS_LABELS != 0 {
+        decoder.column(count, names, "the name", |node, name| builder.set_label_id(node, name))?;
+    }
+    if flags & HAS_ORIGINS != 0 {
+        decoder.origins(&mut builder, count)?;
+    }
+    decoder.edges(&mut builder, count, flags)?;
     if !decoder.0.fill_buf()?.is_empty() {
         return Err(invalid("it goes on after its last edge"));
     }
-    Ok(Graph::new(size, storage))
+    builder.finish(size).map_err(|error| match error {
+        BuildError::OutOfMemory => ErrorKind::OutOfMemory.into(),
+        BuildError::Invalid(problem) => invalid(problem),
+    })
+}
+
+fn properties(flags: u64) -> Properties {
+    let mut properties =
+        if flags & IS_HEAP_DUMP == 0 { Properties::default() } else { Properties::OF_HEAP_DUMP };
+    property_flags(&mut properties).into_iter().for_each(|(is_set, flag)| *is_set |= flags & flag != 0);
+    properties
 }
 
 impl<R: BufRead> Decoder<'_, R> {
@@ -82,9 +97,19 @@ impl<R: BufRead> Decoder<'_, R> {
     }
 
     fn text(&mut self) -> io::Result<String> {
-        let (length, mut text) = (self.number()?, String::new());
-        let read = self.0.by_ref().take(length).read_to_string(&mut text)?;
-        if read as u64 == length { Ok(text) } else { Err(ErrorKind::UnexpectedEof.into()) }
+        let (mut missing, mut bytes) = (self.number()?, Vec::new());
+        while missing > 0 {
+            let ready = self.0.fill_buf()?;
+            let count = (ready.len() as u64).min(missing) as usize;
+            if count == 0 {
+                return Err(ErrorKind::UnexpectedEof.into());
+            }
+            bytes.try_reserve(count)?;
+            bytes.extend_from_slice(&ready[..count]);
+            self.0.consume(count);
+            missing -= count as u64;
+        }
+        String::from_utf8(bytes).map_err(|_| invalid("a text is not UTF-8"))
     }
 
     fn many<T>(
@@ -94,8 +119,7 @@ impl<R: BufRead> Decoder<'_, R> {
     ) -> io::Result<Vec<T>> {
         let mut values = Vec::new();
         for _ in 0..count {
-            values.try_reserve(1)?;
-            values.push(read(self)?);
+            values.try_push(read(self)?)?;
         }
         Ok(values)
     }
@@ -110,9 +134,12 @@ impl<R: BufRead> Decoder<'_, R> {
         Ok(*last)
     }
 
-    fn size(&mut self) -> io::Result<Size> {
+    fn size(&mut self, flags: u64) -> io::Result<Size> {
         let mut size = Size::default();
         totals(&mut size).into_iter().try_for_each(|total| self.number().map(|number| *total = number))?;
+        if flags & HAS_GUESSED_BYTES != 0 {
+            size.guessed_bytes = self.number()?;
+        }
         for &reason in &GAP_REASONS[..self.below(GAP_REASONS.len() + 1, "the number of reasons")? as usize] {
             size.gap_counts[reason as usize] = self.number()?;
         }
@@ -159,83 +186,89 @@ impl<R: BufRead> Decoder<'_, R> {
         Ok(Type { name, location, representation, group })
     }
 
-    fn shape(&mut self, types: usize) -> io::Result<Shape> {
-        let (type_id, kind) =
-            (self.optional(types, "the type")?.unwrap_or(NONE), self.one_of(KINDS, "the kind")?);
+    fn shape(&mut self, types: &[u32]) -> io::Result<Shape> {
+        let type_id = self.optional(types.len(), "the type")?.map_or(NONE, |id| types[id as usize]);
+        let kind = self.one_of(KINDS, "the kind")?;
         let flags = ClosureFlags::from_bits_truncate(self.below(256, "the set of flags")? as u8);
         Ok(Shape { type_id, kind, flags, bytes: self.number()?, spare_bytes: self.number()? })
     }
 
-    fn nodes(&mut self, storage: &mut Storage, flags: u64) -> io::Result<()> {
-        storage.shape_ids = self.counted(|decoder| decoder.below(storage.shapes.len(), "the shape"))?;
-        let count = storage.shape_ids.len() as u32;
-        if count == 0
-            || *storage.shape(0) != Shape::OF_NODE_ZERO
-            || (1..count).any(|node| storage.shape(node).type_id == NONE)
-        {
-            return Err(invalid("node 0, and no other, must have no type"));
+    /// Returns their number, which includes node 0.
+    fn nodes(&mut self, builder: &mut GraphBuilder, shapes: &[u32]) -> io::Result<u32> {
+        let count = self.below(NONE as usize, "the count")?;
+        if count == 0 || self.one_of(shapes, "the shape")? != builder.add_shape(Shape::OF_NODE_ZERO)? {
+            return Err(invalid("node 0 must have no type"));
         }
-        let (mut address, mut edges) = (0, 0u64);
-        storage.addresses = self.many(count, |decoder| decoder.after(&mut address).map(Address::new))?;
-        for (flag, ids) in [(HAS_TEXTS, &mut storage.texts), (HAS_LABELS, &mut storage.node_labels)] {
-            let name =
-                |decoder: &mut Self| Ok(decoder.optional(storage.names.count(), "the name")?.unwrap_or(NONE));
-            *ids = self.many(if flags & flag == 0 { 0 } else { count }, name)?;
+        let shapes = self.many(count - 1, |decoder| decoder.one_of(shapes, "the shape"))?;
+        let mut address = self.after(&mut 0)?;
+        let addresses = self.many(count - 1, |decoder| decoder.after(&mut address).map(Address::new))?;
+        builder.add_nodes(addresses, shapes)?;
+        Ok(count)
+    }
+
+    /// An optional number below `limit` for each node.
+    fn column(
+        &mut self,
+        nodes: u32,
+        limit: usize,
+        what: &str,
+        mut set: impl FnMut(u32, u32) -> Result<(), OutOfMemory>,
+    ) -> io::Result<()> {
+        for node in 0..nodes {
+            if let Some(value) = self.optional(limit, what)? {
+                set(node, value)?;
+            }
         }
-        if flags & HAS_ORIGINS != 0 {
-            self.origins(storage, count)?;
-        }
-        storage.first_edges = self.many(count, |decoder| {
-            edges = edges.saturating_add(decoder.number()?);
-            within(edges, NONE as usize, "the number of edges")
-        })?;
-        storage.first_edges.insert(0, 0);
         Ok(())
     }
 
-    fn origins(&mut self, storage: &mut Storage, nodes: u32) -> io::Result<()> {
-        let (names, mut sites) = (storage.names.count(), 0);
-        storage.sites = self.counted(|decoder| {
-            let caller = decoder.optional(sites, "the caller")?.unwrap_or(NONE);
-            sites += 1;
-            let (function, file) = (decoder.below(names, "the name")?, decoder.below(names, "the name")?);
-            Ok(Site { caller, function, file, line: decoder.number()? as u32 })
-        })?;
-        storage.origins =
-            self.many(nodes, |decoder| Ok(decoder.optional(sites, "the site")?.unwrap_or(NONE)))?;
-        storage.shares = self.counted(|decoder| {
-            Ok((
-                decoder.below(nodes as usize, "the node")?,
-                decoder.below(sites, "the site")?,
-                decoder.number()?,
-            ))
-        })?;
+    fn origins(&mut self, builder: &mut GraphBuilder, nodes: u32) -> io::Result<()> {
+        let (names, origins) = (builder.names().count(), builder.origins_mut());
+        let sites = self.below(NONE as usize, "the count")? as usize;
+        for earlier in 0..sites {
+            let caller = self.optional(earlier, "the caller")?;
+            let (function, file) = (self.below(names, "the name")?, self.below(names, "the name")?);
+            origins.add_site(Site { caller, function, file, line: self.number()? as u32 })?;
+        }
+        self.column(nodes, sites, "the site", |node, site| origins.set(node, site))?;
+        for _ in 0..self.below(NONE as usize, "the count")? {
+            let (node, site) = (self.below(nodes as usize, "the node")?, self.below(sites, "the site")?);
+            origins.add_share(node, site, self.number()?)?;
+        }
         Ok(())
     }
 
-    fn edges(&mut self, storage: &mut Storage) -> io::Result<()> {
-        let (nodes, count) = (storage.addresses.len(), storage.first_edges[storage.addresses.len()]);
-        let (mut target, mut index) = (0, 0u64);
-        storage.targets =
-            self.many(count, |decoder| within(decoder.after(&mut target)?, nodes, "the node"))?;
-        if storage.targets.contains(&0)
-            || storage.is_imported && storage.targets[..storage.edges(0).len()] != [1]
-        {
-            return Err(invalid("its roots are wrong"));
-        }
-        storage.labels = self.many(count, |decoder| {
-            let code = decoder.number()?;
-            let with = |field| Label::new(field, code & IS_WEAK != 0);
-            let label = if code & IS_NAME != 0 {
-                with(Field::default()).named(within(code >> 4, storage.names.count(), "the name")?)
-            } else if code & IS_ELEMENT != 0 {
-                index = index.wrapping_add(unzigzag(code >> 4));
-                with(Field::element(index))
-            } else {
-                with(Field::numbered(within(code >> 4, NONE as usize, "the field")?))
-            };
-            Ok(if code & IS_BOOKKEEPING != 0 { label.into_bookkeeping() } else { label })
+    fn edges(&mut self, builder: &mut GraphBuilder, nodes: u32, flags: u64) -> io::Result<()> {
+        let (mut total, mut target, mut index) = (0u64, 0, 0);
+        // Where one node's edges end, the next one's start.
+        let mut starts = self.many(nodes, |decoder| {
+            total = total.saturating_add(decoder.number()?);
+            within(total, NONE as usize, "the number of edges")
         })?;
+        let count = starts.pop().unwrap_or(0);
+        let targets =
+            self.many(count, |decoder| within(decoder.after(&mut target)?, nodes as usize, "the node"))?;
+        let names = builder.names().count();
+        let tags = self.many(count, |decoder| decoder.tag(names, &mut index))?;
+        builder.set_edges(starts, targets, tags);
+        if flags & HAS_CLAIMS != 0 {
+            builder.set_claims(self.many(count, |decoder| decoder.one_of(CLAIMS, "the claim"))?);
+        }
         Ok(())
+    }
+
+    #[inline]
+    fn tag(&mut self, names: usize, last_index: &mut u64) -> io::Result<EdgeTag> {
+        let code = self.number()?;
+        let with = |field| EdgeTag::new(field, code & IS_WEAK != 0);
+        let tag = if code & IS_NAME != 0 {
+            with(Field::default()).named(within(code >> 4, names, "the name")?)
+        } else if code & IS_ELEMENT != 0 {
+            *last_index = last_index.wrapping_add(unzigzag(code >> 4));
+            with(Field::element(*last_index))
+        } else {
+            with(Field::numbered(within(code >> 4, NONE as usize, "the field")?))
+        };
+        Ok(if code & IS_BOOKKEEPING != 0 { tag.into_bookkeeping() } else { tag })
     }
 }

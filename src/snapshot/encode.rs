@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 
 use super::codes::*;
-use crate::graph::{Graph, Label, NONE, Storage};
+use crate::graph::fallible::{filled, reserved};
+use crate::graph::{EdgeTag, Graph, NONE, Node};
 use crate::model::{Kind, Referrer, Size};
 
 struct Encoder<W> {
@@ -11,58 +12,67 @@ struct Encoder<W> {
     buffer: Vec<u8>,
 }
 
+/// The buffer is written out before it can grow beyond this and one more number.
+const BUFFERED: usize = 1 << 16;
+
 pub(super) fn graph(graph: &Graph, keeps_payloads: bool, out: impl Write) -> io::Result<()> {
-    let (storage, mut encoder) = (graph.storage(), Encoder { out, buffer: Vec::new() });
-    let text_of =
-        |node| storage.text_id(node).filter(|_| keeps_payloads || storage.shape(node).kind != Kind::Bytes);
-    let flag = |is_set, bit| if is_set { bit } else { 0 };
-    encoder.number(
-        flag(storage.is_imported, IS_IMPORTED)
-            | flag(storage.last_resorts_retain_nothing, LAST_RESORTS_RETAIN_NOTHING)
-            | flag(!storage.texts.is_empty(), HAS_TEXTS)
-            | flag(!storage.node_labels.is_empty(), HAS_LABELS)
-            | flag(!storage.origins.is_empty(), HAS_ORIGINS),
-    )?;
+    let mut encoder = Encoder { out, buffer: reserved(BUFFERED + 10)? };
+    let text_of = |node: Node<'_>| node.text_id().filter(|_| keeps_payloads || node.kind() != Kind::Bytes);
+    encoder.number(flags(graph))?;
     encoder.size(graph.size())?;
-    let nodes = || 0..storage.node_count();
-    let ids =
-        encoder.names(storage, nodes().flat_map(|node| [text_of(node), storage.label_id(node)]).flatten())?;
+    let nodes = || graph.all_nodes();
+    let ids = encoder.names(graph, nodes().flat_map(|node| [text_of(node), node.label_id()]).flatten())?;
     let name = |id: Option<u32>| id.map(|id| u64::from(ids[id as usize]));
-    encoder.types_and_shapes(storage, name)?;
+    encoder.types_and_shapes(graph, name)?;
 
     encoder.number(nodes().len() as u64)?;
-    storage.shape_ids.iter().try_for_each(|&id| encoder.number(id.into()))?;
-    encoder.differences(storage.addresses.iter().map(|address| address.get()))?;
-    if !storage.texts.is_empty() {
+    nodes().try_for_each(|node| encoder.number(node.shape_id().into()))?;
+    encoder.differences(nodes().map(|node| node.address().get()))?;
+    if graph.has_texts() {
         nodes().try_for_each(|node| encoder.optional(name(text_of(node))))?;
     }
-    if !storage.node_labels.is_empty() {
-        nodes().try_for_each(|node| encoder.optional(name(storage.label_id(node))))?;
+    if graph.has_labels() {
+        nodes().try_for_each(|node| encoder.optional(name(node.label_id())))?;
     }
-    if !storage.origins.is_empty() {
-        encoder.origins(storage, &ids)?;
+    if !graph.origins().sites().is_empty() {
+        encoder.origins(graph, &ids)?;
     }
-    nodes().try_for_each(|node| encoder.number(storage.edges(node).len() as u64))?;
-    encoder.differences(storage.targets.iter().map(|&target| target.into()))?;
+    nodes().try_for_each(|node| encoder.number(node.edges().len() as u64))?;
+    encoder.differences(graph.all_edges().map(|edge| edge.target().id()))?;
     let mut index = 0;
-    for &label in &storage.labels {
-        encoder.number(label_code(label, name(label.name()), &mut index))?;
+    for tag in graph.all_edges().map(|edge| edge.own_tag()) {
+        encoder.number(tag_code(tag, name(tag.name()), &mut index))?;
     }
-    encoder.out.write_all(&encoder.buffer)
+    if graph.has_claims() {
+        graph.all_edges().try_for_each(|edge| encoder.number(code(CLAIMS, edge.claim())))?;
+    }
+    encoder.flush()
+}
+
+fn flags(graph: &Graph) -> u64 {
+    let contents = [
+        (graph.has_texts(), HAS_TEXTS),
+        (graph.has_labels(), HAS_LABELS),
+        (!graph.origins().sites().is_empty(), HAS_ORIGINS),
+        (graph.has_claims(), HAS_CLAIMS),
+        (graph.size().guessed_bytes() > 0, HAS_GUESSED_BYTES),
+    ];
+    let properties = property_flags(&mut graph.own_properties()).map(|(&mut is_set, flag)| (is_set, flag));
+    contents.into_iter().chain(properties).map(|(is_set, flag)| u64::from(is_set) * flag).sum()
 }
 
 /// An index is stored as its difference from the last, so that an array's compress to nothing.
-fn label_code(label: Label, name: Option<u64>, last_index: &mut u64) -> u64 {
-    let value = u64::from(label.field().value());
-    let (value, sort) = match (name, label.field().number()) {
+fn tag_code(tag: EdgeTag, name: Option<u64>, last_index: &mut u64) -> u64 {
+    let value = u64::from(tag.field().value());
+    let (value, sort) = match (name, tag.field().number()) {
         (Some(name), _) => (name, IS_NAME),
         (None, Some(_)) => (value, 0),
         (None, None) => (zigzag(value.wrapping_sub(std::mem::replace(last_index, value))), IS_ELEMENT),
     };
     value << 4
         | sort
-        | (u64::from(label.is_weak()) * IS_WEAK)
-        | (u64::from(label.is_bookkeeping()) * IS_BOOKKEEPING)
+        | (u64::from(tag.is_weak()) * IS_WEAK)
+        | (u64::from(tag.is_bookkeeping()) * IS_BOOKKEEPING)
 }
 
 fn zigzag(difference: u64) -> u64 {
@@ -77,11 +87,14 @@ impl<W: Write> Encoder<W> {
             value >>= 7;
         }
         self.buffer.push(value as u8);
-        if self.buffer.len() >= 1 << 16 {
-            self.out.write_all(&self.buffer)?;
-            self.buffer.clear();
-        }
-        Ok(())
+        if self.buffer.len() < BUFFERED { Ok(()) } else { self.flush() }
+    }
+
+    #[cold]
+    fn flush(&mut self) -> io::Result<()> {
+        let written = self.out.write_all(&self.buffer);
+        self.buffer.clear();
+        written
     }
 
     fn optional(&mut self, value: Option<u64>) -> io::Result<()> {
@@ -90,6 +103,9 @@ impl<W: Write> Encoder<W> {
 
     fn text(&mut self, text: &str) -> io::Result<()> {
         self.number(text.len() as u64)?;
+        if self.buffer.len() + text.len() >= BUFFERED {
+            return self.flush().and_then(|()| self.out.write_all(text.as_bytes()));
+        }
         self.buffer.extend(text.as_bytes());
         Ok(())
     }
@@ -102,7 +118,11 @@ impl<W: Write> Encoder<W> {
     }
 
     fn size(&mut self, size: &Size) -> io::Result<()> {
-        totals(&mut size.clone()).into_iter().try_for_each(|total| self.number(*total))?;
+        let mut numbers = Size { gaps: Vec::new(), skips: Vec::new(), ..*size };
+        totals(&mut numbers).into_iter().try_for_each(|total| self.number(*total))?;
+        if size.guessed_bytes() > 0 {
+            self.number(size.guessed_bytes())?;
+        }
         self.number(GAP_REASONS.len() as u64)?;
         GAP_REASONS.iter().try_for_each(|&reason| self.number(size.gap_count(reason)))?;
         self.number(SKIP_REASONS.len() as u64)?;
@@ -133,53 +153,50 @@ impl<W: Write> Encoder<W> {
     }
 
     /// Writes only the names that are used, since the others may be payloads, and gives their new ids.
-    fn names(&mut self, storage: &Storage, texts: impl Iterator<Item = u32>) -> io::Result<Vec<u32>> {
-        let mut ids = Vec::new();
-        ids.try_reserve_exact(storage.names.count())?;
-        ids.resize(storage.names.count(), NONE);
-        let of_types =
-            storage.types.iter().flat_map(|found| [Some(found.name), found.representation, found.group]);
-        let used = of_types.chain(storage.labels.iter().map(|label| label.name())).flatten().chain(texts);
-        let used = used.chain(storage.sites.iter().flat_map(|site| [site.function, site.file]));
+    fn names(&mut self, graph: &Graph, texts: impl Iterator<Item = u32>) -> io::Result<Vec<u32>> {
+        let mut ids = filled(NONE, graph.all_names().count())?;
+        let used = (graph.all_types().iter().flat_map(|found| found.names()))
+            .chain(graph.all_edges().filter_map(|edge| edge.own_tag().name()))
+            .chain(texts)
+            .chain(graph.origins().sites().iter().flat_map(|site| [site.function, site.file]));
         used.for_each(|id| ids[id as usize] = 0);
         self.number(ids.iter().filter(|&&id| id != NONE).count() as u64)?;
         for (new, (old, id)) in (0..).zip((0..).zip(&mut ids).filter(|(_, id)| **id != NONE)) {
             *id = new;
-            self.text(storage.names.text(old))?;
+            self.text(graph.all_names().text(old))?;
         }
         Ok(ids)
     }
 
-    fn origins(&mut self, storage: &Storage, name_ids: &[u32]) -> io::Result<()> {
-        let known = |site: u32| (site != NONE).then_some(site.into());
-        self.number(storage.sites.len() as u64)?;
-        for site in &storage.sites {
-            self.optional(known(site.caller))?;
+    fn origins(&mut self, graph: &Graph, name_ids: &[u32]) -> io::Result<()> {
+        let (sites, shares) = (graph.origins().sites(), graph.origins().shares());
+        self.number(sites.len() as u64)?;
+        for site in sites {
+            self.optional(site.caller.map(u64::from))?;
             let numbers = [name_ids[site.function as usize], name_ids[site.file as usize], site.line];
             numbers.into_iter().try_for_each(|number| self.number(number.into()))?;
         }
-        storage.origins.iter().try_for_each(|&site| self.optional(known(site)))?;
-        self.number(storage.shares.len() as u64)?;
-        let mut numbers =
-            storage.shares.iter().flat_map(|&(node, site, bytes)| [node.into(), site.into(), bytes]);
+        graph.all_nodes().try_for_each(|node| self.optional(node.origin().map(u64::from)))?;
+        self.number(shares.len() as u64)?;
+        let mut numbers = shares.iter().flat_map(|share| [share.node.into(), share.site.into(), share.bytes]);
         numbers.try_for_each(|number| self.number(number))
     }
 
     fn types_and_shapes(
         &mut self,
-        storage: &Storage,
+        graph: &Graph,
         name: impl Fn(Option<u32>) -> Option<u64>,
     ) -> io::Result<()> {
-        self.number(storage.types.len() as u64)?;
-        for found in &storage.types {
+        self.number(graph.all_types().len() as u64)?;
+        for found in graph.all_types() {
             [Some(found.name), found.representation, found.group]
                 .into_iter()
                 .try_for_each(|id| self.optional(name(id)))?;
             self.optional(found.location.as_ref().map(|location| location.line().into()))?;
             found.location.iter().try_for_each(|location| self.text(location.file()))?;
         }
-        self.number(storage.shapes.len() as u64)?;
-        for shape in &storage.shapes {
+        self.number(graph.all_shapes().len() as u64)?;
+        for shape in graph.all_shapes() {
             self.optional((shape.type_id != NONE).then_some(shape.type_id.into()))?;
             let numbers =
                 [code(KINDS, shape.kind), shape.flags.bits().into(), shape.bytes, shape.spare_bytes];

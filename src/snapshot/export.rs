@@ -2,7 +2,8 @@
 
 use std::io::{self, BufWriter, Write};
 
-use crate::graph::{Graph, Label, NONE, Names, Storage};
+use crate::graph::fallible::{OutOfMemory, filled, shown};
+use crate::graph::{EdgeTag, Graph, NONE, Names};
 use crate::model::Kind;
 
 const META: &str = r#"{"node_fields":["type","name","id","self_size","edge_count","trace_node_id","detachedness"],
@@ -24,44 +25,45 @@ const WEAK: u8 = 6;
 /// Each type is a class there. What is not on the heap has the size 0, so that
 /// the totals agree, and bookkeeping is weak. Texts of nodes are left out.
 pub fn export(graph: &Graph, out: impl Write) -> io::Result<()> {
-    let (storage, mut out) = (graph.storage(), BufWriter::with_capacity(1 << 16, out));
-    let nodes = storage.top()..storage.node_count();
-    let edge_count = storage.targets.len() - storage.edges(nodes.start).start as usize;
+    let mut out = BufWriter::with_capacity(1 << 16, out);
+    let top = graph.top_node();
+    let nodes = || graph.all_nodes().skip(top.id() as usize);
+    let edge_count: usize = nodes().map(|node| node.edges().len()).sum();
     write!(
         out,
         r#"{{"snapshot":{{"meta":{META},"node_count":{},"edge_count":{edge_count},"trace_function_count":0}},"#,
-        nodes.len()
+        nodes().len()
     )?;
 
-    let mut strings = Strings { storage, used: Names::default(), ids: vec![NONE; storage.names.count()] };
+    let names = graph.all_names();
+    let mut strings = Strings { names, used: Names::default(), ids: filled(NONE, names.count())? };
     out.write_all(b"\n\"nodes\":[")?;
-    for node in nodes.clone() {
-        let shape = storage.shape(node);
-        let name = match storage.types.get(shape.type_id as usize) {
-            Some(found) => strings.of_name(found.name),
-            None => strings.used.intern(""),
+    for node in nodes() {
+        let shape = node.shape();
+        let name = match graph.all_types().get(shape.type_id as usize) {
+            Some(found) => strings.of_name(found.name)?,
+            None => strings.used.try_intern("")?,
         };
-        let is_synthetic = node == nodes.start || shape.kind == Kind::Internal && shape.bytes == 0;
+        let is_synthetic = node == top || shape.kind == Kind::Internal && shape.bytes == 0;
         let (comma, sort) =
-            (if node == nodes.start { "" } else { "," }, if is_synthetic { SYNTHETIC } else { OBJECT });
-        let id = 2 * u64::from(node - nodes.start) + 1;
-        writeln!(out, "{comma}{sort},{name},{id},{},{},0,0", shape.heap_bytes(), storage.edges(node).len())?;
+            (if node == top { "" } else { "," }, if is_synthetic { SYNTHETIC } else { OBJECT });
+        let id = 2 * (node.id() - top.id()) + 1;
+        writeln!(out, "{comma}{sort},{name},{id},{},{},0,0", shape.heap_bytes(), node.edges().len())?;
     }
 
     out.write_all(b"],\n\"edges\":[")?;
     let mut comma = "";
-    // A root that an imported heap shows as its own is then one for DevTools too.
-    for edge in storage.edges(nodes.start).start as usize..storage.targets.len() {
-        let (label, target) = (storage.labels[edge], storage.targets[edge]);
-        let is_root =
-            edge < storage.edges(nodes.start).end as usize && storage.shape(target).kind != Kind::Internal;
-        let (sort, name) = match label.name().or(label.field().number()) {
-            _ if label.is_last_resort() => (WEAK, strings.of_label(label)),
-            _ if is_root => (SHORTCUT, strings.of_label(label)),
-            None => (ELEMENT, label.field().value()),
-            Some(_) => (PROPERTY, strings.of_label(label)),
+    // A root that a heap dump shows as its own is then one for DevTools too.
+    for (place, edge) in graph.all_edges().skip(graph.all_edges().len() - edge_count).enumerate() {
+        let (tag, target) = (edge.own_tag(), edge.target());
+        let is_root = place < top.edges().len() && target.kind() != Kind::Internal;
+        let (sort, name) = match tag.name().or(tag.field().number()) {
+            _ if tag.is_last_resort() => (WEAK, strings.of_tag(tag)?),
+            _ if is_root => (SHORTCUT, strings.of_tag(tag)?),
+            None => (ELEMENT, tag.field().value()),
+            Some(_) => (PROPERTY, strings.of_tag(tag)?),
         };
-        writeln!(out, "{comma}{sort},{name},{}", u64::from(target - nodes.start) * NODE_FIELDS)?;
+        writeln!(out, "{comma}{sort},{name},{}", (target.id() - top.id()) * NODE_FIELDS)?;
         comma = ",";
     }
 
@@ -76,23 +78,23 @@ pub fn export(graph: &Graph, out: impl Write) -> io::Result<()> {
 
 /// The names that are used, under new ids.
 struct Strings<'s> {
-    storage: &'s Storage,
+    names: &'s Names,
     used: Names,
     ids: Vec<u32>,
 }
 
 impl Strings<'_> {
-    fn of_name(&mut self, name: u32) -> u32 {
+    fn of_name(&mut self, name: u32) -> Result<u32, OutOfMemory> {
         if self.ids[name as usize] == NONE {
-            self.ids[name as usize] = self.used.intern(self.storage.names.text(name));
+            self.ids[name as usize] = self.used.try_intern(self.names.text(name))?;
         }
-        self.ids[name as usize]
+        Ok(self.ids[name as usize])
     }
 
-    fn of_label(&mut self, label: Label) -> u32 {
-        match label.name() {
+    fn of_tag(&mut self, tag: EdgeTag) -> Result<u32, OutOfMemory> {
+        match tag.name() {
             Some(name) => self.of_name(name),
-            None => self.used.intern(&label.field().to_string()),
+            None => self.used.try_intern(&shown(tag.field())?),
         }
     }
 }

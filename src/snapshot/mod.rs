@@ -19,17 +19,19 @@
 //!
 //! `docs/format.md` describes the format.
 
-mod append;
+#[cfg_attr(not(feature = "toolkit"), allow(unreachable_pub))]
+pub(crate) mod append;
 mod codes;
 mod decode;
 mod encode;
 mod export;
 mod framing;
 mod lock;
+#[cfg_attr(not(feature = "toolkit"), allow(dead_code, unreachable_pub))]
 pub(crate) mod pprof;
 mod series;
 
-pub use append::{Appender, append};
+pub use append::append;
 pub use export::export;
 pub use framing::Summary;
 pub use series::Series;

@@ -7,7 +7,7 @@ use flate2::write::GzEncoder;
 use hashbrown::HashMap;
 
 use crate::graph::Names;
-use crate::profile::{Frame, Profile};
+use crate::profile::{CallTree, Frame};
 
 /// Our names for metrics, and those by which profile stores know them.
 pub const GO_NAMES: [(&str, &str); 4] = [
@@ -46,7 +46,7 @@ impl Message {
 }
 
 /// The format has no fractions, so a metric with some is written in a smaller unit.
-pub fn write_pprof(profile: &Profile, default_metric: usize, out: impl Write) -> io::Result<()> {
+pub fn write_pprof(profile: &CallTree, default_metric: usize, out: impl Write) -> io::Result<()> {
     if profile.metrics.iter().any(|metric| i64::try_from(metric.total()).is_err()) {
         return Err(io::Error::new(io::ErrorKind::InvalidInput, "a total is more than pprof can hold"));
     }

@@ -2,15 +2,14 @@
 
 use std::fmt;
 
-use hashbrown::HashSet;
-
-use super::hooks::{self, Role};
+use super::hooks::{self, Purpose};
 use super::table::{self, Block};
-use super::{join, names};
+use super::{LiveBlocks, fork, join, names};
 use crate::graph::Call;
-use crate::model::Counted;
+use crate::graph::fallible::{OutOfMemory, TryVec, all_collected, collected, copied};
+use crate::model::{Counted, GapReason};
 use crate::profile::Rules;
-use crate::value::{Walk, capture_with_clues};
+use crate::value::{self, Walk};
 
 /// Why [`missed_blocks`] could not tell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -19,7 +18,7 @@ pub enum CheckError {
     /// The global allocator is no [`Tracker`](super::Tracker).
     #[error("heapwalk sees no allocations: make a `heapwalk::track::Tracker` the `#[global_allocator]`")]
     NotInstalled,
-    /// The table was [cleared](super::clear) meanwhile, or is incomplete.
+    /// The table was [cleared](super::clear) meanwhile or is incomplete, or memory ran out.
     #[error("some blocks were not recorded, or were cleared during the check")]
     Incomplete,
 }
@@ -84,53 +83,49 @@ impl fmt::Debug for MissedBlock {
 /// }
 /// ```
 pub fn missed_blocks<T: Walk>(build: impl FnOnce() -> T) -> Result<Vec<MissedBlock>, CheckError> {
-    super::prepare();
+    fork::guard_against();
     let (check, clears) = (hooks::new_check(), table::with(|table| table.clears));
     // The probe shows whether allocations are seen at all. The optimiser must keep both.
     let (value, _probe) =
-        hooks::in_role(Role::Check(check), || std::hint::black_box((build(), Box::new(0u8))));
-    hooks::in_role(Role::Report, || {
-        let mut blocks = blocks_of(check);
-        let is_installed = !blocks.is_empty();
-        let found = join::matches(capture_with_clues(&value).storage(), &mut blocks);
-        drop(std::hint::black_box(value));
-
-        let walked = found.iter().map(|(_, block)| block.address);
-        let innocent: HashSet<_> = walked.chain(blocks_of(check).iter().map(|block| block.address)).collect();
-        blocks.retain(|block| !innocent.contains(&block.address));
-        blocks.sort_by_key(|block| std::cmp::Reverse(block.bytes));
-        let missed = described(&blocks);
-        match table::with(|table| Some(table.clears) == clears && table.is_complete()) {
-            Some(true) if is_installed => Ok(missed),
-            Some(true) => Err(CheckError::NotInstalled),
-            _ => Err(CheckError::Incomplete),
-        }
-    })
+        hooks::with_purpose(Purpose::Check(check), || std::hint::black_box((build(), Box::new(0u8))));
+    let missed = hooks::unrecorded(|| missed_by(value, check));
+    match (missed, table::with(|table| Some(table.clears) == clears && table.is_complete())) {
+        (Ok(missed), Some(true)) => missed.ok_or(CheckError::NotInstalled),
+        _ => Err(CheckError::Incomplete),
+    }
 }
 
-fn blocks_of(check: u32) -> Vec<Block> {
-    // Nothing may call the global allocator under the lock.
-    let mut blocks = allocator_api2::vec::Vec::new_in(std::alloc::System);
-    table::with(|table| blocks.extend(table.blocks().filter(|block| block.check == check).copied()));
-    blocks.into_iter().collect()
+/// `None` if the check has no block at all.
+fn missed_by(value: impl Walk, check: u32) -> Result<Option<Vec<MissedBlock>>, GapReason> {
+    let of_check = || LiveBlocks::all_where(|block| block.check == check);
+    let mut before = of_check()?;
+    before.sort();
+    let (graph, inner) = value::graph_of(&value, 0, true);
+    if graph.size().gap_count(GapReason::OutOfMemory) > 0 {
+        return Err(GapReason::OutOfMemory);
+    }
+    let mut innocent = Vec::new();
+    let mut acquit = |blocks: &[Block]| blocks.iter().try_for_each(|block| innocent.try_push(block.address));
+    join::match_nodes(&graph, &inner, &before, |_, walked, _| acquit(walked))?;
+    drop(std::hint::black_box(value));
+    acquit(of_check()?.blocks())?;
+    innocent.sort_unstable();
+
+    let mut missed =
+        collected(before.blocks().iter().filter(|block| innocent.binary_search(&block.address).is_err()))?;
+    missed.sort_unstable_by_key(|block| (std::cmp::Reverse(block.bytes), block.address));
+    Ok(Some(described(&missed, &before)?).filter(|_| !before.blocks().is_empty()))
 }
 
-fn described(blocks: &[Block]) -> Vec<MissedBlock> {
-    let stacks = blocks.first().and_then(|_| table::with(|table| table.stacks.copy()).flatten());
-    // Another thread may have cleared the table.
-    let wanted =
-        |count: usize| blocks.iter().map(|block| block.stack).filter(move |&stack| (stack as usize) < count);
-    let (mut profile, calls) =
-        stacks.map(|stacks| names::named(&stacks, wanted(stacks.all.len()))).unwrap_or_default();
-    let moves = profile.clean(&Rules::default().with_presets(&profile));
-    let describe = |block: &Block| {
-        let calls =
-            calls.get(&block.stack).into_iter().flat_map(|&call| profile.upwards(moves[call as usize]));
-        let text = |id| profile.names.text(id).to_owned();
-        let stack = calls
-            .map(|call| profile.frame(call))
-            .map(|frame| (text(frame.name), text(frame.file), frame.line));
-        MissedBlock { bytes: block.bytes as u64, stack: stack.collect() }
+fn described(blocks: &[&Block], live: &LiveBlocks) -> Result<Vec<MissedBlock>, OutOfMemory> {
+    let (mut tree, calls) = names::call_tree(blocks.iter().map(|block| live.returns(block.stack)))?;
+    let moves = tree.clean(&Rules::default().with_presets(&tree));
+    let describe = |(block, call): (&&Block, u32)| {
+        let text = |id| copied(tree.names.text(id));
+        let frames = tree.upwards(moves[call as usize]).map(|call| tree.frame(call));
+        let stack =
+            all_collected(frames.map(|frame| Ok((text(frame.name)?, text(frame.file)?, frame.line))))?;
+        Ok(MissedBlock { bytes: block.bytes as u64, stack })
     };
-    blocks.iter().map(describe).collect()
+    all_collected(blocks.iter().zip(calls).map(describe))
 }

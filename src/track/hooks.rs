@@ -19,19 +19,19 @@ thread_local! {
     static DRAWN_FOR: Cell<u64> = const { Cell::new(0) };
     /// 0 until the first draw.
     static RANDOM: Cell<u64> = const { Cell::new(0) };
-    static ROLE: Cell<Role> = const { Cell::new(Role::Program) };
+    static PURPOSE: Cell<Purpose> = const { Cell::new(Purpose::Program) };
     /// While it is borrowed, what the unwinder or a signal handler allocates is not recorded.
     static UNWINDER: RefCell<Unwinder> = const { RefCell::new(Unwinder::new()) };
 }
 
 /// Whose allocations a thread is making.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
+pub(super) enum Purpose {
     Program,
     /// They are recorded whatever the state, under this number.
     Check(u32),
     /// They are not recorded.
-    Report,
+    Unrecorded,
 }
 
 pub(super) fn set_interval(bytes: usize) {
@@ -43,20 +43,25 @@ pub(super) fn new_check() -> u32 {
     LAST.fetch_add(1, Relaxed).wrapping_add(1).max(1)
 }
 
-pub(super) fn in_role<T>(role: Role, work: impl FnOnce() -> T) -> T {
-    struct Restore(Role, u64);
+/// What this thread allocates during `work` is not recorded. What it frees is still forgotten.
+pub(crate) fn unrecorded<T>(work: impl FnOnce() -> T) -> T {
+    with_purpose(Purpose::Unrecorded, work)
+}
+
+pub(super) fn with_purpose<T>(purpose: Purpose, work: impl FnOnce() -> T) -> T {
+    struct Restore(Purpose, u64);
     impl Drop for Restore {
         fn drop(&mut self) {
-            // A report counts down and takes no sample, which would make the next one come too soon.
-            if ROLE.replace(self.0) == Role::Report {
+            // What is unrecorded counts down and takes no sample, which would make the next one come too soon.
+            if PURPOSE.replace(self.0) == Purpose::Unrecorded {
                 DRAWN_FOR.set(0);
             }
             STATE.fetch_sub(self.1, Relaxed);
         }
     }
-    let checks = if matches!(role, Role::Check(_)) { ONE_CHECK } else { 0 };
+    let checks = if matches!(purpose, Purpose::Check(_)) { ONE_CHECK } else { 0 };
     STATE.fetch_add(checks, Relaxed);
-    let _restore = Restore(ROLE.replace(role), checks);
+    let _restore = Restore(PURPOSE.replace(purpose), checks);
     work()
 }
 
@@ -88,11 +93,11 @@ pub(super) fn is_due(bytes: usize) -> bool {
 /// For an allocation that [is due](is_due).
 #[inline]
 pub(super) fn record(address: usize, bytes: usize) {
-    let check = match ROLE.get() {
+    let check = match PURPOSE.get() {
         _ if address == 0 => return,
-        Role::Report => return,
-        Role::Program => 0,
-        Role::Check(check) => check,
+        Purpose::Unrecorded => return,
+        Purpose::Program => 0,
+        Purpose::Check(check) => check,
     };
     let weight = match STATE.load(Relaxed) as u32 {
         plain @ (0 | 1) => plain,

@@ -1,83 +1,84 @@
 //! Gives the nodes of a graph the stacks of the blocks that they lie in.
 
-use std::alloc::System;
+use super::LiveBlocks;
+use super::hooks::unrecorded;
+use super::names::StackNamer;
+use super::table::Block;
+use crate::graph::fallible::{OutOfMemory, TryVec, filled};
+use crate::graph::{Graph, Names, Node, Origins};
+use crate::model::GapReason;
+use crate::value::InnerAddress;
 
-use allocator_api2::vec::Vec as SystemVec;
-
-use super::names;
-use super::table::{self, Block, Stacks};
-use crate::graph::{Annotate, NONE, Site, Storage};
-
-/// A copy, since the program goes on while a graph is finished.
-#[derive(Debug)]
-struct Live {
-    blocks: SystemVec<Block, System>,
-    stacks: Stacks,
-}
-
-pub(super) fn live_blocks() -> Option<Box<dyn Annotate>> {
-    let live = table::with(|table| {
-        table.blocks().next()?;
-        Some(Live { blocks: table.copy_of_blocks()?, stacks: table.stacks.copy()? })
+/// What kept a node from getting its stack becomes a gap. `inner` is in the order of the nodes.
+pub(crate) fn give_stacks(graph: &mut Graph, inner: &[InnerAddress], live: Result<LiveBlocks, GapReason>) {
+    let joined = live.and_then(|mut live| {
+        if !live.blocks().is_empty() {
+            live.sort();
+            unrecorded(|| graph.set_origins(|graph, names| origins(graph, inner, &live, names)))?;
+        }
+        Ok(())
     });
-    Some(Box::new(live??))
+    // A budget that ended the walk has its gap already.
+    if let Some(reason) = joined.err().filter(|&reason| graph.size().gap_count(reason) == 0) {
+        graph.add_gap(reason);
+    }
 }
 
-/// Each node with each of its blocks, in the order of the nodes. It sorts the blocks.
-pub(super) fn matches(storage: &Storage, blocks: &mut [Block]) -> Vec<(u32, Block)> {
-    blocks.sort_unstable_by_key(|block| block.address);
-    let block_at = |address: u64| {
-        let before = blocks.partition_point(|block| block.address as u64 <= address).checked_sub(1)?;
-        Some(blocks[before]).filter(|block| address - (block.address as u64) < block.bytes as u64)
-    };
-    let (mut found, mut clues) = (Vec::new(), &storage.clues[..]);
-    for node in 1..storage.node_count() {
+/// Calls `each` for the nodes that have blocks, with those, and with whether inner addresses
+/// found them. `live` must be sorted.
+pub(super) fn match_nodes(
+    graph: &Graph,
+    mut inner: &[InnerAddress],
+    live: &LiveBlocks,
+    mut each: impl FnMut(Node<'_>, &mut [Block], bool) -> Result<(), OutOfMemory>,
+) -> Result<(), OutOfMemory> {
+    let mut blocks = Vec::new();
+    for node in graph.nodes() {
         let (own, bytes);
-        (own, clues) = clues.split_at(clues.iter().take_while(|clue| clue.node == node).count());
-        bytes = storage.shape(node).heap_bytes();
-        let of_clues = own.iter().filter_map(|clue| {
-            block_at(clue.address.get()).filter(|block| clue.is_sure || block.bytes as u64 == bytes)
+        (own, inner) =
+            inner.split_at(inner.iter().take_while(|inner| u64::from(inner.node) == node.id()).count());
+        bytes = node.heap_bytes();
+        let of_inner = own.iter().filter_map(|inner| {
+            live.containing(inner.address).filter(|block| inner.is_sure || block.bytes as u64 == bytes)
         });
-        let plain =
-            (own.is_empty() && bytes > 0).then(|| block_at(storage.addresses[node as usize].get())).flatten();
-        found.extend(of_clues.chain(plain).map(|block| (node, block)));
+        let plain = (own.is_empty() && bytes > 0).then(|| live.containing(node.address())).flatten();
+        blocks.clear();
+        of_inner.chain(plain).try_for_each(|block| blocks.try_push(block))?;
+        blocks.sort_unstable_by_key(|block| block.address);
+        blocks.dedup_by_key(|block| block.address);
+        if !blocks.is_empty() {
+            each(node, &mut blocks, !own.is_empty())?;
+        }
     }
-    found.sort_by_key(|&(node, block)| (node, block.address));
-    found.dedup_by_key(|&mut (node, block)| (node, block.address));
-    found
+    Ok(())
 }
 
-impl Annotate for Live {
-    fn annotate(mut self: Box<Self>, storage: &mut Storage) {
-        let mut found = matches(storage, &mut self.blocks);
-        if found.is_empty() {
-            return;
+fn origins(
+    graph: &Graph,
+    inner: &[InnerAddress],
+    live: &LiveBlocks,
+    names: &mut Names,
+) -> Result<Origins, OutOfMemory> {
+    let (mut origins, mut namer) = (Origins::default(), StackNamer::new(names));
+    let mut sites = filled(None, live.stack_count())?;
+    let mut site_of = |stack: u32| match sites[stack as usize] {
+        Some(site) => Ok(site),
+        None => namer.innermost_site(live.returns(stack)).inspect(|&site| sites[stack as usize] = Some(site)),
+    };
+    match_nodes(graph, inner, live, |node, blocks, is_by_inner| {
+        blocks.sort_unstable_by_key(|block| block.stack);
+        let shares = || {
+            let groups = blocks.chunk_by(|one, other| one.stack == other.stack);
+            groups.map(|same| (same[0].stack, same.iter().map(|block| block.bytes as u64).sum::<u64>()))
+        };
+        let Some((heaviest, bytes)) = shares().max_by_key(|&(_, bytes)| bytes) else { return Ok(()) };
+        origins.set(node.id() as u32, site_of(heaviest)?)?;
+        if is_by_inner && bytes < node.heap_bytes() {
+            shares()
+                .try_for_each(|(stack, bytes)| origins.add_share(node.id() as u32, site_of(stack)?, bytes))?;
         }
-        let (profile, calls) = names::named(&self.stacks, found.iter().map(|(_, block)| block.stack));
-        // Calls count from 1, and sites from 0.
-        let site = |call: u32| call.checked_sub(1).unwrap_or(NONE);
-        for call in profile.calls() {
-            let frame = profile.frame(call);
-            let [function, file] =
-                [frame.name, frame.file].map(|id| storage.names.intern(profile.names.text(id)));
-            storage.sites.push(Site { caller: site(profile.caller(call)), function, file, line: frame.line });
-        }
-        storage.origins = vec![NONE; storage.addresses.len()];
-        found.sort_by_key(|&(node, block)| (node, block.stack));
-        for blocks in found.chunk_by(|(one, _), (other, _)| one == other) {
-            let node = blocks[0].0;
-            let share = |same: &[(u32, Block)]| {
-                (site(calls[&same[0].1.stack]), same.iter().map(|(_, block)| block.bytes as u64).sum::<u64>())
-            };
-            let shares =
-                Vec::from_iter(blocks.chunk_by(|(_, one), (_, other)| one.stack == other.stack).map(share));
-            let (heaviest, bytes) =
-                shares.iter().copied().max_by_key(|&(_, bytes)| bytes).unwrap_or((NONE, 0));
-            storage.origins[node as usize] = heaviest;
-            let has_clues = storage.clues.binary_search_by_key(&node, |clue| clue.node).is_ok();
-            if has_clues && bytes < storage.shape(node).heap_bytes() {
-                storage.shares.extend(shares.into_iter().map(|(site, bytes)| (node, site, bytes)));
-            }
-        }
-    }
+        Ok(())
+    })?;
+    namer.into_sites().into_iter().try_for_each(|site| origins.add_site(site).map(drop))?;
+    Ok(origins)
 }

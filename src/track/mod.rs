@@ -26,8 +26,10 @@
 mod allocator;
 mod check;
 mod fork;
-mod hooks;
+pub(crate) mod hooks;
 mod join;
+mod large;
+mod live;
 mod names;
 mod report;
 mod table;
@@ -35,6 +37,8 @@ mod unwind;
 
 pub use allocator::Tracker;
 pub use check::{CheckError, MissedBlock, missed_blocks};
+pub(crate) use join::give_stacks;
+pub(crate) use live::LiveBlocks;
 pub use report::{Metric, Profile, profile};
 
 use crate::memory::Address;
@@ -47,7 +51,7 @@ pub fn start() {
 /// Records an allocation about once in so many bytes, at most 1 GiB. The profile is then
 /// scaled up to estimates, and only the nodes that were sampled have stacks.
 pub fn start_sampling(bytes: usize) {
-    prepare();
+    fork::guard_against();
     hooks::set_interval(bytes.clamp(1, 1 << 30));
 }
 
@@ -58,7 +62,7 @@ pub fn stop() {
 
 /// Forgets all blocks and totals, and frees the memory that they took.
 pub fn clear() {
-    table::with(table::Table::clear);
+    table::with(table::BlockTable::clear);
 }
 
 /// Tells of a block from an allocator other than [`Tracker`], such as an arena or a C runtime's.
@@ -82,9 +86,9 @@ pub fn freed(address: impl Into<Address>) {
     }
 }
 
-fn prepare() {
-    fork::guard_against();
-    crate::graph::ORIGINS.get_or_init(|| join::live_blocks);
+/// Whether any recorded block is live.
+pub(crate) fn has_blocks() -> bool {
+    table::census().is_some_and(|(blocks, _)| blocks > 0)
 }
 
 /// The number at this place in the sequence of SplitMix64.

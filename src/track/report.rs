@@ -2,7 +2,7 @@
 
 use super::{names, table};
 use crate::model::Location;
-use crate::profile::{self, Flame, Rules};
+use crate::profile::{CallTree, Flame, Rules};
 
 /// A way to weigh the stacks of a [`Profile`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,17 +29,18 @@ const NAMES: [[&str; 2]; 3] =
 /// What was recorded, by stack.
 #[derive(Clone, Debug)]
 pub struct Profile {
-    pub(crate) raw: profile::Profile,
+    pub(crate) raw: CallTree,
     is_complete: bool,
 }
 
 /// What has been recorded since the program began, or since [`clear`](super::clear).
 pub fn profile() -> Profile {
     let found = table::with(|table| Some((table.stacks.copy()?, table.is_complete()))).flatten();
-    let (stacks, mut is_complete) =
-        found.map_or((None, false), |(stacks, is_complete)| (Some(stacks), is_complete));
-    let (mut raw, calls) =
-        stacks.as_ref().map(|stacks| names::named(stacks, 0..stacks.all.len() as u32)).unwrap_or_default();
+    let named = found.and_then(|(stacks, is_complete)| {
+        let returns = (0..stacks.all.len() as u32).map(|stack| stacks.returns(stack));
+        Some((names::call_tree(returns).ok()?, Some(stacks), is_complete))
+    });
+    let ((mut raw, calls), stacks, mut is_complete) = named.unwrap_or_default();
     for [bytes, blocks] in NAMES {
         raw.metric(bytes, "bytes");
         raw.metric(blocks, "count");
@@ -48,7 +49,7 @@ pub fn profile() -> Profile {
         stacks.all.iter().map(|stack| [stack.allocated, stacks.at_peak(stack), stack.live])
     })) {
         for (metric, &value) in raw.metrics.iter_mut().zip(stack.as_flattened()) {
-            is_complete &= metric.add(calls[&id], value);
+            is_complete &= metric.add(calls[id], value);
         }
     }
     Profile { raw, is_complete }
@@ -87,7 +88,7 @@ impl Profile {
         })
     }
 
-    fn cleaned(&self) -> profile::Profile {
+    fn cleaned(&self) -> CallTree {
         let mut profile = self.raw.clone();
         profile.clean(&Rules::default().with_presets(&profile));
         profile

@@ -11,10 +11,11 @@ use allocator_api2::vec::Vec;
 use hashbrown::HashTable;
 use spin::mutex::{SpinMutex, SpinMutexGuard};
 
+use super::large::{LARGEST_SMALL, LargeBlocks};
 use super::unwind::Fingerprint;
 
 /// It is held for nanoseconds, and a lock that can wake a sleeper costs twice as much.
-static TABLE: SpinMutex<Table> = SpinMutex::new(Table::new());
+static TABLE: SpinMutex<BlockTable> = SpinMutex::new(BlockTable::new());
 /// How many live blocks have each hash, so that most frees need no lock. The greatest count sticks.
 static FILTER: [AtomicU16; 1 << 16] = [const { AtomicU16::new(0) }; 1 << 16];
 static IS_IN_USE: AtomicBool = AtomicBool::new(false);
@@ -30,10 +31,10 @@ thread_local! {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Block {
-    pub(super) address: usize,
-    pub(super) bytes: usize,
-    pub(super) stack: u32,
+pub(crate) struct Block {
+    pub(crate) address: usize,
+    pub(crate) bytes: usize,
+    pub(crate) stack: u32,
     /// How many blocks it stands for in the profile.
     pub(super) weight: u32,
     /// The check that it was allocated in, or 0.
@@ -41,6 +42,10 @@ pub(super) struct Block {
 }
 
 impl Block {
+    pub(super) fn contains(&self, address: usize) -> bool {
+        address.wrapping_sub(self.address) < self.bytes
+    }
+
     /// Bytes and blocks.
     fn amounts(&self) -> [u64; 2] {
         [(self.bytes as u64).wrapping_mul(self.weight.into()), self.weight.into()]
@@ -94,8 +99,11 @@ fn copy<T>(items: impl ExactSizeIterator<Item = T>) -> Option<Vec<T, System>> {
     Some(copy)
 }
 
-pub(super) struct Table {
+pub(super) struct BlockTable {
     blocks: HashTable<Block, System>,
+    large: LargeBlocks,
+    /// Each bit that any block's address has had. The lowest tells how they are aligned.
+    address_bits: usize,
     pub(super) stacks: Stacks,
     stack_ids: HashTable<u32, System>,
     live_bytes: u64,
@@ -106,7 +114,7 @@ pub(super) struct Table {
 }
 
 #[inline(always)]
-fn hash(address: usize) -> u64 {
+pub(super) fn hash(address: usize) -> u64 {
     (address as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(32)
 }
 
@@ -129,7 +137,7 @@ fn count(address: usize, change: i16) {
         .store(if count == u16::MAX { count } else { count.wrapping_add_signed(change) }, Relaxed);
 }
 
-pub(super) struct Lock(Option<SpinMutexGuard<'static, Table>>);
+pub(super) struct Lock(Option<SpinMutexGuard<'static, BlockTable>>);
 
 impl Lock {
     /// `None` if this thread has it already, or if waiting might never end.
@@ -142,7 +150,7 @@ impl Lock {
 
     /// It ends by sleeping, so that a holder of lower priority gets to run.
     #[cold]
-    fn wait() -> Option<SpinMutexGuard<'static, Table>> {
+    fn wait() -> Option<SpinMutexGuard<'static, BlockTable>> {
         let mut tries = 0u64;
         loop {
             match tries {
@@ -172,14 +180,21 @@ impl Drop for Lock {
 }
 
 #[inline]
-pub(super) fn with<T>(work: impl FnOnce(&mut Table) -> T) -> Option<T> {
+pub(super) fn with<T>(work: impl FnOnce(&mut BlockTable) -> T) -> Option<T> {
     Lock::take()?.0.as_deref_mut().map(work)
 }
 
-impl Table {
+/// How many blocks are live, and how often the table has been cleared. `None` if none was ever recorded.
+pub(super) fn census() -> Option<(usize, u64)> {
+    IS_IN_USE.load(Relaxed).then(|| with(|table| (table.blocks.len(), table.clears)))?
+}
+
+impl BlockTable {
     const fn new() -> Self {
         Self {
             blocks: HashTable::new_in(System),
+            large: LargeBlocks::new(),
+            address_bits: 0,
             stacks: Stacks { all: Vec::new_in(System), returns: Vec::new_in(System), peak: 0 },
             stack_ids: HashTable::new_in(System),
             live_bytes: 0,
@@ -200,8 +215,15 @@ impl Table {
         self.lost == 0 && !HAS_GIVEN_UP.load(Relaxed)
     }
 
-    pub(super) fn copy_of_blocks(&self) -> Option<Vec<Block, System>> {
-        copy(self.blocks.iter().copied())
+    /// The block that `address` lies in. Its cost does not depend on how many there are.
+    pub(super) fn containing(&self, address: usize) -> Option<Block> {
+        let at = |start: usize| self.blocks.find(hash(start), |block| block.address == start).copied();
+        let alignment = 1 << (self.address_bits | LARGEST_SMALL).trailing_zeros();
+        let nearest = address & !(alignment - 1);
+        let starts = (0..LARGEST_SMALL / alignment).map(|back| nearest.wrapping_sub(back * alignment));
+        // Blocks do not overlap, so only the nearest one before it can hold it.
+        let near = starts.filter(|&start| may_have(start)).find_map(at);
+        near.or_else(|| at(self.large.start_of(address)?)).filter(|block| block.contains(address))
     }
 
     pub(super) fn blocks(&self) -> impl Iterator<Item = &Block> {
@@ -243,10 +265,14 @@ impl Table {
             self.remove(block.address);
         }
         let rehash = |block: &Block| hash(block.address);
-        if block.stack as usize >= self.stacks.all.len() || self.blocks.try_reserve(1, rehash).is_err() {
+        if block.stack as usize >= self.stacks.all.len()
+            || self.blocks.try_reserve(1, rehash).is_err()
+            || block.bytes > LARGEST_SMALL && !self.large.insert(&block)
+        {
             return self.lost += 1;
         }
         self.blocks.insert_unique(hash(block.address), block, rehash);
+        self.address_bits |= block.address;
         count(block.address, 1);
         self.change_live(block, u64::wrapping_add);
         if self.live_bytes > self.peak_bytes {
@@ -258,6 +284,9 @@ impl Table {
     pub(super) fn remove(&mut self, address: usize) -> Option<Block> {
         let (block, _) =
             self.blocks.find_entry(hash(address), |block| block.address == address).ok()?.remove();
+        if block.bytes > LARGEST_SMALL {
+            self.large.remove(&block);
+        }
         count(address, -1);
         self.change_live(block, u64::wrapping_sub);
         Some(block)

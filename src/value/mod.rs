@@ -12,11 +12,12 @@ mod visit;
 pub use block::Block;
 pub use sharing::Owners;
 use sharing::Sharing;
+pub(crate) use sketch::InnerAddress;
 use sketch::Sketch;
 pub(crate) use type_name::shortened;
 pub use visit::Visit;
 
-use crate::graph::{Annotate, Graph, live_blocks};
+use crate::graph::{Graph, GraphBuilder};
 use crate::model::Size;
 
 /// A type that can tell what heap memory its values own.
@@ -124,37 +125,16 @@ pub fn retained<T: Walk + ?Sized>(value: &T) -> Size {
     Visit::run(value, Sharing::counting_if_last(), None).0
 }
 
-/// The graph of what [`measure`] counts, with names of types and fields. Its
-/// retained sizes know of no owner outside `value`.
-///
-/// ```
-/// let table = vec![String::new(), "x".repeat(1000)];
-/// let graph = heapwalk::capture(&table);
-/// assert_eq!(graph.largest(1)[0].path().to_string(), "root -> Vec<String>\n* -> Vec<String>\n[1] -> String");
-/// ```
-pub fn capture<T: Walk + ?Sized>(value: &T) -> Graph {
-    capture_with_excerpts(value, 0)
-}
-
-/// As [`capture`], and copies so many bytes, at most 1,024, from each `String`,
-/// `OsString`, `PathBuf` and `CString`, as its node's [text](crate::Node::text).
-///
-/// ```
-/// let graph = heapwalk::capture_with_excerpts(&String::from("heapwalk"), 4);
-/// assert_eq!(graph.nodes().last().unwrap().text(), Some("heap"));
-/// ```
-pub fn capture_with_excerpts<T: Walk + ?Sized>(value: &T, bytes: usize) -> Graph {
-    let live = live_blocks();
-    sketched(value, Sketch::new(bytes, live.is_some()), live)
-}
-
-/// With no origins, but with all that finds the blocks of its nodes.
-#[cfg(feature = "track")]
-pub(crate) fn capture_with_clues<T: Walk + ?Sized>(value: &T) -> Graph {
-    sketched(value, Sketch::new(0, true), None)
-}
-
-fn sketched<T: Walk + ?Sized>(value: &T, sketch: Sketch, live: Option<Box<dyn Annotate>>) -> Graph {
+/// The graph of what [`measure`] counts. It can come with what finds the blocks of its nodes.
+pub(crate) fn graph_of<T: Walk + ?Sized>(
+    value: &T,
+    excerpt_bytes: usize,
+    wants_inner_addresses: bool,
+) -> (Graph, Vec<InnerAddress>) {
+    let sketch = match Sketch::new(excerpt_bytes, wants_inner_addresses) {
+        Ok(sketch) => sketch,
+        Err(error) => return (GraphBuilder::finish_walk(Err(error.into()), measure(value)), Vec::new()),
+    };
     let (size, sketch) = Visit::run(value, Sharing::counting_once(), Some(Box::new(sketch)));
-    Sketch::into_graph(*sketch.expect("a visit keeps its sketch"), size, live)
+    sketch.expect("a visit keeps its sketch").into_graph(size)
 }

@@ -3,11 +3,10 @@
 use hashbrown::HashMap;
 
 use super::{Block, shortened};
-use crate::graph::{
-    Annotate, Clue, Graph, LONGEST_EXCERPT, Label, NONE, Names, Shape, Storage, Type, cut_label,
-};
+use crate::graph::fallible::{OutOfMemory, TryMap, TryVec, shown};
+use crate::graph::{EdgeTag, Graph, GraphBuilder, LONGEST_EXCERPT, Names, Properties, Shape};
 use crate::memory::Address;
-use crate::model::{ClosureFlags, Field, GapReason, Kind, Referrer, Size, Skip, SkipReason, list_if_large};
+use crate::model::{Field, GapReason, Kind, Referrer, Size, Skip, SkipReason, list_if_large};
 
 /// The name of a part that is an element.
 pub(super) const ELEMENT: &str = "[]";
@@ -29,174 +28,183 @@ struct Route {
     name: Option<u32>,
 }
 
+/// An address in one of a node's allocations, where its own address does not find them.
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(not(feature = "track"), expect(dead_code))]
+pub(crate) struct InnerAddress {
+    pub(crate) node: u32,
+    pub(crate) address: Address,
+    /// Otherwise it counts only if its block has the node's size.
+    pub(crate) is_sure: bool,
+}
+
+/// Once memory has run out it adds nothing more, and the walk goes on for the totals.
 #[derive(Debug)]
 pub(super) struct Sketch {
     pub(super) position: Position,
-    storage: Storage,
+    builder: GraphBuilder,
     excerpt_bytes: usize,
-    wants_clues: bool,
+    /// In the order of their nodes. `None` if they are not wanted.
+    inner_addresses: Option<Vec<InnerAddress>>,
     root_type: &'static str,
-    /// For each edge in `storage`, the node that it leaves.
-    sources: Vec<u32>,
     routes: Vec<Route>,
     route_ids: HashMap<(u32, &'static str), u32>,
     type_ids: HashMap<&'static str, u32>,
-    shape_ids: HashMap<Shape, u32>,
     shared_nodes: HashMap<Address, u32>,
-    has_run_out_of_ids: bool,
+    is_out_of_memory: bool,
 }
 
 impl Sketch {
-    pub(super) fn new(excerpt_bytes: usize, wants_clues: bool) -> Self {
-        Self {
-            wants_clues,
-            excerpt_bytes: excerpt_bytes.min(LONGEST_EXCERPT),
-            root_type: "",
+    pub(super) fn new(excerpt_bytes: usize, wants_inner_addresses: bool) -> Result<Self, OutOfMemory> {
+        let mut routes = Vec::new();
+        routes.try_push(Route { text: String::new(), name: None })?;
+        Ok(Self {
             position: Position::default(),
-            storage: Storage::empty(),
-            sources: Vec::new(),
-            routes: vec![Route { text: String::new(), name: None }],
+            builder: GraphBuilder::new(Properties::default())?,
+            excerpt_bytes: excerpt_bytes.min(LONGEST_EXCERPT),
+            inner_addresses: wants_inner_addresses.then(Vec::new),
+            root_type: "",
+            routes,
             route_ids: HashMap::new(),
             type_ids: HashMap::new(),
-            shape_ids: HashMap::new(),
             shared_nodes: HashMap::new(),
-            has_run_out_of_ids: false,
-        }
+            is_out_of_memory: false,
+        })
+    }
+
+    /// `None` if memory runs out, or did before.
+    #[inline]
+    fn attempt<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T, OutOfMemory>) -> Option<T> {
+        let result = if self.is_out_of_memory { None } else { work(self).ok() };
+        self.is_out_of_memory = result.is_none();
+        result
     }
 
     pub(super) fn part(&mut self, name: &'static str, index: Option<u64>) -> Position {
         let Position { node, route: outer, .. } = self.position;
-        let route = *self.route_ids.entry((outer, name)).or_insert_with(|| {
-            let outer = &self.routes[outer as usize].text;
-            let dot = if outer.is_empty() || name == ELEMENT { "" } else { "." };
-            self.routes.push(Route { text: format!("{outer}{dot}{name}"), name: None });
-            self.routes.len() as u32 - 1
+        let route = self.attempt(|Self { routes, route_ids, .. }| {
+            route_ids.get_or_make((outer, name), || {
+                let outer = &routes[outer as usize].text;
+                let dot = if outer.is_empty() || name == ELEMENT { "" } else { "." };
+                let text = shown(format_args!("{outer}{dot}{name}"))?;
+                routes.try_push(Route { text, name: None })?;
+                Ok(routes.len() as u32 - 1)
+            })
         });
-        Position { node, route, element: index.filter(|_| outer == 0) }
+        Position { node, route: route.unwrap_or(outer), element: index.filter(|_| outer == 0) }
     }
 
     pub(super) fn add_root(&mut self, type_name: &'static str, address: Address, bytes: usize) {
         (self.position, self.root_type) = (self.part("root", None), type_name);
         let block =
             Block { owner: type_name, address, bytes, spare_bytes: 0, allocations: 1, kind: Kind::Record };
-        self.position = self.add_node(block, ClosureFlags::INLINE);
+        self.position = self.add_node(block, true);
     }
 
     /// Returns the position of its contents. What was never allocated is no node.
     #[cold]
     pub(super) fn add(&mut self, block: Block) -> Position {
-        if block.bytes == 0 { self.position } else { self.add_node(block, ClosureFlags::empty()) }
+        if block.bytes == 0 { self.position } else { self.add_node(block, false) }
     }
 
     /// For the node that `block` is about to become.
     #[cold]
-    pub(super) fn add_clues(
+    pub(super) fn add_inner_addresses(
         &mut self,
         block: &Block,
-        addresses: impl Iterator<Item = Address>,
+        mut addresses: impl Iterator<Item = Address>,
         is_sure: bool,
     ) {
-        if self.wants_clues && block.bytes > 0 {
-            let node = self.storage.addresses.len() as u32;
-            self.storage.clues.extend(addresses.map(|address| Clue { node, address, is_sure }));
-        }
+        let node = self.builder.next_node();
+        self.attempt(|sketch| match &mut sketch.inner_addresses {
+            Some(all) if block.bytes > 0 => {
+                addresses.try_for_each(|address| all.try_push(InnerAddress { node, address, is_sure }))
+            }
+            _ => Ok(()),
+        });
     }
 
     /// Gives a text to the last node, if that is the block that holds it.
     #[cold]
     pub(super) fn add_excerpt(&mut self, text: &[u8]) {
-        let Storage { addresses, texts, names, .. } = &mut self.storage;
-        let is_last = addresses.last().map(|address| address.get()) == Some(text.as_ptr().addr() as u64);
-        if self.excerpt_bytes > 0 && is_last && names.count() < Names::MOST / 2 {
-            texts.resize(addresses.len() - 1, NONE);
-            texts.push(names.push(&String::from_utf8_lossy(&text[..text.len().min(self.excerpt_bytes)])));
+        let last = self.builder.next_node() - 1;
+        if self.excerpt_bytes > 0
+            && self.builder.address(last) == text.as_ptr().into()
+            && self.has_spare_names()
+        {
+            let excerpt = Lossy(&text[..text.len().min(self.excerpt_bytes)]);
+            self.attempt(|Self { builder, .. }| {
+                let name = match std::str::from_utf8(excerpt.0) {
+                    Ok(valid) => builder.names_mut().try_push(valid)?,
+                    Err(_) => builder.names_mut().try_push(&shown(excerpt)?)?,
+                };
+                builder.set_text(last, name)
+            });
         }
+    }
+
+    /// Types and fields need ids more than texts and labels do.
+    fn has_spare_names(&self) -> bool {
+        self.builder.names().count() < Names::MOST / 2
     }
 
     /// A part of a block becomes a node, to carry its label. Returns the position of its contents.
     pub(super) fn add_labelled(&mut self, part: Block, label: &str) -> Position {
-        if label.is_empty() || self.storage.names.count() >= Names::MOST / 2 {
+        if label.is_empty() || !self.has_spare_names() {
             return self.position;
         }
         let is_root = (self.position.node, self.position.route) == (1, 0)
-            && (self.storage.addresses[1], self.root_type) == (part.address, part.owner);
-        let position = if is_root { self.position } else { self.add_node(part, ClosureFlags::INLINE) };
-        let Storage { addresses, node_labels, names, .. } = &mut self.storage;
-        node_labels.resize(addresses.len(), NONE);
-        node_labels[position.node as usize] = names.intern(&cut_label(label));
+            && (self.builder.address(1), self.root_type) == (part.address, part.owner);
+        let position = if is_root { self.position } else { self.add_node(part, true) };
+        self.attempt(|sketch| sketch.builder.set_label(position.node, label));
         position
     }
 
     pub(super) fn add_shared(&mut self, block: Block) -> Position {
-        let position = self.add_node(block, ClosureFlags::empty());
-        self.shared_nodes.insert(block.address, position.node);
+        let position = self.add_node(block, false);
+        self.attempt(|sketch| Ok(sketch.shared_nodes.with_room()?.insert(block.address, position.node)));
         position
     }
 
     pub(super) fn point_at_shared(&mut self, address: Address) {
         if let Some(&node) = self.shared_nodes.get(&address) {
-            self.add_edge(node);
+            self.attempt(|sketch| sketch.add_edge(node));
         }
     }
 
-    fn add_node(&mut self, block: Block, flags: ClosureFlags) -> Position {
-        let node = self.storage.addresses.len() as u32;
-        if !self.add_edge(node) {
-            return self.position;
-        }
-        let Storage { types, names, shapes, .. } = &mut self.storage;
-        let type_id = *self.type_ids.entry(block.owner).or_insert_with(|| {
+    fn add_node(&mut self, block: Block, is_inline: bool) -> Position {
+        let node = self.attempt(|sketch| {
+            let Self { builder, type_ids, .. } = sketch;
             // Types that differ only in their modules share a row.
-            let found = Type::named(names.intern(&shortened(block.owner)));
-            types.iter().position(|known| *known == found).unwrap_or_else(|| {
-                types.push(found);
-                types.len() - 1
-            }) as u32
+            let type_id =
+                type_ids.get_or_make(block.owner, || builder.add_named_type(&shortened(block.owner)))?;
+            let shape = Shape::new(type_id, block.kind, block.bytes as u64)
+                .with_spare_bytes(block.spare_bytes as u64);
+            let shape = builder.add_shape(if is_inline { shape.into_inline() } else { shape })?;
+            let node = builder.add_node(block.address, shape)?;
+            sketch.add_edge(node).map(|()| node)
         });
-        let shape = Shape {
-            bytes: block.bytes as u64,
-            spare_bytes: block.spare_bytes as u64,
-            type_id,
-            kind: block.kind,
-            flags,
-        };
-        let shape_id = *self.shape_ids.entry(shape).or_insert_with(|| {
-            shapes.push(shape);
-            shapes.len() as u32 - 1
-        });
-        self.storage.addresses.push(block.address);
-        self.storage.shape_ids.push(shape_id);
-        Position { node, ..Position::default() }
+        node.map_or(self.position, |node| Position { node, ..Position::default() })
     }
 
-    fn add_edge(&mut self, target: u32) -> bool {
-        self.has_run_out_of_ids |= self.sources.len() + 1 >= NONE as usize;
-        if self.has_run_out_of_ids {
-            return false;
-        }
-        let label = Label::new(Field::element(self.position.element.unwrap_or(0)), false);
-        let label = if self.position.element.is_some() { label } else { label.named(self.route_name()) };
-        self.sources.push(self.position.node);
-        self.storage.targets.push(target);
-        self.storage.labels.push(label);
-        true
-    }
-
-    fn route_name(&mut self) -> u32 {
+    fn add_edge(&mut self, target: u32) -> Result<(), OutOfMemory> {
         let Route { text, name } = &mut self.routes[self.position.route as usize];
-        *name.get_or_insert_with(|| self.storage.names.intern(or_star(text)))
+        let tag = match (self.position.element, *name) {
+            (Some(index), _) => EdgeTag::new(Field::element(index), false),
+            (None, Some(name)) => EdgeTag::of_name(name),
+            (None, None) => EdgeTag::of_name(*name.insert(self.builder.add_name(or_star(text))?)),
+        };
+        self.builder.add_edge(self.position.node, target, tag)
     }
 
     pub(super) fn referrer(&self) -> Referrer {
-        let (Position { node, route, element }, storage) = (self.position, &self.storage);
-        let shape = &storage.shapes[storage.shape_ids[node as usize] as usize];
-        let type_name =
-            storage.types.get(shape.type_id as usize).map_or("", |found| storage.names.text(found.name));
+        let (Position { node, route, element }, builder) = (self.position, &self.builder);
+        let type_name = builder.type_of(node).map_or("", |found| builder.names().text(found.name));
         let field = element.map_or_else(
             || or_star(&self.routes[route as usize].text).to_owned(),
             |index| format!("[{index}]"),
         );
-        Referrer { address: storage.addresses[node as usize], type_name: type_name.to_owned(), field }
+        Referrer { address: builder.address(node), type_name: type_name.to_owned(), field }
     }
 
     #[cold]
@@ -216,27 +224,22 @@ impl Sketch {
         });
     }
 
-    /// Edges were found depth first, and a graph keeps each node's together.
-    pub(super) fn into_graph(self, mut size: Size, live: Option<Box<dyn Annotate>>) -> Graph {
-        let Self { mut storage, sources, has_run_out_of_ids, .. } = self;
-        if has_run_out_of_ids {
+    pub(super) fn into_graph(self, mut size: Size) -> (Graph, Vec<InnerAddress>) {
+        if self.is_out_of_memory {
             size.end_with(GapReason::OutOfMemory);
         }
-        let mut ends = vec![0; storage.addresses.len() + 1];
-        sources.iter().for_each(|&source| ends[source as usize] += 1);
-        (1..ends.len()).for_each(|node| ends[node] += ends[node - 1]);
-        let (targets, labels) = (storage.targets.clone(), storage.labels.clone());
-        for (edge, &source) in sources.iter().enumerate().rev() {
-            ends[source as usize] -= 1;
-            let place = ends[source as usize] as usize;
-            (storage.targets[place], storage.labels[place]) = (targets[edge], labels[edge]);
-        }
-        storage.first_edges = ends;
-        for ids in [&mut storage.texts, &mut storage.node_labels].into_iter().filter(|ids| !ids.is_empty()) {
-            ids.resize(storage.addresses.len(), NONE);
-        }
-        storage.annotate(live);
-        Graph::new(size, storage)
+        (GraphBuilder::finish_walk(Ok(self.builder), size), self.inner_addresses.unwrap_or_default())
+    }
+}
+
+/// Shows bytes as `String::from_utf8_lossy` does, with no copy.
+struct Lossy<'b>(&'b [u8]);
+
+impl std::fmt::Display for Lossy<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.utf8_chunks().try_for_each(|chunk| {
+            write!(f, "{}{}", chunk.valid(), if chunk.invalid().is_empty() { "" } else { "\u{fffd}" })
+        })
     }
 }
 

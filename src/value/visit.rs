@@ -172,7 +172,7 @@ impl<'a> Visit<'a> {
     #[inline]
     pub fn locate<'p, T: 'p>(&mut self, block: &Block, parts: impl IntoIterator<Item = &'p T>) {
         if let Some(sketch) = &mut self.sketch {
-            sketch.add_clues(block, parts.into_iter().map(address_of), true);
+            sketch.add_inner_addresses(block, parts.into_iter().map(address_of), true);
         }
     }
 

@@ -1,5 +1,6 @@
 //! The traversal: from roots to a [`Size`](crate::Size) or a [`Graph`](crate::Graph).
 
+mod allowance;
 mod closure;
 mod extents;
 mod labels;
@@ -18,9 +19,11 @@ mod traversal;
 mod tree;
 mod walker;
 
+#[cfg(feature = "track")]
+pub(crate) use allowance::Allowance;
 pub use closure::{Closure, Pointer};
 pub use options::Statics;
 pub use root::Root;
-pub use trace::Trace;
+pub(crate) use trace::Recording;
 pub use tree::{Branch, Shown, Tree};
 pub use walker::Walker;

@@ -4,9 +4,9 @@ use hashbrown::HashMap;
 
 use super::marks::Ranks;
 use super::scratch::Scratch;
-use crate::graph::{Label, NONE, Names};
+use crate::graph::{EdgeTag, NONE, Names};
 use crate::memory::Address;
-use crate::model::{Field, GapReason, Header};
+use crate::model::{GapReason, Header};
 
 /// Hears of each closure, and then of all its edges.
 pub(super) trait Recorder {
@@ -17,7 +17,7 @@ pub(super) trait Recorder {
 
     fn root(&mut self, name: &str, target: Address, scratch: &mut Scratch) -> Result<(), GapReason>;
     fn node(&mut self, address: Address, header: &Header, scratch: &mut Scratch) -> Result<(), GapReason>;
-    fn edge(&mut self, label: Label, target: Address, scratch: &mut Scratch) -> Result<(), GapReason>;
+    fn edge(&mut self, tag: EdgeTag, target: Address, scratch: &mut Scratch) -> Result<(), GapReason>;
     fn alias(&mut self, interior: Address, base: Address, scratch: &mut Scratch) -> Result<(), GapReason>;
 
     /// For the last node.
@@ -48,7 +48,7 @@ impl Recorder for TotalsOnly {
     }
 
     #[inline(always)]
-    fn edge(&mut self, _: Label, _: Address, _: &mut Scratch) -> Result<(), GapReason> {
+    fn edge(&mut self, _: EdgeTag, _: Address, _: &mut Scratch) -> Result<(), GapReason> {
         Ok(())
     }
 
@@ -65,7 +65,7 @@ pub(super) struct Log {
     pub(super) header_ids: Vec<u32>,
     pub(super) first_edges: Vec<u32>,
     pub(super) targets: Vec<Address>,
-    pub(super) labels: Vec<Label>,
+    pub(super) tags: Vec<EdgeTag>,
     pub(super) headers: Vec<Header>,
     pub(super) names: Names,
     /// Interior addresses, and the closures that they stand for.
@@ -92,19 +92,19 @@ impl Log {
 
     #[cold]
     fn make_room_for_edges(&mut self, scratch: &mut Scratch) -> Result<(), GapReason> {
-        let more = scratch.grow(&mut self.labels)?;
-        Self::check_ids(self.labels.capacity())?;
+        let more = scratch.grow(&mut self.tags)?;
+        Self::check_ids(self.tags.capacity())?;
         scratch.charge(more * Self::BYTES_NEEDED_LATER)?;
         scratch.reserve(&mut self.targets, more)
     }
 
     fn text_of_last_node(&mut self, text: &str, scratch: &mut Scratch) -> Result<(u32, u32), GapReason> {
         // Types and fields are named later, and need ids too.
-        if self.names.count() >= Names::MOST / 2 || !self.names.try_reserve(text.len()) {
+        if self.names.count() >= Names::MOST / 2 {
             return Err(GapReason::OutOfMemory);
         }
         scratch.charge(2 * (text.len() + size_of::<usize>()))?;
-        Ok((self.addresses.len() as u32, self.names.push(text)))
+        Ok((self.addresses.len() as u32, self.names.try_push(text)?))
     }
 
     fn check_ids(count: usize) -> Result<(), GapReason> {
@@ -125,8 +125,8 @@ impl Recorder for Log {
     const LATER_BYTES_PER_CHUNK: usize = Ranks::BYTES_PER_CHUNK;
 
     fn root(&mut self, name: &str, target: Address, scratch: &mut Scratch) -> Result<(), GapReason> {
-        let label = Label::new(Field::default(), false).named(self.names.intern(name));
-        self.edge(label, target, scratch)
+        let tag = EdgeTag::of_name(self.names.try_intern(name)?);
+        self.edge(tag, target, scratch)
     }
 
     #[inline(always)]
@@ -145,12 +145,12 @@ impl Recorder for Log {
     }
 
     #[inline(always)]
-    fn edge(&mut self, label: Label, target: Address, scratch: &mut Scratch) -> Result<(), GapReason> {
+    fn edge(&mut self, tag: EdgeTag, target: Address, scratch: &mut Scratch) -> Result<(), GapReason> {
         if self.targets.len() == self.targets.capacity() {
             self.make_room_for_edges(scratch)?;
         }
         self.targets.push(target);
-        self.labels.push(label);
+        self.tags.push(tag);
         Ok(())
     }
 

@@ -1,37 +1,36 @@
-//! From the log of a traversal to a graph. None of this looks at the heap.
+//! From the log of a traversal to a graph. Only the runtime's names are still read.
 
 use hashbrown::HashMap;
 
 use super::marks::{Marks, Ranks};
 use super::recorder::Log;
 use super::scratch::reserve;
-use crate::graph::{Annotate, Graph, NONE, Shape, Storage, Type};
+use crate::graph::fallible::{OutOfMemory, TryMap, all_collected};
+use crate::graph::{Graph, GraphBuilder, NONE, Properties, Shape, Type};
 use crate::memory::{Address, Memory, NamedRange};
 use crate::model::{ClosureFlags, GapReason, Kind, Runtime, Size};
 
-/// A finished traversal that is not yet a [`Graph`]. See [`Walker::trace`](crate::Walker::trace).
+/// A finished traversal that is not yet a [`Graph`].
 #[derive(Debug)]
-#[must_use]
-pub struct Trace {
+pub(crate) struct Recording {
     pub(super) size: Size,
     pub(super) log: Log,
     pub(super) marks: Marks,
     pub(super) ranges: Vec<NamedRange>,
     pub(super) alignment: u64,
-    pub(super) live: Option<Box<dyn Annotate>>,
 }
 
-impl Trace {
+impl Recording {
+    /// Where its objects were.
+    #[cfg(feature = "track")]
+    pub(crate) fn addresses(&self) -> impl Iterator<Item = Address> {
+        self.log.addresses.iter().copied()
+    }
+
     pub(super) fn into_graph(self, runtime: &impl Runtime, memory: &Memory) -> Graph {
-        let Self { mut size, log, marks, ranges, alignment, live } = self;
-        let mut storage = NodeIndex::new(&log, marks, ranges, alignment)
-            .and_then(|index| build(log, index, runtime, memory))
-            .unwrap_or_else(|reason| {
-                size.end_with(reason);
-                Storage::empty()
-            });
-        storage.annotate(live);
-        Graph::new(size, storage)
+        let Self { size, log, marks, ranges, alignment } = self;
+        let index = NodeIndex::new(&log, marks, ranges, alignment);
+        GraphBuilder::finish_walk(index.and_then(|index| build(log, index, runtime, memory)), size)
     }
 }
 
@@ -86,57 +85,38 @@ fn build(
     mut index: NodeIndex,
     runtime: &impl Runtime,
     memory: &Memory,
-) -> Result<Storage, GapReason> {
+) -> Result<GraphBuilder, GapReason> {
     let targets = resolve_edges(&mut log, &mut index, runtime, memory)?;
-    let Log {
-        mut addresses,
-        header_ids: mut shape_ids,
-        mut first_edges,
-        labels,
-        headers,
-        names,
-        texts,
-        node_labels,
-        ..
-    } = log;
-    let mut storage = Storage { targets, labels, names, ..Storage::default() };
+    let Log { mut addresses, header_ids, first_edges, tags, headers, names, texts, node_labels, .. } = log;
+    let mut builder = GraphBuilder::new(Properties::default())?;
+    *builder.names_mut() = names;
+
+    // Keys with one name and one location are one type.
+    let mut types = HashMap::new();
+    let shapes = all_collected(headers.iter().map(|header| {
+        let type_id = types.get_or_make(header.type_key, || {
+            let name = builder.add_name(&runtime.type_name(memory, header.type_key))?;
+            builder
+                .add_type(Type { location: runtime.location(memory, header.type_key), ..Type::named(name) })
+        })?;
+        builder.add_shape(Shape { flags: header.flags, ..Shape::new(type_id, header.kind, header.bytes) })
+    }))?;
+    let mut shape_ids = header_ids;
+    shape_ids.iter_mut().for_each(|id| *id = shapes[*id as usize]);
+
     reserve(&mut addresses, index.ranges.len() + 1)?;
     reserve(&mut shape_ids, index.ranges.len() + 1)?;
-    reserve(&mut first_edges, index.ranges.len() + 2)?;
-
-    let mut types = TypeIds::default();
-    for header in &headers {
-        let type_id = types.of_key(header.type_key, &mut storage, runtime, memory);
-        storage.shapes.push(Shape {
-            bytes: header.bytes,
-            spare_bytes: 0,
-            type_id,
-            kind: header.kind,
-            flags: header.flags,
-        });
-    }
+    builder.add_nodes(addresses, shape_ids)?;
     for range in &index.ranges {
-        let name = storage.names.intern(&range.name);
-        let type_id = types.of(Type::named(name), &mut storage);
-        addresses.push(range.start);
-        shape_ids.push(storage.shapes.len() as u32);
-        let flags = ClosureFlags::STATIC | ClosureFlags::REGISTERED;
-        storage.shapes.push(Shape { bytes: range.length, spare_bytes: 0, type_id, kind: Kind::Bytes, flags });
+        let shape = Shape::new(builder.add_named_type(&range.name)?, Kind::Bytes, range.length);
+        let shape =
+            builder.add_shape(Shape { flags: ClosureFlags::STATIC | ClosureFlags::REGISTERED, ..shape })?;
+        builder.add_node(range.start, shape)?;
     }
-
-    addresses.insert(0, Address::default());
-    shape_ids.insert(0, storage.shapes.len() as u32);
-    storage.shapes.push(Shape::OF_NODE_ZERO);
-    for (entries, ids) in [(texts, &mut storage.texts), (node_labels, &mut storage.node_labels)] {
-        if !entries.is_empty() {
-            reserve(ids, addresses.len())?;
-            ids.resize(addresses.len(), NONE);
-            entries.into_iter().for_each(|(node, id)| ids[node as usize] = id);
-        }
-    }
-    first_edges.insert(0, 0);
-    first_edges.resize(addresses.len() + 1, storage.targets.len() as u32);
-    Ok(Storage { addresses, shape_ids, first_edges, ..storage })
+    texts.into_iter().try_for_each(|(node, name)| builder.set_text(node, name))?;
+    node_labels.into_iter().try_for_each(|(node, name)| builder.set_label_id(node, name))?;
+    builder.set_edges(first_edges, targets, tags);
+    Ok(builder)
 }
 
 /// Gives the node of each edge's target, names the fields, and drops from the
@@ -158,18 +138,15 @@ fn resolve_edges(
         let end = log.first_edges.get(next_node).map_or(addresses.len(), |&end| end as usize);
         for (edge, &address) in (start..).zip(&addresses[start..end]) {
             let Some(target) = index.node(address) else { continue };
-            let mut label = log.labels[edge];
-            if let (Some(header), Some(number)) = (source, label.field().number()) {
+            let mut tag = log.tags[edge];
+            if let (Some(header), Some(number)) = (source, tag.field().number()) {
                 let ask = || {
-                    Some(log.names.intern(&runtime.field_name(
-                        memory,
-                        log.headers[header as usize].type_key,
-                        number,
-                    )?))
+                    let name = runtime.field_name(memory, log.headers[header as usize].type_key, number);
+                    name.map(|name| log.names.try_intern(&name)).transpose()
                 };
-                label = field_names.get(header, number, ask).map_or(label, |name| label.named(name));
+                tag = field_names.get(header, number, ask)?.map_or(tag, |name| tag.named(name));
             }
-            log.labels[targets.len()] = label;
+            log.tags[targets.len()] = tag;
             targets.push(target);
         }
         if let Some(first_edge) = log.first_edges.get_mut(next_node) {
@@ -178,7 +155,7 @@ fn resolve_edges(
         }
         start = end;
     }
-    log.labels.truncate(targets.len());
+    log.tags.truncate(targets.len());
     Ok(targets)
 }
 
@@ -194,38 +171,17 @@ impl FieldNames {
     }
 
     #[inline]
-    fn get(&mut self, header: u32, number: u32, ask: impl FnOnce() -> Option<u32>) -> Option<u32> {
+    fn get(
+        &mut self,
+        header: u32,
+        number: u32,
+        ask: impl FnOnce() -> Result<Option<u32>, OutOfMemory>,
+    ) -> Result<Option<u32>, OutOfMemory> {
         let slot = header.wrapping_mul(31).wrapping_add(number ^ number >> 20) as usize & (self.0.len() - 1);
         let (key, name) = &mut self.0[slot];
         if *key != (header, number) {
-            (*key, *name) = ((header, number), ask());
+            (*key, *name) = ((header, number), ask()?);
         }
-        *name
-    }
-}
-
-/// Keys with one name and one location are one type.
-#[derive(Default)]
-struct TypeIds {
-    by_key: HashMap<u64, u32>,
-    by_type: HashMap<Type, u32>,
-}
-
-impl TypeIds {
-    fn of_key(&mut self, key: u64, storage: &mut Storage, runtime: &impl Runtime, memory: &Memory) -> u32 {
-        if let Some(&id) = self.by_key.get(&key) {
-            return id;
-        }
-        let name = storage.names.intern(&runtime.type_name(memory, key));
-        let id = self.of(Type { name, location: runtime.location(memory, key), ..Type::default() }, storage);
-        self.by_key.insert(key, id);
-        id
-    }
-
-    fn of(&mut self, found: Type, storage: &mut Storage) -> u32 {
-        *self.by_type.entry(found).or_insert_with_key(|found| {
-            storage.types.push(found.clone());
-            storage.types.len() as u32 - 1
-        })
+        Ok(*name)
     }
 }

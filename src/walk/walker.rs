@@ -1,11 +1,12 @@
 use std::ops::Range;
 use std::time::Duration;
 
+use super::allowance::Allowance;
 use super::options::{Options, Statics};
 use super::recorder::{Log, TotalsOnly};
 use super::traversal::Traversal;
-use super::{Root, Trace};
-use crate::graph::{Graph, LONGEST_EXCERPT, live_blocks};
+use super::{Recording, Root};
+use crate::graph::{Graph, LONGEST_EXCERPT};
 use crate::memory::{Address, Source, StaticRanges};
 use crate::model::{Runtime, Size};
 
@@ -63,32 +64,31 @@ impl<R: Runtime> Walker<R> {
         traversal.ledger.close(&self.runtime, &mut cache, &memory)
     }
 
-    /// The graph of all that `roots` reach.
-    pub fn capture<'r>(&self, roots: impl IntoIterator<Item = impl Into<Root<'r>>>) -> Graph {
-        self.finish(self.trace(roots))
-    }
-
-    /// The part of [`capture`](Self::capture) that needs the heap held still.
-    /// Let the collector go on, and then call [`finish`](Self::finish).
-    pub fn trace<'r>(&self, roots: impl IntoIterator<Item = impl Into<Root<'r>>>) -> Trace {
+    /// The part of a capture that needs the heap held still.
+    pub(crate) fn record<'r>(&self, roots: impl Iterator<Item = Root<'r>>) -> (Recording, Allowance) {
         let (memory, mut cache) = (self.source.open(), R::Cache::default());
         let mut traversal =
             Traversal::new(&self.runtime, &memory, self.statics.table(), &self.options, Log::default());
-        traversal.count(&mut cache, roots.into_iter().map(Into::into));
-        Trace {
+        traversal.count(&mut cache, roots);
+        let recording = Recording {
             ranges: traversal.ledger.ranges(),
             size: traversal.ledger.close(&self.runtime, &mut cache, &memory),
             log: traversal.recorder,
             marks: traversal.marks,
             alignment: self.runtime.alignment(),
-            live: live_blocks(),
-        }
+        };
+        let scratch = self.options.max_scratch_bytes.map(|_| traversal.scratch);
+        (recording, Allowance { deadline: traversal.deadline, scratch })
     }
 
-    /// The rest of [`capture`](Self::capture): numbers the nodes and asks the
-    /// runtime for names.
-    pub fn finish(&self, trace: Trace) -> Graph {
-        trace.into_graph(&self.runtime, &self.source.open())
+    /// The rest of a capture: numbers the nodes and asks the runtime for names.
+    pub(crate) fn graph_of(&self, recording: Recording) -> Graph {
+        recording.into_graph(&self.runtime, &self.source.open())
+    }
+
+    #[cfg(feature = "track")]
+    pub(crate) fn reads_this_process(&self) -> bool {
+        self.source.is_this_process()
     }
 }
 

@@ -160,10 +160,10 @@ fn threads_take_turns() {
 #[test]
 fn a_file_that_is_not_understood_is_left_alone() {
     let (path, whole) = (fresh_path("other.heapwalk"), bytes_of("other.heapwalk", &varied()));
-    let changed = |offset: usize| [&whole[..offset], &[whole[offset] ^ 3], &whole[offset + 1..]].concat();
+    let changed = |offset: usize| [&whole[..offset], &[whole[offset] ^ 1], &whole[offset + 1..]].concat();
     for (bytes, message) in [
         (b"notes".to_vec(), "this is no .heapwalk file"),
-        (changed(12), "the file has format version 2, and this heapwalk knows only up to 1"),
+        (changed(12), "the file has format version 3, and this heapwalk knows only up to 2"),
         (changed(25), "damaged at offset 16: a snapshot's header fails its checksum"),
     ] {
         std::fs::write(&path, &bytes).unwrap();

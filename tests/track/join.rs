@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, HashMap};
 use std::hint::black_box;
 use std::rc::Rc;
 
-use heapwalk::__analyzer::{Profile, Rules};
 use heapwalk::snapshot::{self, Series};
+use heapwalk::toolkit::stacks::{CallTree, Rules};
 use heapwalk::{Graph, capture};
 
 use crate::{COUNTS, alone, tracked};
 
 fn bytes_by_line(graph: &Graph) -> BTreeMap<u32, u64> {
-    let mut profile = Profile::of_origins(graph, graph.nodes()).unwrap();
+    let mut profile = CallTree::of_origins(graph, graph.nodes()).unwrap();
     profile.clean(&Rules::default().with_presets(&profile));
     let lines = profile.lines(0).into_iter().filter(|(_, sums)| sums.own.value > 0);
     lines.map(|((_, line), sums)| (line, sums.own.value)).collect()

@@ -159,7 +159,10 @@ enum {
     HEAPWALK_GAP_TIME_BUDGET = 9,
     HEAPWALK_GAP_SCRATCH_BUDGET = 10,
     HEAPWALK_GAP_OUT_OF_MEMORY = 11,
-    HEAPWALK_GAP_UNKNOWN_SIZE = 12
+    HEAPWALK_GAP_UNKNOWN_SIZE = 12,
+    HEAPWALK_GAP_GUESS = 13, /* memory that no type explains */
+    HEAPWALK_GAP_NO_DEBUG_INFORMATION = 14,
+    HEAPWALK_GAP_UNTRACKED = 15 /* a block that the allocator did not record */
 };
 
 /* Something that could not be read or sized. */

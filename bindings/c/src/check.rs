@@ -1,6 +1,6 @@
 //! Assertions, with the messages that Rust's have.
 
-use heapwalk::__macros::{Limit, check_retained, check_size};
+use heapwalk::toolkit::checks::{Limit, check_retained, check_size};
 use heapwalk::{Kind, Root, Runtime};
 
 use crate::arguments::{CRoot, Struct, Structs, Text};

@@ -21,6 +21,9 @@ pub const GAP_REASONS: &[GapReason] = {
         ScratchBudget,
         OutOfMemory,
         UnknownSize,
+        Guess,
+        NoDebugInformation,
+        Untracked,
     ]
 };
 

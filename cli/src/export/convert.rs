@@ -4,8 +4,8 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
-use heapwalk::__analyzer::write_pprof;
-use heapwalk::snapshot::{self, Appender};
+use heapwalk::snapshot;
+use heapwalk::toolkit::files::{Appender, Entry, write_pprof};
 
 use super::folded::write_folded;
 use super::replace;
@@ -50,7 +50,11 @@ pub(crate) fn convert(
         }
         let mut appender = Appender::open(path)?;
         chosen.try_for_each(|index| {
-            Ok(appender.append(&timeline.load(index)?, timeline.summary(index)?.time, keeps_payloads)?)
+            let (graph, summary) = (timeline.load(index)?, timeline.summary(index)?);
+            Ok(appender.append(
+                &graph,
+                Entry { time: summary.time, is_at_exit: summary.is_at_exit, keeps_payloads },
+            )?)
         })
     })
 }

@@ -3,7 +3,7 @@
 use std::io::{BufWriter, Write};
 
 use anyhow::Result;
-use heapwalk::__analyzer::TOP;
+use heapwalk::toolkit::stacks::TOP;
 
 use crate::formats::folded_line;
 use crate::subject::Weighed;

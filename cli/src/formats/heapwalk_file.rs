@@ -27,6 +27,7 @@ impl Reader for HeapwalkFile {
     fn summary(&mut self, index: usize) -> Result<Option<Summary>> {
         Ok(self.0.summaries().get(index).map(|found| Summary {
             time: found.time(),
+            is_at_exit: found.is_at_exit(),
             bytes: found.bytes(),
             objects: found.objects(),
             references: found.references(),

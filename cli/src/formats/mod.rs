@@ -11,8 +11,9 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, bail};
-use heapwalk::__analyzer::{Counted, Profile};
 use heapwalk::Graph;
+use heapwalk::toolkit::stacks::CallTree;
+use heapwalk::toolkit::text::Counted;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 pub(crate) use profiles::folded_line;
 
@@ -29,6 +30,7 @@ pub(crate) const ROOTS: &str = "roots";
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Summary {
     pub(crate) time: Option<SystemTime>,
+    pub(crate) is_at_exit: bool,
     pub(crate) bytes: u64,
     pub(crate) objects: u64,
     pub(crate) references: u64,
@@ -73,7 +75,7 @@ pub(crate) struct HeapFile {
 pub(crate) enum Opened {
     Heaps(HeapFile),
     /// As the file has it, with its names demangled.
-    Profile(Box<Profile>),
+    Profile(Box<CallTree>),
 }
 
 pub(crate) fn open(path: &Path, warn: &mut dyn FnMut(String)) -> Result<Opened> {
@@ -150,7 +152,7 @@ fn reading<T>(path: &Path, progress: &ProgressBar, work: impl FnOnce() -> Result
 enum Recognised {
     Heaps(Box<dyn Reader>),
     /// With its warnings.
-    Profile(Box<Profile>, Vec<String>),
+    Profile(Box<CallTree>, Vec<String>),
 }
 
 fn recognise(mut input: Input) -> Result<Recognised> {

@@ -1,6 +1,7 @@
 //! How large a file may claim to be. `docs/analyzer.md` lists these.
 
-use heapwalk::__analyzer::{Grouped, Names};
+use heapwalk::toolkit::build::Names;
+use heapwalk::toolkit::text::Grouped;
 
 use super::{Problem, Result};
 

@@ -5,7 +5,8 @@ use std::fmt::Write;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
-use heapwalk::__analyzer::{Frame, Sums, Weight};
+use heapwalk::toolkit::inspect::GraphParts;
+use heapwalk::toolkit::stacks::{Frame, Sums, Weight};
 use serde_json::{Value, json};
 use url::Url;
 

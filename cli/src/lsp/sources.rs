@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use heapwalk::__analyzer::Profile;
+use heapwalk::toolkit::stacks::CallTree;
 
 use super::workspace::Workspace;
 
@@ -59,7 +59,7 @@ fn best<T>(mut scored: Vec<(usize, T)>) -> Vec<T> {
 }
 
 impl Sources {
-    pub(super) fn of(profile: &Profile, workspace: &Workspace) -> Self {
+    pub(super) fn of(profile: &CallTree, workspace: &Workspace) -> Self {
         let (mut sources, mut claims) = (Self::default(), HashMap::<&PathBuf, Vec<(usize, u32)>>::new());
         for id in std::collections::BTreeSet::from_iter(profile.calls().map(|call| profile.frame(call).file))
         {

@@ -4,8 +4,8 @@ use std::fmt::{self, Write as _};
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-pub(crate) use heapwalk::__analyzer::inert;
-use heapwalk::__analyzer::{Grouped, cut, is_active};
+pub(crate) use heapwalk::toolkit::text::inert;
+use heapwalk::toolkit::text::{Grouped, cut, is_active};
 use serde_json::Value;
 use unicode_width::UnicodeWidthStr;
 

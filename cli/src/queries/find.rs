@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 
 use anyhow::Result;
-use heapwalk::__analyzer::Type;
+use heapwalk::toolkit::build::Type;
+use heapwalk::toolkit::inspect::{GraphParts, NodeParts};
 use heapwalk::{Graph, Node};
 use regex::Regex;
 use serde_json::{Value, json};
@@ -70,7 +71,7 @@ impl<'f> Pattern<'f> {
 impl Filter {
     fn nodes<'g>(&self, graph: &'g Graph) -> Result<Vec<Node<'g>>> {
         self.of.must_be_in(graph)?;
-        let types = &graph.storage().types;
+        let types = graph.types();
         let names_by = |pick: fn(&Type) -> Option<u32>| {
             types
                 .iter()
@@ -95,7 +96,7 @@ impl Filter {
             )
         }));
         let passes = |node: &Node<'_>| {
-            let (passes, by_type_name) = verdicts[graph.storage().type_id(node.id() as u32) as usize];
+            let (passes, by_type_name) = verdicts[node.type_id() as usize];
             passes && node.text().map_or(by_type_name, |own| name.matches(Some(own)))
         };
         let nodes: Vec<_> = graph.nodes().filter(passes).collect();

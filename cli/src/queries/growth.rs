@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use heapwalk::toolkit::inspect::TypeParts;
 use heapwalk::{Graph, Growth, Suspect};
 use serde_json::{Value, json};
 

@@ -12,8 +12,10 @@ use anyhow::{Result, anyhow};
 pub(crate) use caveats::{caveats, comparison_json, with_caveats};
 pub(crate) use find::{Filter, count, find};
 pub(crate) use growth::{diff, leaks, suspects_json};
-use heapwalk::__analyzer::{Counted, Type};
 use heapwalk::Graph;
+use heapwalk::toolkit::build::Type;
+use heapwalk::toolkit::inspect::GraphParts;
+use heapwalk::toolkit::text::Counted;
 pub(crate) use neighbours::{Exclusions, path, retainers, show};
 pub(crate) use nodes::merged;
 pub(crate) use totals::{Order, summary, top};
@@ -75,12 +77,11 @@ impl Group {
     }
 
     fn must_be_in(self, graph: &Graph) -> Result<()> {
-        let missing =
-            self.name().filter(|_| !graph.storage().types.iter().any(|found| self.has(found, graph)));
+        let missing = self.name().filter(|_| !graph.types().iter().any(|found| self.has(found, graph)));
         missing.map_or(Ok(()), |name| Err(anyhow!("this heap has no {name}")))
     }
 }
 
 fn text(graph: &Graph, id: Option<u32>) -> Option<&str> {
-    id.map(|id| graph.storage().names.text(id))
+    id.map(|id| graph.names().text(id))
 }

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use anyhow::{Result, bail};
+use heapwalk::toolkit::inspect::NodeParts;
 use heapwalk::{Edge, Graph, Node, Path, Step};
 use serde_json::{Value, json};
 
@@ -116,7 +117,7 @@ pub(crate) fn show(graph: &Graph, wanted: u64, page: Page) -> Result<Answer> {
     }
     text +=
         &if edges.is_empty() { "\nIt points at nothing.\n".to_owned() } else { format!("\n\n{}", list.text) };
-    let origins = super::stacks::origins(graph, graph.retained_by(node));
+    let origins = super::stacks::origins(graph, node.retained_nodes());
     text.extend(origins.iter().map(|origins| &*origins.text));
     let dominator = node.dominator().map(|node| id(graph, node));
     let more =

@@ -1,6 +1,8 @@
 //! How nodes are named in answers.
 
-use heapwalk::__analyzer::{Type, labelled};
+use heapwalk::toolkit::build::Type;
+use heapwalk::toolkit::inspect::{GraphParts, TypeParts};
+use heapwalk::toolkit::text::labelled;
 use heapwalk::{Edge, Graph, Node};
 use serde_json::{Value, json};
 
@@ -11,7 +13,7 @@ use crate::subject::id;
 
 /// The name, and what tells it from other types of that name.
 pub(super) fn type_title(graph: &Graph, found: &Type, shows_group: bool) -> String {
-    let mut title = short(graph.storage().names.text(found.name));
+    let mut title = short(graph.names().text(found.name));
     if let Some(group) = text(graph, found.group).filter(|&group| shows_group && group != ROOTS) {
         title += &format!(" ({})", short(group.trim_end_matches('s')));
     }
@@ -64,6 +66,10 @@ pub(super) fn weighed_json(graph: &Graph, node: Node<'_>) -> Value {
 pub(super) fn edge_title(edge: Edge<'_>) -> String {
     let note = if edge.is_weak() {
         " (weak)"
+    } else if edge.is_guess() {
+        " (guess)"
+    } else if edge.is_borrow() {
+        " (borrow)"
     } else if edge.is_bookkeeping() {
         " (bookkeeping)"
     } else {
@@ -73,5 +79,11 @@ pub(super) fn edge_title(edge: Edge<'_>) -> String {
 }
 
 pub(super) fn edge_json(edge: Edge<'_>) -> Value {
-    json!({"edge": edge.label(), "weak": edge.is_weak().then_some(true), "bookkeeping": edge.is_bookkeeping().then_some(true)})
+    json!({
+        "edge": edge.label(),
+        "weak": edge.is_weak().then_some(true),
+        "bookkeeping": edge.is_bookkeeping().then_some(true),
+        "guess": edge.is_guess().then_some(true),
+        "borrow": edge.is_borrow().then_some(true),
+    })
 }

@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail, ensure};
-use heapwalk::__analyzer::{Frame, Metric, Profile, Sums, Weight};
+use heapwalk::toolkit::inspect::GraphParts;
+use heapwalk::toolkit::stacks::{CallTree, Column, Frame, Sums, Weight};
 use serde_json::{Map, Value, json};
 
 use super::nodes::merged;
@@ -16,7 +17,7 @@ use heapwalk::{Graph, Node};
 /// The file of the stacks that have none.
 const NO_SOURCE: &str = "(no source)";
 
-fn amount(metric: &Metric, value: u64) -> Value {
+fn amount(metric: &Column, value: u64) -> Value {
     if metric.decimals == 0 {
         value.into()
     } else {
@@ -28,11 +29,11 @@ pub(crate) fn place(file: &str, line: u32) -> String {
     if line == 0 { file.to_owned() } else { format!("{file}:{line}") }
 }
 
-fn place_of(profile: &Profile, frame: Frame) -> String {
+fn place_of(profile: &CallTree, frame: Frame) -> String {
     short(&place(profile.names.text(frame.file), frame.line))
 }
 
-fn frame_json(profile: &Profile, frame: Frame) -> Value {
+fn frame_json(profile: &CallTree, frame: Frame) -> Value {
     let text = |id| Some(profile.names.text(id)).filter(|text| !text.is_empty());
     let more = json!({"file": text(frame.file), "line": (frame.line > 0).then_some(frame.line), "module": text(frame.module)});
     merged(json!({"name": profile.title(frame)}), more)
@@ -87,8 +88,8 @@ impl Weighed {
     }
 }
 
-pub(crate) fn summary(profile: &Profile) -> Answer {
-    let cells = |metric: &Metric| vec![metric.show(metric.total()), short(&metric.name)];
+pub(crate) fn summary(profile: &CallTree) -> Answer {
+    let cells = |metric: &Column| vec![metric.show(metric.total()), short(&metric.name)];
     let totals = profile.metrics.iter().map(|metric| (metric.name.clone(), amount(metric, metric.total())));
     Answer {
         text: table(&["total", "<metric"], profile.metrics.iter().map(cells)),
@@ -244,8 +245,8 @@ pub(crate) fn diff(sides: &[Weighed; 2], page: Page) -> Answer {
 /// The lines that allocated most of these nodes, if the heap knows.
 pub(super) fn origins<'g>(graph: &'g Graph, nodes: impl IntoIterator<Item = Node<'g>>) -> Option<Answer> {
     // The places in another tool's heap are those of definitions.
-    let graph = Some(graph).filter(|graph| !graph.storage().is_imported)?;
-    let weighed = View::default().cleaned(Profile::of_origins(graph, nodes)?).ok()?;
+    let graph = Some(graph).filter(|graph| !graph.properties().addresses_are_ids)?;
+    let weighed = View::default().cleaned(CallTree::of_origins(graph, nodes)?).ok()?;
     let Answer { text, mut json } = lines(&weighed, Page { skip: 0, limit: 5 }).ok()?;
     json["rows"]
         .as_array()?

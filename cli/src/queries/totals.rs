@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use anyhow::Result;
 use heapwalk::Graph;
+use heapwalk::toolkit::inspect::TypeParts;
 use serde_json::{Map, Value, json};
 
 use super::nodes::{merged, type_json, type_title};

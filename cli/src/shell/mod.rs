@@ -8,6 +8,7 @@ use std::io::{self, BufRead, IsTerminal};
 use anyhow::{Context, Result, ensure};
 use editor::Editor;
 use heapwalk::Graph;
+use heapwalk::toolkit::inspect::GraphParts;
 use language::{Command, HELP, List};
 use serde_json::json;
 
@@ -47,10 +48,10 @@ pub(crate) fn run(timeline: Timeline, snapshot: Option<usize>, is_json: bool) ->
     loop {
         let line = match &mut editor {
             Some(editor) => {
-                if let Some(storage) = shell.graph.as_ref().map(Graph::storage) {
+                if let Some(graph) = &shell.graph {
                     let names =
-                        storage.types.iter().flat_map(|found| [Some(found.name), found.representation]);
-                    editor.offer(names.flatten().map(|id| storage.names.text(id)));
+                        graph.types().iter().flat_map(|found| [Some(found.name), found.representation]);
+                    editor.offer(names.flatten().map(|id| graph.names().text(id)));
                 }
                 editor.read(&format!("{}> ", shell.current))?
             }

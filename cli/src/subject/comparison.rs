@@ -6,7 +6,7 @@ use std::fmt;
 use std::ops::RangeInclusive;
 
 use anyhow::{Result, ensure};
-use heapwalk::__analyzer::Counted;
+use heapwalk::toolkit::text::Counted;
 use heapwalk::{GapReason, Leaks};
 
 use super::Timeline;

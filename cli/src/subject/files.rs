@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
-use heapwalk::__analyzer::Profile;
+use heapwalk::toolkit::stacks::CallTree;
 
 use super::{Comparison, Subject, Timeline, View, Weighed};
 use crate::formats::{self, Opened};
@@ -11,7 +11,7 @@ use crate::output::warn;
 
 pub(crate) enum Files {
     Heaps(Timeline),
-    Profiles(Vec<Profile>),
+    Profiles(Vec<CallTree>),
 }
 
 impl Files {

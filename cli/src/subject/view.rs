@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
-use heapwalk::__analyzer::{Flame, Metric, Profile, Rules};
 use heapwalk::Graph;
+use heapwalk::toolkit::inspect::NodeParts;
+use heapwalk::toolkit::stacks::{CallTree, Column, Flame, Rules};
 
 use super::with_id;
 
@@ -46,17 +47,17 @@ pub(crate) struct View {
 /// What one question is about.
 pub(crate) enum Subject {
     Heap(Box<Graph>),
-    Profile(Box<Profile>),
+    Profile(Box<CallTree>),
 }
 
 /// A profile, and the metric that was asked for.
 pub(crate) struct Weighed {
-    pub(crate) profile: Profile,
+    pub(crate) profile: CallTree,
     pub(crate) index: usize,
 }
 
 impl Weighed {
-    pub(crate) fn metric(&self) -> &Metric {
+    pub(crate) fn metric(&self) -> &Column {
         &self.profile.metrics[self.index]
     }
 
@@ -85,7 +86,7 @@ impl View {
         *self != Self::default()
     }
 
-    pub(crate) fn with_metric_of_both(&self, one: &Profile, other: &Profile) -> Result<Self> {
+    pub(crate) fn with_metric_of_both(&self, one: &CallTree, other: &CallTree) -> Result<Self> {
         let shared =
             one.metrics.iter().find(|metric| other.metrics.iter().any(|other| other.name == metric.name));
         let metric = self.metric.clone().or(shared.map(|metric| metric.name.clone()));
@@ -108,11 +109,11 @@ impl View {
 
     pub(crate) fn of_heap(&self, graph: &Graph) -> Result<Weighed> {
         if !self.by_origin && self.retained_by.is_none() {
-            return self.cleaned(Profile::of_heap(graph, self.arguments()));
+            return self.cleaned(CallTree::of_heap(graph, self.arguments()));
         }
         let owner = self.retained_by.map(|id| with_id(graph, id)).transpose()?;
-        let nodes = owner.map_or_else(|| graph.nodes().collect(), |owner| graph.retained_by(owner));
-        let profile = Profile::of_origins(graph, nodes).context(
+        let nodes = owner.map_or_else(|| graph.nodes().collect(), |owner| owner.retained_nodes());
+        let profile = CallTree::of_origins(graph, nodes).context(
             "this heap does not say where its nodes come from; capture it with tracking on, or with source locations",
         )?;
         self.cleaned(profile)
@@ -122,7 +123,7 @@ impl View {
         (self.merge_labels || !self.label_args.is_empty()).then_some(&self.label_args)
     }
 
-    pub(crate) fn cleaned(&self, mut profile: Profile) -> Result<Weighed> {
+    pub(crate) fn cleaned(&self, mut profile: CallTree) -> Result<Weighed> {
         let rules = self.own_rules()?;
         profile.clean(&if self.raw { rules } else { rules.with_presets(&profile) });
         let names = Vec::from_iter(profile.metrics.iter().map(|metric| &*metric.name));

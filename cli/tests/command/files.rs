@@ -43,7 +43,7 @@ fn what_is_no_heap_is_refused() {
         (b"hello", "it is no .heapwalk, .mvmheap"),
         (b"{\"traceEvents\": []}", "it is JSON, but no .heapsnapshot"),
         (b"MoarHeapDumpv004", "version 004"),
-        (b"\x89heapwalk\r\n\x1a\x02\0\0\0", "format version 2, and this heapwalk knows only up to 1"),
+        (b"\x89heapwalk\r\n\x1a\x03\0\0\0", "format version 3, and this heapwalk knows only up to 2"),
         (
             b"\x28\xb5\x2f\xfd\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff",
             "it does not decompress",

@@ -4,7 +4,7 @@ mod svg;
 
 use hashbrown::HashMap;
 
-use super::{Frame, Metric, Profile, TOP, sorted};
+use super::{CallTree, Column, Frame, TOP, sorted};
 
 /// What is lighter than this share of the whole gets no box, however far one zooms.
 const FINEST: u64 = 50_000;
@@ -13,13 +13,13 @@ const FINEST: u64 = 50_000;
 #[derive(Debug)]
 pub struct Flame {
     /// Its frames are names alone. Its metrics are the value, and in a difference the earlier one.
-    tree: Profile,
+    tree: CallTree,
     is_inverted: bool,
 }
 
 impl Flame {
     /// Callees stand on their callers.
-    pub fn of(mut profile: Profile, metric: usize) -> Self {
+    pub fn of(mut profile: CallTree, metric: usize) -> Self {
         profile.limit_labels(metric);
         profile.metrics = vec![profile.metrics.swap_remove(metric)];
         profile.merge_by_title();
@@ -32,7 +32,7 @@ impl Flame {
         let (tree, old) = (&mut self.tree, &mut earlier.tree);
         let decimals = tree.metrics[0].decimals.max(old.metrics[0].decimals);
         (tree.metrics[0].refine(decimals) && old.metrics[0].refine(decimals)).then_some(())?;
-        let (mut calls, mut values) = (vec![TOP], Metric::default());
+        let (mut calls, mut values) = (vec![TOP], Column::default());
         for call in old.calls() {
             let frame = tree.named(old.names.text(old.frame(call).name));
             calls.push(tree.call(calls[old.caller(call) as usize], frame));

@@ -9,7 +9,7 @@ mod steps;
 use super::scrambled;
 
 /// A deeper stack loses its outermost frames, and has [`CUT`] for the last.
-const DEEPEST: usize = 256;
+pub(super) const DEEPEST: usize = 256;
 pub(super) const CUT: usize = 1;
 
 pub(super) struct Unwinder {

@@ -114,7 +114,7 @@ pub(super) fn hasher<S>(hasher: &S, visit: &mut Visit<'_>) {
 pub(super) fn hidden<M>(owner: &M, block: Block, visit: &mut Visit<'_>) -> Block {
     if let Some(sketch) = &mut visit.sketch {
         let words = (0..).map_while(|index| word(owner, index)).chain([0]);
-        sketch.add_clues(&block, words.map(|word| Address::new(word as u64)), false);
+        sketch.add_inner_addresses(&block, words.map(|word| Address::new(word as u64)), false);
     }
     block
 }

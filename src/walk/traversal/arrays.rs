@@ -1,7 +1,7 @@
 //! Runs of pointers, which are scanned in slices, and the buffers that hold some.
 
 use super::Traversal;
-use crate::graph::Label;
+use crate::graph::EdgeTag;
 use crate::memory::{Address, WORD};
 use crate::model::{Buffer, Elements, Fault, Field, GapReason, Header, Hint, Runtime, Sink, SkipReason};
 use crate::walk::ledger::Skipped;
@@ -22,7 +22,7 @@ pub(super) struct Run {
 impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
     pub(super) fn admit_buffer(&mut self, at: Reference, buffer: Buffer) -> Result<(), GapReason> {
         if buffer.header.is_some() {
-            self.recorder.edge(Label::new(at.link.field, false), at.target, &mut self.scratch)?;
+            self.recorder.edge(EdgeTag::new(at.link.field, false), at.target, &mut self.scratch)?;
         }
         if self.is_off_limits(at)? {
             return Ok(());

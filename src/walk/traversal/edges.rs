@@ -2,7 +2,7 @@
 
 use super::Traversal;
 use super::arrays::SLICE;
-use crate::graph::Label;
+use crate::graph::EdgeTag;
 use crate::memory::Address;
 use crate::model::{Buffer, Elements, External, Field, GapReason, Hint, Runtime, Sink, SkipReason, Visitor};
 use crate::walk::ledger::Skipped;
@@ -48,7 +48,7 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
 
     #[inline(always)]
     fn follow(&mut self, field: Field, target: Address, hint: Hint, is_weak: bool) {
-        if let Err(reason) = self.recorder.edge(Label::new(field, is_weak), target, &mut self.scratch) {
+        if let Err(reason) = self.recorder.edge(EdgeTag::new(field, is_weak), target, &mut self.scratch) {
             return self.stop(reason, self.reference(field, target, hint));
         }
         let Some((place, chunk)) = Place::of(target, self.runtime.alignment())

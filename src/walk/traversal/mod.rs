@@ -49,7 +49,7 @@ pub(super) struct Traversal<'w, R, T> {
     buffer_sizes: HashMap<Address, u64>,
     extents: Extents,
     verdicts: Verdicts,
-    scratch: Scratch,
+    pub(super) scratch: Scratch,
     /// The closure whose pointers are being visited.
     source: Address,
     source_hint: Hint,
@@ -58,7 +58,7 @@ pub(super) struct Traversal<'w, R, T> {
     /// The count of objects at which the budgets are checked next.
     checkpoint: u64,
     objects_allowed: u64,
-    deadline: Option<Instant>,
+    pub(super) deadline: Option<Instant>,
     work_since_clock: u64,
     /// Off while the roots of a retained size's owners are marked.
     applies_rules: bool,

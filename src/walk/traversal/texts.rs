@@ -18,7 +18,7 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
         let Some(rule) = rule.filter(|_| self.takes_labels()) else { return Ok(()) };
         match &*label(&self.options.rules.labels[rule as usize].1, self.runtime, self.memory, closure) {
             "" => Ok(()),
-            label => self.recorder.label(&cut_label(label), &mut self.scratch),
+            label => self.recorder.label(&cut_label(label)?, &mut self.scratch),
         }
     }
 

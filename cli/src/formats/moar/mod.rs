@@ -8,7 +8,7 @@ mod v2;
 mod v3;
 
 use anyhow::bail;
-use heapwalk::__analyzer::{Label, Names};
+use heapwalk::toolkit::build::{EdgeTag, Names, OutOfMemory};
 use heapwalk::{Field, Graph};
 
 use super::{FRAMES, Reader, Summary, TYPE_OBJECTS, TYPE_TABLES};
@@ -37,7 +37,9 @@ struct Tables {
 impl Tables {
     fn add_string(&mut self, bytes: &[u8], offset: u64) -> Result<()> {
         limits::check(self.strings.count() as u64, limits::NAMES, "strings", offset)?;
-        self.strings.push(&String::from_utf8_lossy(bytes));
+        self.strings
+            .try_push(&String::from_utf8_lossy(bytes))
+            .map_err(|error| Problem::Other(error.into()))?;
         Ok(())
     }
 }
@@ -64,8 +66,8 @@ fn packed_label(kind: u64, value: u64) -> u32 {
     (value.min((1 << 30) - 1) << 2 | kind & 3) as u32
 }
 
-fn label(packed: u32, unknown: u32) -> Option<Label> {
-    let plain = Label::new(Field::element((packed >> 2).into()), false);
+fn tag(packed: u32, unknown: u32) -> Option<EdgeTag> {
+    let plain = EdgeTag::new(Field::element((packed >> 2).into()), false);
     [Some(plain.named(unknown)), Some(plain), Some(plain.named(packed >> 2)), None][packed as usize & 3]
 }
 
@@ -83,7 +85,7 @@ impl Counts {
     fn summary(&self, bytes: u64, references: u64) -> Summary {
         let of = |kind| self.0[usize::from(kind)];
         let more = vec![(TYPE_OBJECTS, of(TYPE_OBJECT)), (TYPE_TABLES, of(TYPE_TABLE)), (FRAMES, of(FRAME))];
-        Summary { time: None, bytes, objects: of(OBJECT), references, more }
+        Summary { time: None, is_at_exit: false, bytes, objects: of(OBJECT), references, more }
     }
 }
 
@@ -147,7 +149,9 @@ impl Reader for Moar {
         self.input.go_to(offset)?;
         let columns =
             if self.is_version_3 { v3::columns(&mut self.input) } else { v2::columns(&mut self.input) }?;
-        let graph = graph::build(columns, &self.index.tables);
-        Ok(graph.map_err(|what| Problem::Damaged(offset, format!("in snapshot {index}, {what}")))?)
+        graph::build(columns, &self.index.tables).map_err(|error| match error.is::<OutOfMemory>() {
+            true => error,
+            false => Problem::Damaged(offset, format!("in snapshot {index}, {error}")).into(),
+        })
     }
 }

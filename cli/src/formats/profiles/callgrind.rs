@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use hashbrown::HashMap;
-use heapwalk::__analyzer::{Frame, TOP};
+use heapwalk::toolkit::stacks::{Frame, TOP};
 
 use super::lines::{Lines, whole_number, word};
 use super::{Reading, valgrind};

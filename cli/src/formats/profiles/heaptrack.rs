@@ -3,7 +3,7 @@
 use std::io::BufRead;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use heapwalk::__analyzer::{Frame, TOP};
+use heapwalk::toolkit::stacks::{Frame, TOP};
 
 use super::Reading;
 use super::lines::{Lines, is_prompt, word};

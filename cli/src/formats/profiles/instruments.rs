@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use hashbrown::HashMap;
-use heapwalk::__analyzer::Frame;
+use heapwalk::toolkit::stacks::Frame;
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 

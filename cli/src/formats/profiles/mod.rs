@@ -15,7 +15,7 @@ mod valgrind;
 
 use anyhow::{Result, ensure};
 pub(crate) use folded::folded_line;
-use heapwalk::__analyzer::{Frame, Profile};
+use heapwalk::toolkit::stacks::{CallTree, Frame};
 use lines::Lines;
 
 use crate::input::Input;
@@ -29,7 +29,7 @@ const MOST_WARNINGS: usize = 10;
 /// A profile that is being read.
 #[derive(Default)]
 struct Reading {
-    profile: Profile,
+    profile: CallTree,
     warnings: Vec<String>,
     warning_count: usize,
 }
@@ -119,7 +119,7 @@ fn may_be_header(line: &str) -> bool {
 }
 
 /// With its warnings. `None` if the input is no profile.
-pub(super) fn read(input: &mut Input) -> Result<Option<(Profile, Vec<String>)>> {
+pub(super) fn read(input: &mut Input) -> Result<Option<(CallTree, Vec<String>)>> {
     let (start, mut reading) = (input.start(LONGEST_PREAMBLE)?, Reading::default());
     if pprof::may_begin(&start) {
         pprof::read(input, &mut reading)?;

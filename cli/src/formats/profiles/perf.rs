@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use anyhow::{Result, ensure};
-use heapwalk::__analyzer::{Frame, Role};
+use heapwalk::toolkit::stacks::{Frame, FrameRole};
 use regex::Regex;
 
 use super::lines::{Lines, is_prompt, whole_number, word};
@@ -84,7 +84,7 @@ pub(super) fn read(lines: &mut Lines<'_>, reading: &mut Reading) -> Result<()> {
         if let Some(header) = may_be_header.then(|| HEADER.captures(line)).flatten() {
             let part = |index| header.get(index).map_or("", |part| part.as_str());
             let next = Sample {
-                thread: Frame { role: Role::Thread, ..reading.profile.named(part(1)) },
+                thread: Frame { role: FrameRole::Thread, ..reading.profile.named(part(1)) },
                 event: part(3).to_owned(),
                 period: header.get(2).map(|period| whole_number(period.as_str())).transpose()?,
                 frames: frame(reading, part(4)).filter(|_| part(4).ends_with(')')).into_iter().collect(),

@@ -4,7 +4,8 @@ use std::io::Read;
 
 use anyhow::{Context, Result, ensure};
 use hashbrown::HashMap;
-use heapwalk::__analyzer::{Frame, GO_NAMES};
+use heapwalk::toolkit::files::GO_NAMES;
+use heapwalk::toolkit::stacks::Frame;
 use prost::Message;
 use prost::encoding::{WireType, decode_key, decode_varint};
 

@@ -1,7 +1,7 @@
 //! D's profilegc.log: bytes, allocations, and then a type, a function and a place with only spaces between.
 
 use anyhow::{Context, Result};
-use heapwalk::__analyzer::{Frame, Role};
+use heapwalk::toolkit::stacks::{Frame, FrameRole};
 
 use super::lines::{Lines, whole_number, word};
 use super::{Reading, file_and_line};
@@ -44,7 +44,7 @@ pub(super) fn read(lines: &mut Lines<'_>, reading: &mut Reading) -> Result<()> {
         let (type_name, function) = last_name(rest.trim_end());
         // The type is shown in the function's tooltip, and with `--raw` as a frame.
         let [of_type, function] = [type_name, function].map(|name| reading.frame(name, file, line, ""));
-        let call = reading.stack(&[Frame { role: Role::Plumbing, ..of_type }, function]);
+        let call = reading.stack(&[Frame { role: FrameRole::Plumbing, ..of_type }, function]);
         metrics.into_iter().zip(values).try_for_each(|(metric, value)| reading.add(metric, call, value))
     })?;
     if is_cut {

@@ -1,6 +1,6 @@
 //! Frames as massif and DHAT spell them.
 
-use heapwalk::__analyzer::{Frame, Role};
+use heapwalk::toolkit::stacks::{Frame, FrameRole};
 
 use super::{Reading, file_and_line, split_brackets};
 
@@ -36,7 +36,8 @@ pub(super) fn stack(reading: &mut Reading, frames: &[Located]) -> u32 {
     for group in frames.chunk_by(|(one, _), (other, _)| one == other) {
         let (_, host) = group[group.len() - 1];
         let is_library = is_bare_rust(host) && is_of_rusts_library(names.text(host.name));
-        let role = |frame| if is_library && is_bare_rust(frame) { Role::Plumbing } else { Role::Ordinary };
+        let role =
+            |frame| if is_library && is_bare_rust(frame) { FrameRole::Plumbing } else { FrameRole::Ordinary };
         marked.extend(group.iter().map(|&(_, frame)| Frame { role: role(frame), ..frame }));
     }
     reading.stack(&marked)

@@ -1,10 +1,10 @@
 //! Gives each node a type. An object's is its name; a string's name is only its text.
 
-use heapwalk::__analyzer::{NONE, Type};
-use heapwalk::Kind;
+use heapwalk::toolkit::build::{GraphBuilder, OutOfMemory, Type};
+use heapwalk::{Address, Kind};
 
 use super::meta::Meta;
-use super::records::Records;
+use super::records::Descriptions;
 use crate::formats::shapes::Shapes;
 
 /// What a type of the file says of its nodes.
@@ -42,29 +42,42 @@ fn is_julia_text(text: &str, bytes: u64) -> bool {
     text == "<redacted>" || [0, 8].map(|header| text.len() as u64 + header).contains(&bytes)
 }
 
-pub(super) fn assign(records: &mut Records, meta: &Meta) {
+pub(super) fn add_nodes(
+    builder: &mut GraphBuilder,
+    ids: Vec<Address>,
+    Descriptions { types, names, sizes }: Descriptions,
+    meta: &Meta,
+) -> Result<(), OutOfMemory> {
+    /// No string has this index.
+    const OF_CLASS: u64 = u32::MAX as u64;
     let classes: Vec<_> =
         meta.node_types.iter().map(|name| if meta.is_v8 { of_v8(name) } else { of_julia(name) }).collect();
-    let (storage, mut shapes) = (&mut records.storage, Shapes::default());
-    let (types, sizes) = (std::mem::take(&mut records.types), std::mem::take(&mut records.sizes));
-    storage.shape_ids.reserve_exact(types.len());
-    for (node, (sort, bytes)) in (1..).zip(types.into_iter().zip(sizes)) {
-        let (class, own) = (&classes[sort as usize], storage.texts[node]);
-        match class.name.as_deref().filter(|_| meta.is_v8 || is_julia_text(storage.names.text(own), bytes)) {
-            Some(name) => shapes.push(storage, u64::from(sort) << 32 | u64::from(NONE), bytes, |storage| {
-                (Type::named(storage.names.intern(name)), class.kind)
-            }),
+    // Each node's shape takes the place of its type.
+    let (mut shape_ids, mut shapes) = (types, Shapes::default());
+    for ((node, slot), (own, bytes)) in (1..).zip(&mut shape_ids).zip(names.into_iter().zip(sizes)) {
+        let class = &classes[*slot as usize];
+        *slot = match class
+            .name
+            .as_deref()
+            .filter(|_| meta.is_v8 || is_julia_text(builder.names().text(own), bytes))
+        {
+            Some(name) => {
+                builder.set_text(node, own)?;
+                shapes.id(builder, u64::from(*slot) << 32 | OF_CLASS, bytes, |builder| {
+                    Ok((Type::named(builder.add_name(name)?), class.kind))
+                })?
+            }
             None => {
-                storage.texts[node] = NONE;
                 let kind = if class.kind == Kind::Internal { class.kind } else { Kind::Record };
-                shapes.push(storage, (kind as u64) << 32 | u64::from(own), bytes, |storage| {
-                    let name = Some(storage.names.text(own))
+                shapes.id(builder, (kind as u64) << 32 | u64::from(own), bytes, |builder| {
+                    let name = Some(builder.names().text(own))
                         .filter(|name| !name.is_empty())
                         .unwrap_or(if node == 1 { "(root)" } else { "(anonymous)" })
                         .to_owned();
-                    (Type::named(storage.names.intern(&name)), kind)
-                });
+                    Ok((Type::named(builder.add_name(&name)?), kind))
+                })?
             }
-        }
+        };
     }
+    builder.add_nodes(ids, shape_ids)
 }

@@ -7,9 +7,10 @@ mod records;
 mod retention;
 
 use heapwalk::Graph;
+use heapwalk::toolkit::build::{EdgeTag, GraphBuilder, Properties};
 use json::Json;
 use meta::Meta;
-use records::Records;
+use records::{Edges, Records};
 
 use super::{Reader, Summary};
 use crate::input::limits;
@@ -43,11 +44,20 @@ impl Reader for V8 {
 
     fn load(&mut self, _: usize) -> anyhow::Result<Graph> {
         let meta = read_header(&mut self.0)?;
-        let mut records = read_records(&mut self.0, &meta)?;
+        let records = read_records(&mut self.0, &meta)?;
         records.check(&meta)?;
-        classes::assign(&mut records, &meta);
-        retention::mark_bookkeeping(&mut records.storage, &records.shortcuts);
-        Ok(Graph::import(records.storage))
+        let Records { nodes, edges, names, .. } = records;
+        let mut builder =
+            GraphBuilder::new(Properties { only_firm_edges_retain: true, ..Properties::OF_HEAP_DUMP })?;
+        *builder.names_mut() = names;
+        classes::add_nodes(&mut builder, nodes.ids, nodes.descriptions, &meta)?;
+        let Edges { targets, mut tags, shortcuts } = edges;
+        tags[0] = EdgeTag::of_name(builder.add_name("root")?);
+        builder.set_edges(nodes.first_edges, targets, tags);
+        let size = builder.count();
+        let mut graph = builder.finish(size)?;
+        retention::mark_bookkeeping(&mut graph, &shortcuts);
+        Ok(graph)
     }
 }
 

@@ -1,6 +1,6 @@
-//! The three arrays, read straight into a graph's columns. They may come in any order.
+//! The three arrays, read into columns that a graph can take over. They may come in any order.
 
-use heapwalk::__analyzer::{Label, NONE, Storage};
+use heapwalk::toolkit::build::{EdgeTag, Names};
 use heapwalk::{Address, Field};
 
 use super::json::Json;
@@ -8,14 +8,37 @@ use super::meta::{EdgeSort, Meta};
 use crate::input::limits;
 use crate::input::{Problem, Result};
 
-pub(super) struct Records {
-    /// Each node's text is its name, until the classes are known.
-    pub(super) storage: Storage,
-    /// For each node of the file, the index of its type, and its size.
+/// The file's node 0 is the graph's node 1.
+#[derive(Default)]
+pub(super) struct Nodes {
+    pub(super) ids: Vec<Address>,
+    pub(super) first_edges: Vec<u32>,
+    pub(super) descriptions: Descriptions,
+    /// How many edges they claim, with the one to the root.
+    edge_count: u64,
+}
+
+/// For each node, what decides its shape once the strings are known.
+#[derive(Default)]
+pub(super) struct Descriptions {
+    /// Indexes into the header's list.
     pub(super) types: Vec<u32>,
+    pub(super) names: Vec<u32>,
     pub(super) sizes: Vec<u64>,
+}
+
+/// The first is not the file's: it leads to the root.
+pub(super) struct Edges {
+    pub(super) targets: Vec<u32>,
+    pub(super) tags: Vec<EdgeTag>,
     /// The indexes of the edges of that type.
     pub(super) shortcuts: Vec<u32>,
+}
+
+pub(super) struct Records {
+    pub(super) nodes: Nodes,
+    pub(super) edges: Edges,
+    pub(super) names: Names,
     /// Where the nodes, the edges and the strings begin.
     offsets: [Option<u64>; 3],
 }
@@ -54,9 +77,16 @@ fn below(value: u64, limit: u64) -> Option<u32> {
 
 impl Records {
     pub(super) fn new() -> Self {
-        let mut storage = Storage::for_import();
-        storage.texts.push(NONE);
-        Self { storage, types: Vec::new(), sizes: Vec::new(), shortcuts: Vec::new(), offsets: [None; 3] }
+        Self {
+            nodes: Nodes { edge_count: 1, ..Nodes::default() },
+            edges: Edges {
+                targets: vec![1],
+                tags: vec![EdgeTag::new(Field::default(), false)],
+                shortcuts: Vec::new(),
+            },
+            names: Names::default(),
+            offsets: [None; 3],
+        }
     }
 
     fn begin(&mut self, array: usize, json: &Json<'_>) -> Result<()> {
@@ -67,15 +97,15 @@ impl Records {
 
     pub(super) fn read_nodes(&mut self, json: &mut Json<'_>, meta: &Meta) -> Result<()> {
         self.begin(0, json)?;
-        let mut edges = 1u64;
+        let nodes = &mut self.nodes;
         read(json, meta.node_stride, meta.node_count.unwrap_or(limits::NODES), |record| {
             let [sort, name, id, bytes, edge_count] = meta.node_fields.map(|place| record[place]);
-            edges = edges.saturating_add(edge_count);
-            self.types.push(below(sort, meta.node_types.len() as u64)?);
-            self.sizes.push(bytes);
-            self.storage.texts.push(below(name, limits::NAMES)?);
-            self.storage.addresses.push(Address::new(id));
-            self.storage.first_edges.push(below(edges, limits::EDGES + 2)?);
+            nodes.descriptions.types.push(below(sort, meta.node_types.len() as u64)?);
+            nodes.descriptions.names.push(below(name, limits::NAMES)?);
+            nodes.descriptions.sizes.push(bytes);
+            nodes.ids.push(Address::new(id));
+            nodes.first_edges.push(nodes.edge_count as u32);
+            nodes.edge_count = below(nodes.edge_count.saturating_add(edge_count), limits::EDGES + 2)?.into();
             Some(())
         })
     }
@@ -92,41 +122,47 @@ impl Records {
             let [sort, name, place] = meta.edge_fields.map(|place| record[place]);
             let sort = *meta.edge_sorts.get(usize::try_from(sort).ok()?)?;
             if sort == EdgeSort::Shortcut {
-                self.shortcuts.push(self.storage.targets.len() as u32);
+                self.edges.shortcuts.push(self.edges.targets.len() as u32);
             }
-            self.storage.labels.push(match sort {
-                EdgeSort::Element => Label::new(Field::element(name), false),
-                EdgeSort::Numbered => Label::new(Field::numbered(name.try_into().unwrap_or(u32::MAX)), false),
-                _ => Label::new(Field::default(), sort == EdgeSort::Weak).named(below(name, limits::NAMES)?),
+            self.edges.tags.push(match sort {
+                EdgeSort::Element => EdgeTag::new(Field::element(name), false),
+                EdgeSort::Numbered => {
+                    EdgeTag::new(Field::numbered(name.try_into().unwrap_or(u32::MAX)), false)
+                }
+                _ => {
+                    EdgeTag::new(Field::default(), sort == EdgeSort::Weak).named(below(name, limits::NAMES)?)
+                }
             });
             let target = Some(divide(place)).filter(|target| target * meta.node_stride as u64 == place)?;
-            self.storage.targets.push(below(target, limits::NODES)? + 1);
+            self.edges.targets.push(below(target, limits::NODES)? + 1);
             Some(())
         })
     }
 
     pub(super) fn read_strings(&mut self, json: &mut Json<'_>) -> Result<()> {
         self.begin(2, json)?;
-        let (names, mut text) = (&mut self.storage.names, Vec::new());
+        let (names, mut text) = (&mut self.names, Vec::new());
         json.sequence(*b"[]", |json| {
             json.string(&mut text)?;
-            let id = names.push(
-                std::str::from_utf8(&text)
-                    .map_or_else(|_| String::from_utf8_lossy(&text), Into::into)
-                    .as_ref(),
-            );
+            let id = names
+                .try_push(
+                    std::str::from_utf8(&text)
+                        .map_or_else(|_| String::from_utf8_lossy(&text), Into::into)
+                        .as_ref(),
+                )
+                .map_err(|error| Problem::Other(error.into()))?;
             limits::check(id.into(), limits::NAMES, "strings", json.0.offset()).map(drop)
         })
     }
 
     /// What only all three arrays together can show.
-    pub(super) fn check(&mut self, meta: &Meta) -> Result<()> {
+    pub(super) fn check(&self, meta: &Meta) -> Result<()> {
         let [Some(at_nodes), Some(at_edges), Some(_)] = self.offsets else {
             return Err(Problem::Damaged(0, "it lacks `nodes`, `edges` or `strings`".into()));
         };
-        let Storage { addresses, texts, first_edges, targets, labels, names, .. } = &mut self.storage;
+        let (Edges { targets, tags, .. }, names) = (&self.edges, &self.names);
         let (nodes, edges, claimed) =
-            (self.types.len() as u64, targets.len() as u64 - 1, u64::from(first_edges[addresses.len()]) - 1);
+            (self.nodes.ids.len() as u64, targets.len() as u64 - 1, self.nodes.edge_count - 1);
         let wrong = |offset, what: String| Err(Problem::Damaged(offset, what));
         if nodes == 0 || meta.node_count.is_some_and(|count| count != nodes) {
             return wrong(
@@ -141,13 +177,13 @@ impl Records {
             );
         }
         let is_unknown = |name: u32| name as usize >= names.count();
-        if let Some(node) = texts[1..].iter().position(|&name| is_unknown(name)) {
+        if let Some(node) = self.nodes.descriptions.names.iter().position(|&name| is_unknown(name)) {
             return wrong(at_nodes, format!("node {node} has a name that is not among the strings"));
         }
-        let is_wrong = |(&target, label): (&u32, &Label)| {
-            u64::from(target) > nodes || label.name().is_some_and(is_unknown)
+        let is_wrong = |(&target, tag): (&u32, &EdgeTag)| {
+            u64::from(target) > nodes || tag.name().is_some_and(is_unknown)
         };
-        if let Some(edge) = targets.iter().zip(labels.iter()).skip(1).position(is_wrong) {
+        if let Some(edge) = targets.iter().zip(tags).skip(1).position(is_wrong) {
             return wrong(at_edges, format!("edge {edge} has a target or a name that is not there"));
         }
         Ok(())

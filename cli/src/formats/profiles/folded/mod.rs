@@ -3,7 +3,7 @@
 mod spelling;
 
 use anyhow::{Context, Result, ensure};
-use heapwalk::__analyzer::Frame;
+use heapwalk::toolkit::stacks::Frame;
 pub(crate) use spelling::folded_line;
 use spelling::unspelled;
 

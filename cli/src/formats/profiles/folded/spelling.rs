@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use heapwalk::__analyzer::is_active;
+use heapwalk::toolkit::text::is_active;
 use regex::{Captures, Regex};
 
 use super::{frames, is_comment, is_figure_title, located};

@@ -2,12 +2,12 @@
 
 mod d;
 
-use heapwalk::__analyzer::{Frame, Profile};
+use heapwalk::toolkit::stacks::{CallTree, Frame};
 
 /// Mangled names are short, and longer ones can take very long to spell out.
 const LONGEST_MANGLED: usize = 20_000;
 
-pub(super) fn tidy(profile: &mut Profile) {
+pub(super) fn tidy(profile: &mut CallTree) {
     profile.change_frames(|profile, frame| {
         let text = profile.names.text(frame.name);
         let labelled =

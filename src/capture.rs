@@ -1,0 +1,79 @@
+//! Captures: the graph of a walk, joined with the tracker's stacks if it has any.
+
+use crate::graph::Graph;
+use crate::model::Runtime;
+#[cfg(feature = "track")]
+use crate::track::{self, LiveBlocks};
+use crate::value::{self, Walk};
+use crate::walk::{Recording, Root, Walker};
+
+/// The graph of what [`measure`](crate::measure) counts, with names of types and fields. Its
+/// retained sizes know of no owner outside `value`.
+///
+/// ```
+/// let table = vec![String::new(), "x".repeat(1000)];
+/// let graph = heapwalk::capture(&table);
+/// assert_eq!(graph.largest(1)[0].path().to_string(), "root -> Vec<String>\n* -> Vec<String>\n[1] -> String");
+/// ```
+pub fn capture<T: Walk + ?Sized>(value: &T) -> Graph {
+    capture_with_excerpts(value, 0)
+}
+
+/// As [`capture`], and copies so many bytes, at most 1,024, from each `String`,
+/// `OsString`, `PathBuf` and `CString`, as its node's [text](crate::Node::text).
+///
+/// ```
+/// let graph = heapwalk::capture_with_excerpts(&String::from("heapwalk"), 4);
+/// assert_eq!(graph.nodes().last().unwrap().text(), Some("heap"));
+/// ```
+pub fn capture_with_excerpts<T: Walk + ?Sized>(value: &T, bytes: usize) -> Graph {
+    #[cfg(feature = "track")]
+    if track::has_blocks() {
+        let (mut graph, inner) = value::graph_of(value, bytes, true);
+        let blocks = LiveBlocks::of_graph(&graph, &inner);
+        track::give_stacks(&mut graph, &inner, blocks);
+        return graph;
+    }
+    value::graph_of(value, bytes, false).0
+}
+
+/// A finished traversal that is not yet a [`Graph`]. See [`Walker::trace`].
+#[derive(Debug)]
+#[must_use]
+pub struct Trace {
+    recording: Recording,
+    /// A copy, since the program goes on while the graph is finished.
+    #[cfg(feature = "track")]
+    blocks: Result<LiveBlocks, crate::GapReason>,
+}
+
+impl<R: Runtime> Walker<R> {
+    /// The graph of all that `roots` reach.
+    pub fn capture<'r>(&self, roots: impl IntoIterator<Item = impl Into<Root<'r>>>) -> Graph {
+        self.finish(self.trace(roots))
+    }
+
+    /// The part of [`capture`](Self::capture) that needs the heap held still.
+    /// Let the collector go on, and then call [`finish`](Self::finish).
+    pub fn trace<'r>(&self, roots: impl IntoIterator<Item = impl Into<Root<'r>>>) -> Trace {
+        let (recording, _rest) = self.record(roots.into_iter().map(Into::into));
+        Trace {
+            #[cfg(feature = "track")]
+            blocks: match self.reads_this_process() {
+                true => LiveBlocks::around(recording.addresses(), _rest),
+                false => Ok(LiveBlocks::default()),
+            },
+            recording,
+        }
+    }
+
+    /// The rest of [`capture`](Self::capture): numbers the nodes and asks the
+    /// runtime for names.
+    pub fn finish(&self, trace: Trace) -> Graph {
+        #[cfg_attr(not(feature = "track"), expect(unused_mut))]
+        let mut graph = self.graph_of(trace.recording);
+        #[cfg(feature = "track")]
+        track::give_stacks(&mut graph, &[], trace.blocks);
+        graph
+    }
+}

@@ -1,0 +1,102 @@
+//! More questions for a graph than the API has.
+
+use crate::graph::{CensusRow, Edge, EdgeTag, Graph, Names, Node, Properties, Type};
+
+/// More methods of a [`Graph`].
+pub trait GraphParts {
+    /// How its source means its numbers and edges.
+    fn properties(&self) -> Properties;
+
+    /// The texts that its types and tags refer to.
+    fn names(&self) -> &Names;
+
+    /// Its types, in the order of their ids.
+    fn types(&self) -> &[Type];
+
+    /// The node that retains the most, of those that come from this line.
+    fn heaviest_from(&self, file: &str, line: u32) -> Option<Node<'_>>;
+
+    /// Makes bookkeeping of the edges for which `is_bookkeeping` holds. It is given each
+    /// edge but those to the roots, in order and with its source.
+    fn mark_bookkeeping(&mut self, is_bookkeeping: impl FnMut(Node<'_>, Edge<'_>) -> bool);
+}
+
+impl GraphParts for Graph {
+    fn properties(&self) -> Properties {
+        self.own_properties()
+    }
+
+    fn names(&self) -> &Names {
+        self.all_names()
+    }
+
+    fn types(&self) -> &[Type] {
+        self.all_types()
+    }
+
+    fn heaviest_from(&self, file: &str, line: u32) -> Option<Node<'_>> {
+        self.heaviest_of_line(file, line)
+    }
+
+    fn mark_bookkeeping(&mut self, is_bookkeeping: impl FnMut(Node<'_>, Edge<'_>) -> bool) {
+        self.demote_edges(is_bookkeeping);
+    }
+}
+
+/// More methods of a [`Node`].
+pub trait NodeParts: Sized {
+    /// Its type's place among [all types](GraphParts::types).
+    fn type_id(self) -> u32;
+
+    /// Itself, and all that the roots reach only through it.
+    fn retained_nodes(self) -> Vec<Self>;
+}
+
+impl NodeParts for Node<'_> {
+    fn type_id(self) -> u32 {
+        self.shape().type_id
+    }
+
+    fn retained_nodes(self) -> Vec<Self> {
+        self.all_retained()
+    }
+}
+
+/// What has a type: a [`Node`] or a [`CensusRow`].
+pub trait TypeParts<'g> {
+    /// All that is known of the type.
+    fn own_type(&self) -> &'g Type;
+}
+
+impl<'g> TypeParts<'g> for Node<'g> {
+    fn own_type(&self) -> &'g Type {
+        self.type_record()
+    }
+}
+
+impl<'g> TypeParts<'g> for CensusRow<'g> {
+    fn own_type(&self) -> &'g Type {
+        self.type_record()
+    }
+}
+
+/// More methods of an [`Edge`].
+pub trait EdgeParts {
+    /// Its place among all edges, which are in the order of their sources.
+    fn index(self) -> u32;
+
+    /// What it was built with.
+    fn tag(self) -> EdgeTag;
+}
+
+impl EdgeParts for Edge<'_> {
+    #[inline]
+    fn index(self) -> u32 {
+        self.place()
+    }
+
+    #[inline]
+    fn tag(self) -> EdgeTag {
+        self.own_tag()
+    }
+}

@@ -1,0 +1,55 @@
+//! What the `heapwalk` command and the C library are built from.
+//!
+//! **This is no part of the API.** Any release may change it, so whoever turns on the
+//! feature `toolkit` must pin heapwalk's version exactly, as in `version = "=0.1.0"`.
+
+pub mod inspect;
+
+/// Making a [`Graph`](crate::Graph) from another tool's heap.
+///
+/// ```
+/// use heapwalk::toolkit::build::{EdgeTag, GraphBuilder, Properties, Shape};
+/// use heapwalk::{Address, Field, Kind};
+///
+/// let mut builder = GraphBuilder::new(Properties::default())?;
+/// let cell = builder.add_named_type("Cell")?;
+/// let shape = builder.add_shape(Shape::new(cell, Kind::Record, 16))?;
+/// let first = builder.add_node(Address::new(0x1000), shape)?;
+/// let second = builder.add_node(Address::new(0x1010), shape)?;
+/// builder.add_edge(first, second, EdgeTag::new(Field::numbered(1), false))?;
+/// builder.add_root("list", first)?;
+///
+/// let size = builder.count();
+/// let graph = builder.finish(size)?;
+/// assert_eq!(graph.top_retainers(1)[0].retained_bytes(), 32);
+/// # Ok::<(), heapwalk::toolkit::build::BuildError>(())
+/// ```
+pub mod build {
+    pub use crate::graph::{
+        BuildError, Claim, EdgeTag, GraphBuilder, Names, Origins, OutOfMemory, Properties, ROOTS, Shape,
+        Site, Type,
+    };
+}
+
+/// The checks behind the size assertions. They return the message that the macros panic with.
+pub mod checks {
+    pub use crate::assert::for_macros::{Limit, check_retained, check_size};
+}
+
+/// Writing series of snapshots, and pprof.
+#[cfg(feature = "snapshot")]
+pub mod files {
+    pub use crate::snapshot::append::{Appender, Entry};
+    pub use crate::snapshot::pprof::{GO_NAMES, write_pprof};
+}
+
+/// Weighted stacks, the rules that clean them, and flame graphs. What runs out of memory panics.
+pub mod stacks {
+    pub use crate::profile::{CallTree, Column, Flame, Frame, FrameRole, Rules, Sums, TOP, Weight};
+}
+
+/// Numbers and names as the library's own messages show them.
+pub mod text {
+    pub use crate::graph::labelled;
+    pub use crate::model::{Counted, Grouped, cut, inert, is_active};
+}
