@@ -118,7 +118,8 @@ graphs =
       let link (Value rest) place = Value <$> evaluate (if even (popCount place) then Left rest else Right rest)
       Value chain <- foldM link (Value end) [1 .. 10000 :: Int]
       graph <- capture chain
-      path <- largest 1 graph >>= pathTo graph . head
+      [biggest] <- largest 1 graph
+      path <- pathTo graph biggest
       (length (pathEdges path), pathOmitted path, nodeType (edgeTarget (last (pathEdges path)))) `shouldBe` (2000, 8002, "ARR_WORDS")
       shared <- newBoxes 1000 end >>= capture
       [box] <- filter ((== "Compiled.Bytes") . nodeType) <$> largest 9 shared
@@ -203,7 +204,7 @@ views =
       full (newIORef v) `shouldReturn` "STRef (_mut_var 1000)"
       full (pure (Größe v v)) `shouldReturn` "Größe 1000 1000"
       full (newSmallBoxes 2 v) `shouldReturn` "SmallBoxes [|1000,1000|]"
-      full (pure (Short.pack [104, fromIntegral v - 127])) `shouldReturn` "SBS (_bytes 2 \"hi\")"
+      full (pure (Short.pack [104, fromIntegral v - 127])) `shouldReturn` (if ghcAtLeast [9, 8] then "ByteArray" else "SBS") ++ " (_bytes 2 \"hi\")"
       (int 1001 >>= cycleOf v >>= \(Value c) -> shown 20 200 c) `shouldReturn` "x1@(1000 : 1001 : x1)"
       (thunkOf v >>= \(Value thunk) -> shown 20 200 [thunk]) `shouldReturn` "[_thunk 1000]"
       (numbers >>= shown 2 200) `shouldReturn` "1000 : 1001 : ... : ..."

@@ -96,7 +96,8 @@ hazards =
       forged `gives` ("impossible length " ++ show (fst (heap (2 ^ (60 :: Int) + 16) 1)))
   , "a TVar that other threads keep committing" =: do
       variables <- replicateM 2000 (int 1000 >>= newTVarIO)
-      variable <- evaluate (head variables)
+      variable : _ <- pure variables
+      _ <- evaluate variable
       let commit = atomically (forM_ variables (\each -> readTVar each >>= \n -> writeTVar each $! n + 1))
       sizes <- alongside [commit, commit] . replicateM 20000 $ measureNow variable
       filter (\size -> sizeObjects size > 4 || any ((/= GapLocked) . gapReason) (sizeGaps size)) sizes `shouldBe` []
