@@ -12,7 +12,8 @@ use crate::subject::View;
 /// Its heaps are .heapwalk, MoarVM's .mvmheap, and .heapsnapshot from Node, Chrome or
 /// Julia. Its profiles are from massif, xtree, DHAT, heaptrack, D's profilegc.log, `perf
 /// script`, pprof and Instruments, or folded stacks. All may be in zstd or gzip. It exits
-/// with 0 on success, 1 if a check fails, and 2 for bad usage or a file that cannot be read.
+/// with 0 on success, 1 if a check fails, and 2 for bad usage, a file that cannot be read,
+/// or snapshots that are too incomplete to compare.
 #[derive(Debug, Parser)]
 #[command(
     name = "heapwalk",
@@ -251,7 +252,7 @@ pub(crate) struct Span {
     /// The earlier snapshot, counted from 0 [default: the first]
     #[arg(long, value_name = "N")]
     pub(crate) from: Option<usize>,
-    /// The later snapshot [default: the last]
+    /// The later snapshot [default: the last; for suspects, the last before the program exited]
     #[arg(long, visible_alias = "snapshot", value_name = "N")]
     pub(crate) to: Option<usize>,
 }

@@ -42,4 +42,8 @@ impl Reader for HeapwalkFile {
     fn has_gaps(&self, index: usize) -> bool {
         self.0.summaries()[index].gaps() > 0
     }
+
+    fn is_at_exit(&self, index: usize) -> bool {
+        self.0.summaries()[index].is_at_exit()
+    }
 }

@@ -61,6 +61,11 @@ trait Reader {
     fn has_gaps(&self, _index: usize) -> bool {
         false
     }
+
+    /// Or knows this.
+    fn is_at_exit(&self, _index: usize) -> bool {
+        false
+    }
 }
 
 /// A series of snapshots, of which it keeps none in memory.
@@ -126,6 +131,10 @@ impl HeapFile {
 
     pub(crate) fn has_gaps(&self, index: usize) -> bool {
         self.reader.has_gaps(index)
+    }
+
+    pub(crate) fn is_at_exit(&self, index: usize) -> bool {
+        self.reader.is_at_exit(index)
     }
 
     /// `None` if only loading can tell.

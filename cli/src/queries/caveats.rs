@@ -6,7 +6,7 @@ use super::merged;
 use crate::output::Answer;
 use crate::subject::{Comparison, Gaps};
 
-/// A sentence or three for people, unless the comparison is just what they asked for.
+/// Some sentences for people, unless the comparison is just what they asked for.
 pub(crate) fn caveats(comparison: &Comparison) -> Option<String> {
     let [first, last] = comparison.ends();
     let mut text = format!("This is from snapshot {first} to snapshot {last}.");
@@ -19,7 +19,12 @@ pub(crate) fn caveats(comparison: &Comparison) -> Option<String> {
     if comparison.is_cut {
         text += " A file is cut off, so snapshots are lost.";
     }
-    (!comparison.is_complete()).then_some(text)
+    if let Some(exit) = comparison.unused_exit {
+        text += &format!(
+            " Snapshot {exit} was taken as the program exited, and is compared only if you ask for it."
+        );
+    }
+    (!comparison.is_complete() || comparison.unused_exit.is_some()).then_some(text)
 }
 
 pub(crate) fn comparison_json(comparison: &Comparison) -> Value {

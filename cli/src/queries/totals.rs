@@ -26,6 +26,8 @@ pub(crate) fn summary(snapshots: &[(usize, Summary)]) -> Answer {
     let mut titles = vec!["snapshot", "bytes", "objects", "references"];
     titles.extend(snapshots.iter().take(1).flat_map(|(_, summary)| &summary.more).map(|(name, _)| name));
     titles.extend(has_times.then_some("<time"));
+    let has_exit = snapshots.iter().any(|(_, summary)| summary.is_at_exit);
+    titles.extend(has_exit.then_some("<"));
     let row = |(index, summary): &(usize, Summary)| {
         let numbers = [summary.bytes, summary.objects, summary.references]
             .into_iter()
@@ -34,6 +36,7 @@ pub(crate) fn summary(snapshots: &[(usize, Summary)]) -> Answer {
             .into_iter()
             .chain(numbers.map(number))
             .chain(has_times.then(|| time(summary).unwrap_or_default()))
+            .chain(has_exit.then(|| if summary.is_at_exit { "at exit" } else { "" }.to_owned()))
             .collect()
     };
     let object = |(index, summary): &(usize, Summary)| {
@@ -42,7 +45,7 @@ pub(crate) fn summary(snapshots: &[(usize, Summary)]) -> Answer {
             summary.more.iter().map(|&(name, count)| (name.replace(' ', "_"), count.into())).collect();
         merged(
             Value::Object(more),
-            json!({"index": index, "bytes": bytes, "objects": objects, "references": references, "time": time(summary)}),
+            json!({"index": index, "bytes": bytes, "objects": objects, "references": references, "time": time(summary), "at_exit": summary.is_at_exit.then_some(true)}),
         )
     };
     Answer {

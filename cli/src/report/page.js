@@ -36,8 +36,8 @@ function showTimeline() {
     svg.append(make("text", { x: 84, y: y(bytes) + 4, "text-anchor": "end" }, number(bytes)));
   }
   svg.append(make("polyline", { points: data.snapshots.map(({ bytes }, index) => `${x(index)},${y(bytes)}`).join(" ") }));
-  data.snapshots.forEach(({ bytes, time, gaps }, index) => {
-    const facts = [`${number(bytes)} bytes`, gaps && "incomplete", time];
+  data.snapshots.forEach(({ bytes, time, gaps, at_exit }, index) => {
+    const facts = [`${number(bytes)} bytes`, gaps && "incomplete", at_exit && "at exit", time];
     const tip = make("title", {}, `Snapshot ${index}: ${facts.filter(Boolean).join(", ")}`);
     svg.append(make("circle", { cx: x(index), cy: y(bytes), r: index === data.chosen ? 5 : 3 }, tip));
     if (index % Math.ceil(count / 20) === 0) svg.append(make("text", { x: x(index), y: 164, "text-anchor": "middle" }, index));

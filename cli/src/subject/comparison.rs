@@ -28,6 +28,8 @@ pub(crate) struct Comparison {
     pub(crate) left_out: LeftOut,
     /// Whether snapshots of the span are lost, because a file is cut off.
     pub(crate) is_cut: bool,
+    /// The snapshot that was taken as the program exited, if the span ends before it for that reason.
+    pub(crate) unused_exit: Option<usize>,
 }
 
 /// Snapshots that were passed over, each with the gaps that spoil it.
@@ -41,7 +43,7 @@ pub(crate) struct NoVerdict(pub(crate) String);
 impl Comparison {
     /// The first and the last snapshot that will do, from `from` to `to`.
     pub(crate) fn of_ends(timeline: &mut Timeline, from: Option<usize>, to: Option<usize>) -> Result<Self> {
-        let comparison = Self::find_ends(timeline, from, to)?;
+        let comparison = Self::find_ends(timeline, from, to, timeline.count() - 1)?;
         comparison.warn_of_left_out();
         Ok(comparison)
     }
@@ -52,7 +54,11 @@ impl Comparison {
         from: Option<usize>,
         to: Option<usize>,
     ) -> Result<(Self, Leaks)> {
-        let mut comparison = Self::find_ends(timeline, from, to)?;
+        // A program frees its state as it ends, and its leaks with it.
+        let end = timeline.count() - 1;
+        let mut while_running = (from.unwrap_or(0)..=end).filter(|&index| !timeline.is_at_exit(index));
+        let default_to = while_running.next().and(while_running.next_back()).unwrap_or(end);
+        let mut comparison = Self::find_ends(timeline, from, to, default_to)?;
         let [first, last] = comparison.ends();
         let (mut leaks, steps) = (Leaks::default(), (last - first).min(MOST_COMPARED - 1));
         leaks.add(&timeline.load(first)?);
@@ -75,12 +81,17 @@ impl Comparison {
         self.gaps.is_empty() && self.left_out.0.is_empty() && !self.is_cut
     }
 
-    fn find_ends(timeline: &mut Timeline, from: Option<usize>, to: Option<usize>) -> Result<Self> {
+    fn find_ends(
+        timeline: &mut Timeline,
+        from: Option<usize>,
+        to: Option<usize>,
+        default_to: usize,
+    ) -> Result<Self> {
         ensure!(
             timeline.count() > 1,
             "there is only one snapshot, and this needs two: give a series, or several files"
         );
-        let (first, last) = (timeline.choose(from.or(Some(0)))?, timeline.choose(to)?);
+        let (first, last) = (timeline.choose(from.or(Some(0)))?, timeline.choose(to.or(Some(default_to)))?);
         ensure!(first < last, "snapshot {first} does not come before snapshot {last}");
         let mut comparison = Self {
             span: first..=last,
@@ -88,6 +99,7 @@ impl Comparison {
             gaps: Gaps::default(),
             left_out: LeftOut::default(),
             is_cut: (first..to.unwrap_or(timeline.count())).any(|index| timeline.is_cut_after(index)),
+            unused_exit: Some(last + 1).filter(|&next| to.is_none() && next < timeline.count()),
         };
         let later = comparison.add_first_of(timeline, (first..=last).rev())?;
         if comparison.add_first_of(timeline, first..later.unwrap_or(first))?.is_none() {

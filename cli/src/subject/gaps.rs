@@ -20,10 +20,15 @@ const COUNTED: &[GapReason] = &[
     TimeBudget,
     ScratchBudget,
     OutOfMemory,
+    Guess,
+    NoDebugInformation,
+    Untracked,
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Effect {
+    /// Only types are missing, and no block is. That is usual for a whole process.
+    Untyped,
     /// It hides the same parts of the same value in each walk, so what it leaves can be compared.
     Steady,
     /// Memory that makes no sense. It is steady if every snapshot has it, and otherwise an accident.
@@ -34,10 +39,21 @@ pub(super) enum Effect {
 
 fn effect(reason: GapReason) -> Effect {
     match reason {
-        UnknownSize => Effect::Steady,
+        Guess | NoDebugInformation => Effect::Untyped,
+        UnknownSize | Untracked => Effect::Steady,
         Locked | Unsupported | ObjectBudget | TimeBudget | ScratchBudget | OutOfMemory => Effect::Accident,
         _ => Effect::Fault,
     }
+}
+
+/// What a size misses, in words, unless that is only types.
+pub(super) fn shortfall(size: &Size) -> Option<String> {
+    let hides_blocks = |reason| effect(reason) != Effect::Untyped;
+    if let Some(gap) = size.gaps().iter().find(|gap| hides_blocks(gap.reason())) {
+        return Some(format!("its first gap is {gap}"));
+    }
+    let unlisted = Gaps::of(size).0.into_iter().find(|&reason| hides_blocks(reason));
+    unlisted.map(|reason| format!("one of its gaps is: {reason}"))
 }
 
 /// Reasons for gaps, each once.

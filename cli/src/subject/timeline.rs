@@ -3,7 +3,7 @@
 use anyhow::Result;
 use heapwalk::Graph;
 
-use super::gaps::Gaps;
+use super::gaps::{Gaps, shortfall};
 use crate::formats::{HeapFile, Summary};
 use crate::output::warn;
 
@@ -57,10 +57,10 @@ impl Timeline {
     /// Warns if it is incomplete.
     pub(crate) fn load(&mut self, index: usize) -> Result<Graph> {
         let graph = self.read(index)?;
-        if let Some(gap) = graph.size().gaps().first() {
+        if let Some(shortfall) = shortfall(graph.size()) {
             let Snapshot { file, index_in_file, .. } = self.snapshots[index];
             let name = self.files[file].path.display();
-            warn(format_args!("{name}: snapshot {index_in_file} is incomplete; its first gap is {gap}"));
+            warn(format_args!("{name}: snapshot {index_in_file} is incomplete; {shortfall}"));
         }
         Ok(graph)
     }
@@ -82,6 +82,12 @@ impl Timeline {
             self.looked_at = Some((index, Box::new(self.read(index)?)));
         }
         Ok(self.snapshots[index].gaps.clone().unwrap_or_default())
+    }
+
+    /// Whether it was taken as the program exited.
+    pub(super) fn is_at_exit(&self, index: usize) -> bool {
+        let Snapshot { file, index_in_file, .. } = self.snapshots[index];
+        self.files[file].is_at_exit(index_in_file)
     }
 
     /// Whether it is the last whole snapshot of a file that is cut off.

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
+use heapwalk::toolkit::files::{Appender, Entry};
 use heapwalk::{
     Address, Fault, Field, GapReason, Graph, Header, Kind, Memory, Runtime, Source, Visitor, Walker,
 };
@@ -177,7 +178,16 @@ fn each_sort_of_gap_has_its_effect() {
         assert_eq!([growth(None, fault), growth(Some(fault), fault)], [None, Some(32)], "{fault}");
     }
     assert_eq!(growth(Some(Null), Unreadable), None);
-    assert_eq!([growth(None, UnknownSize), growth(Some(UnknownSize), UnknownSize)], [Some(32); 2]);
+    for steady in [UnknownSize, Untracked, Guess, NoDebugInformation] {
+        assert_eq!([growth(None, steady), growth(Some(steady), steady)], [Some(32); 2], "{steady}");
+        for words in ["leaks {} --fail-over 1K", "top {}"] {
+            let outcome = run(words, &[&folder.path("series.heapwalk")]);
+            assert_eq!(
+                (outcome.code, outcome.err.is_empty()),
+                (0, matches!(steady, Guess | NoDebugInformation))
+            );
+        }
+    }
 }
 
 #[test]
@@ -201,4 +211,38 @@ fn a_cut_file_never_passes_the_gate() {
     }
     let grown = read(vec![free(10), free(5000), free(5000)]);
     assert_eq!(gate(&folder.file(&grown[..grown.len() - 1])), 1);
+}
+
+#[test]
+fn suspects_are_sought_before_the_program_exits() {
+    let folder = Folder::new();
+    let ending_after = |graphs: Vec<Graph>| {
+        let path = series(&folder, graphs);
+        Appender::open(&path).unwrap().append(&free(10), Entry { is_at_exit: true, ..Entry::now() }).unwrap();
+        path
+    };
+    assert_eq!(json("leaks {}", &[&ending_after(vec![free(1000)])])["compared"], json!([0, 1]));
+
+    let file = &[&*ending_after(vec![free(1000), free(5000)])];
+    let leaks = json("leaks {}", file);
+    assert_eq!(
+        json!([leaks["compared"], leaks["complete"], column(&leaks["rows"], "growth_bytes")]),
+        json!([[0, 1], true, [4000]])
+    );
+    assert!(text("leaks {}", file).contains("Snapshot 2 was taken as the program exited"));
+    assert_eq!(outcome(&mut command("shell {}", file), "leaks").out, text("leaks {}", file));
+    assert_eq!(outcome(&mut command("shell {}", file), "snapshot 2\nleaks").out, "Nothing grew.\n");
+    for (words, compared) in [
+        ("leaks {} --to 2", json!([0, 1, 2])),
+        ("leaks {} --from 1", json!([1, 2])),
+        ("diff {}", json!([0, 2])),
+    ] {
+        assert_eq!(json(words, file)["compared"], compared);
+    }
+    text("report {} -o {}", &[file[0], &folder.path("out.html")]);
+    assert_eq!(report_data(&folder.path("out.html"))["suspects"], leaks["rows"]);
+
+    assert_eq!(column(&json("summary {}", file)["snapshots"], "at_exit"), json!([null, null, true]));
+    let marks = Vec::from_iter(text("summary {}", file).lines().map(|line| line.ends_with("at exit")));
+    assert_eq!(marks, [false, false, false, true]);
 }
