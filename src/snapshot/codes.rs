@@ -8,7 +8,8 @@ pub(super) const KINDS: &[Kind] = {
     &[Record, Function, Thunk, Indirection, Bytes, Array, Variable, Weak, Thread, Stack, Internal]
 };
 
-pub(super) const GAP_REASONS: &[GapReason] = {
+/// Every reason, in the order of its code in a file.
+pub const GAP_REASONS: &[GapReason] = {
     use GapReason::*;
     &[
         Null,

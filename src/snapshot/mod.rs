@@ -21,7 +21,7 @@
 
 #[cfg_attr(not(feature = "toolkit"), allow(unreachable_pub))]
 pub(crate) mod append;
-mod codes;
+pub(crate) mod codes;
 mod decode;
 mod encode;
 mod export;

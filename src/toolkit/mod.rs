@@ -40,6 +40,7 @@ pub mod checks {
 #[cfg(feature = "snapshot")]
 pub mod files {
     pub use crate::snapshot::append::{Appender, Entry};
+    pub use crate::snapshot::codes::GAP_REASONS;
     pub use crate::snapshot::pprof::{GO_NAMES, write_pprof};
 }
 

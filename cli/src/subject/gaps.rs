@@ -4,26 +4,7 @@ use std::fmt;
 
 use heapwalk::GapReason::{self, *};
 use heapwalk::Size;
-
-/// A size lists only its first gaps, so these are also looked up in its counts.
-const COUNTED: &[GapReason] = &[
-    Null,
-    Misaligned,
-    Unreadable,
-    UnknownHeader,
-    BadLength,
-    Overlap,
-    Locked,
-    UnknownSize,
-    Unsupported,
-    ObjectBudget,
-    TimeBudget,
-    ScratchBudget,
-    OutOfMemory,
-    Guess,
-    NoDebugInformation,
-    Untracked,
-];
+use heapwalk::toolkit::files::GAP_REASONS;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Effect {
@@ -62,10 +43,7 @@ pub(crate) struct Gaps(Vec<GapReason>);
 
 impl Gaps {
     pub(super) fn of(size: &Size) -> Self {
-        let mut gaps = Self::default();
-        gaps.extend(size.gaps().iter().map(|gap| gap.reason()));
-        gaps.extend(COUNTED.iter().copied().filter(|&reason| size.gap_count(reason) > 0));
-        gaps
+        Self(GAP_REASONS.iter().copied().filter(|&reason| size.gap_count(reason) > 0).collect())
     }
 
     pub(super) fn extend(&mut self, reasons: impl IntoIterator<Item = GapReason>) {
