@@ -1,8 +1,12 @@
 //! Builds the guarded load on the one platform that has it.
 
+#[path = "src/value/layouts/btree_check.rs"]
+mod btree_check;
+
 use std::env;
 
 fn main() {
+    btree_check::report();
     println!("cargo::rerun-if-changed=cbits");
     println!("cargo::rustc-check-cfg=cfg(has_guard)");
     let target_is = |key: &str, value: &str| env::var(key).is_ok_and(|found| found == value);

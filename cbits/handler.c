@@ -2,11 +2,13 @@
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
+#include <link.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -121,16 +123,15 @@ static void on_signal(int signal, siginfo_t *info, void *context) {
     errno = saved_errno;
 }
 
-/* Keeps dlclose from unmapping the handler. Takes the loader's lock, once. */
-HIDDEN void heapwalk_guard_pin(void) {
-    static atomic_bool is_pinned;
-    if (atomic_load(&is_pinned))
-        return;
+/* Keeps dlclose from unmapping the handler. It runs while the library is being
+ * loaded, because a forked child may find the loader in the middle of a change. */
+__attribute__((constructor)) static void stay_loaded(void) {
+    extern HIDDEN __attribute__((weak)) const ElfW(Ehdr) __ehdr_start;
+    bool is_in_program = &__ehdr_start && (uintptr_t)&__ehdr_start + __ehdr_start.e_phoff == getauxval(AT_PHDR);
     Dl_info image;
-    /* This fails for the main program, which is never unloaded. */
-    if (dladdr(heapwalk_guard_begin, &image) && !dlopen(image.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE))
+    if (!is_in_program && dladdr(heapwalk_guard_begin, &image) &&
+        !dlopen(image.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE))
         dlerror();
-    atomic_store(&is_pinned, true);
 }
 
 /* Whether this thread may call load.S now. Installs the handler at first use,
@@ -141,7 +142,6 @@ HIDDEN bool heapwalk_guard_arm(void) {
      * finds the handler missing. */
     static atomic_bool has_begun;
     if (!atomic_load(&has_begun) && !atomic_exchange(&has_begun, true)) {
-        heapwalk_guard_pin();
         if (sigaction(SIGSEGV, NULL, &displaced_segv.action) == 0)
             install_handler(SIGSEGV);
         if (sigaction(SIGBUS, NULL, &displaced_bus.action) == 0)

@@ -13,7 +13,7 @@ LABEL(heapwalk_guard_begin)
 
 /* Copies six words from rsi to rdi. */
 FUNCTION(heapwalk_guard_head)
-    /* A collector leaves related closures in a row, and a chain of them gives
+    /* A collector leaves related objects in a row, and a chain of them gives
      * the walk no address to prefetch. */
     prefetcht0 320(%rsi)
     .irp offset, 0, 16, 32

@@ -41,10 +41,18 @@ pub fn capture_with_excerpts<T: Walk + ?Sized>(value: &T, bytes: usize) -> Graph
 #[derive(Debug)]
 #[must_use]
 pub struct Trace {
-    recording: Recording,
+    stage: Stage,
     /// A copy, since the program goes on while the graph is finished.
     #[cfg(feature = "track")]
     blocks: Result<LiveBlocks, crate::GapReason>,
+}
+
+#[derive(Debug)]
+#[expect(clippy::large_enum_variant, reason = "a box would be one more allocation that can fail")]
+enum Stage {
+    Recorded(Recording),
+    /// The runtime's names could not wait.
+    Named(Graph),
 }
 
 impl<R: Runtime> Walker<R> {
@@ -54,7 +62,8 @@ impl<R: Runtime> Walker<R> {
     }
 
     /// The part of [`capture`](Self::capture) that needs the heap held still.
-    /// Let the collector go on, and then call [`finish`](Self::finish).
+    /// Let the collector go on, and then call [`finish`](Self::finish). If the runtime's
+    /// [names lie in the heap](Runtime::names_outlive_pause), this does nearly all of the work.
     pub fn trace<'r>(&self, roots: impl IntoIterator<Item = impl Into<Root<'r>>>) -> Trace {
         let (recording, _rest) = self.record(roots.into_iter().map(Into::into));
         Trace {
@@ -63,7 +72,10 @@ impl<R: Runtime> Walker<R> {
                 true => LiveBlocks::around(recording.addresses(), _rest),
                 false => Ok(LiveBlocks::default()),
             },
-            recording,
+            stage: match self.runtime().names_outlive_pause() {
+                true => Stage::Recorded(recording),
+                false => Stage::Named(self.graph_of(recording)),
+            },
         }
     }
 
@@ -71,7 +83,10 @@ impl<R: Runtime> Walker<R> {
     /// runtime for names.
     pub fn finish(&self, trace: Trace) -> Graph {
         #[cfg_attr(not(feature = "track"), expect(unused_mut))]
-        let mut graph = self.graph_of(trace.recording);
+        let mut graph = match trace.stage {
+            Stage::Recorded(recording) => self.graph_of(recording),
+            Stage::Named(graph) => graph,
+        };
         #[cfg(feature = "track")]
         track::give_stacks(&mut graph, &[], trace.blocks);
         graph

@@ -104,7 +104,8 @@ pub use graph::{Call, CensusRow, Edge, Graph, Growth, Leaks, Node, Path, Step, S
 pub use heapwalk_derive::Walk;
 pub use memory::{Address, Memory, RangeError, ReadError, Source, StaticRanges};
 pub use model::{
-    Fault, Field, Gap, GapReason, Header, Kind, Location, Referrer, Runtime, Size, Skip, SkipReason, Visitor,
+    Buffer, Elements, Fault, Field, Gap, GapReason, Header, Kind, Location, Referrer, Runtime, Size, Skip,
+    SkipReason, TypeHint, Visitor,
 };
 pub use runtime::table;
 // Only the packages for these runtimes can give their layouts.

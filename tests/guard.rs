@@ -81,7 +81,7 @@ fn handler_of(signal: i32) -> usize {
     action.sa_sigaction
 }
 
-/// Every closure is one word that points at [`WILD`]. It calls its function first.
+/// Every object is one word that points at [`WILD`]. It calls its function first.
 struct Wild(fn());
 
 impl Runtime for Wild {
@@ -103,8 +103,8 @@ impl Runtime for Wild {
 }
 
 fn first_gap(walker: &Walker<Wild>) -> heapwalk::Gap {
-    let closure = Box::new(0u64);
-    walker.measure([Address::from(&raw const *closure)]).gaps()[0].clone()
+    let object = Box::new(0u64);
+    walker.measure([Address::from(&raw const *object)]).gaps()[0].clone()
 }
 
 #[test]
@@ -250,5 +250,27 @@ fn threads_race_to_install_and_fault_together() {
         });
         deny_system_call_reads();
         assert_reads_work(&Source::guarded());
+    });
+}
+
+#[test]
+fn system_calls_read_after_the_first_thread_has_exited() {
+    survives(|| match unsafe { libc::fork() } {
+        // In a forked child, this thread is the first.
+        0 => {
+            std::thread::spawn(|| {
+                while !std::fs::read_to_string("/proc/self/stat").unwrap().contains(") Z ") {
+                    std::thread::yield_now();
+                }
+                let word = 7u64;
+                let is_read = read(&Source::system_calls(), (&raw const word).into()) == Ok(word);
+                unsafe { libc::_exit((!is_read).into()) };
+            });
+            unsafe { libc::syscall(libc::SYS_exit, 1) };
+        }
+        child => {
+            let mut status = 0;
+            assert_eq!((unsafe { libc::waitpid(child, &mut status, 0) }, status), (child, 0));
+        }
     });
 }

@@ -46,7 +46,7 @@ impl<T> OrPanic<T> for Result<T, OutOfMemory> {
 }
 
 /// Room for `count` values. Pages that are never written cost nothing.
-pub(crate) fn reserved<T>(count: usize) -> Result<Vec<T>, OutOfMemory> {
+pub fn reserved<T>(count: usize) -> Result<Vec<T>, OutOfMemory> {
     let mut values = Vec::new();
     values.try_reserve_exact(count)?;
     Ok(values)
@@ -60,7 +60,7 @@ pub(crate) fn filled<T: Clone>(value: T, count: usize) -> Result<Vec<T>, OutOfMe
 }
 
 /// As `Vec::from_iter`.
-pub(crate) fn collected<T>(items: impl IntoIterator<Item = T>) -> Result<Vec<T>, OutOfMemory> {
+pub fn collected<T>(items: impl IntoIterator<Item = T>) -> Result<Vec<T>, OutOfMemory> {
     all_collected(items.into_iter().map(Ok))
 }
 
@@ -82,14 +82,14 @@ pub(crate) fn copied(text: &str) -> Result<String, OutOfMemory> {
 }
 
 /// As `to_string`.
-pub(crate) fn shown(value: impl Display) -> Result<String, OutOfMemory> {
+pub fn shown(value: impl Display) -> Result<String, OutOfMemory> {
     let mut text = String::new();
     append(&mut text, value)?;
     Ok(text)
 }
 
 /// As `write!(text, "{value}")`.
-pub(crate) fn append(text: &mut String, value: impl Display) -> Result<(), OutOfMemory> {
+pub fn append(text: &mut String, value: impl Display) -> Result<(), OutOfMemory> {
     struct Growing<'t>(&'t mut String);
     impl Write for Growing<'_> {
         fn write_str(&mut self, piece: &str) -> fmt::Result {
@@ -100,7 +100,9 @@ pub(crate) fn append(text: &mut String, value: impl Display) -> Result<(), OutOf
     write!(Growing(text), "{value}").map_err(|_| OutOfMemory)
 }
 
-pub(crate) trait TryVec<T> {
+/// Growing a `Vec`.
+pub trait TryVec<T> {
+    /// As `push`.
     fn try_push(&mut self, value: T) -> Result<(), OutOfMemory>;
     /// Makes it at least so long.
     fn try_lengthen(&mut self, length: usize, value: T) -> Result<(), OutOfMemory>

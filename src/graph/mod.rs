@@ -47,7 +47,7 @@ pub(crate) use storage::NONE;
 use storage::Storage;
 
 use crate::memory::Address;
-use crate::model::{ClosureFlags, Size};
+use crate::model::{ObjectFlags, Size};
 
 pub(crate) const LONGEST_EXCERPT: usize = 1024;
 
@@ -106,7 +106,7 @@ impl Graph {
     /// it. Takes time in proportion to the graph.
     pub fn node_at(&self, address: Address) -> Option<Node<'_>> {
         self.nodes().find(|node| {
-            let is_range = node.shape().flags.contains(ClosureFlags::REGISTERED);
+            let is_range = node.shape().flags.contains(ObjectFlags::REGISTERED);
             let extent = if is_range { node.bytes() } else { 1 };
             (node.address()..node.address().plus(extent)).contains(&address)
         })

@@ -1,7 +1,7 @@
 //! What many nodes have in common, and so is kept once.
 
 use super::storage::NONE;
-use crate::model::{ClosureFlags, Kind, Location};
+use crate::model::{Kind, Location, ObjectFlags};
 
 /// A type, a kind and a size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -10,7 +10,7 @@ pub struct Shape {
     pub(crate) spare_bytes: u64,
     pub(crate) type_id: u32,
     pub(crate) kind: Kind,
-    pub(crate) flags: ClosureFlags,
+    pub(crate) flags: ObjectFlags,
 }
 
 impl Shape {
@@ -19,7 +19,7 @@ impl Shape {
 
     /// That of an object on the heap.
     pub const fn new(type_id: u32, kind: Kind, bytes: u64) -> Self {
-        Self { bytes, spare_bytes: 0, type_id, kind, flags: ClosureFlags::empty() }
+        Self { bytes, spare_bytes: 0, type_id, kind, flags: ObjectFlags::empty() }
     }
 
     /// Says that so many of its bytes are unused capacity.
@@ -29,24 +29,24 @@ impl Shape {
 
     /// Says that it lies outside the heap, so that nothing retains its bytes.
     pub const fn into_static(self) -> Self {
-        Self { flags: self.flags.union(ClosureFlags::STATIC), ..self }
+        Self { flags: self.flags.union(ObjectFlags::STATIC), ..self }
     }
 
     /// Says that it is no block of its own: a value on a stack, or a part of another node.
     pub const fn into_inline(self) -> Self {
-        Self { flags: self.flags.union(ClosureFlags::INLINE), ..self }
+        Self { flags: self.flags.union(ObjectFlags::INLINE), ..self }
     }
 
     pub(super) fn is_static(&self) -> bool {
-        self.flags.contains(ClosureFlags::STATIC)
+        self.flags.contains(ObjectFlags::STATIC)
     }
 
     pub(super) fn is_inline(&self) -> bool {
-        self.flags.contains(ClosureFlags::INLINE)
+        self.flags.contains(ObjectFlags::INLINE)
     }
 
     pub(super) fn is_on_heap(&self) -> bool {
-        !self.flags.intersects(ClosureFlags::STATIC | ClosureFlags::INLINE)
+        !self.flags.intersects(ObjectFlags::STATIC | ObjectFlags::INLINE)
     }
 
     pub(crate) fn heap_bytes(&self) -> u64 {

@@ -1,4 +1,4 @@
-//! Reads through the kernel, with many closures to a system call.
+//! Reads through the kernel, with many objects to a system call.
 
 use super::{Address, ReadError, os};
 
@@ -14,7 +14,7 @@ const VACANT: Address = Address::new(u64::MAX);
 pub(super) struct Batched {
     starts: Vec<Address>,
     lines: Vec<u8>,
-    /// Lines that will be needed soon, and ride along with the next miss.
+    /// Lines that will be needed soon, and ride along with the next miss. It has room for a batch.
     wanted: Vec<Address>,
     landing: Vec<u8>,
 }
@@ -30,13 +30,17 @@ fn slot_of(start: Address) -> usize {
 impl Batched {
     pub(super) fn expect(&mut self, address: Address) {
         let start = line_start(address);
-        if self.wanted.len() < BATCH - 1 && !self.holds(start) && !self.wanted.contains(&start) {
+        let is_new = !self.holds(start) && !self.wanted.contains(&start);
+        if self.wanted.len() < BATCH - 1
+            && is_new
+            && self.wanted.try_reserve(BATCH - self.wanted.len()).is_ok()
+        {
             self.wanted.push(start);
         }
     }
 
     pub(super) fn read(&mut self, address: Address, out: &mut [u8]) -> Result<(), ReadError> {
-        if self.starts.is_empty() && self.wanted.is_empty() || out.len() > LINE {
+        if out.len() > LINE || self.starts.is_empty() && (self.wanted.is_empty() || !self.make_lines()) {
             return read_uncached(address, out);
         }
         let mut done = 0;
@@ -59,12 +63,18 @@ impl Batched {
         self.starts.get(slot_of(start)) == Some(&start)
     }
 
-    fn fetch(&mut self, needed: Address) -> Result<bool, ReadError> {
-        if self.starts.is_empty() {
-            self.starts = vec![VACANT; LINES];
-            self.lines = vec![0; LINES * LINE];
-            self.landing = vec![0; BATCH * LINE];
+    /// Returns whether there was memory for them. Without, reads are only slower.
+    fn make_lines(&mut self) -> bool {
+        fn fill<T: Clone>(values: &mut Vec<T>, count: usize, value: T) -> bool {
+            values.clear();
+            values.try_reserve_exact(count).map(|()| values.resize(count, value)).is_ok()
         }
+        fill(&mut self.lines, LINES * LINE, 0)
+            && fill(&mut self.landing, BATCH * LINE, 0)
+            && fill(&mut self.starts, LINES, VACANT)
+    }
+
+    fn fetch(&mut self, needed: Address) -> Result<bool, ReadError> {
         // The needed line goes first, because the kernel stops at a bad one.
         self.wanted.retain(|&start| start != needed);
         self.wanted.insert(0, needed);
@@ -80,7 +90,7 @@ impl Batched {
     }
 }
 
-fn read_uncached(address: Address, out: &mut [u8]) -> Result<(), ReadError> {
+pub(super) fn read_uncached(address: Address, out: &mut [u8]) -> Result<(), ReadError> {
     // One system call moves less than 2 GiB.
     const MOST: usize = 1 << 30;
     for (index, piece) in out.chunks_mut(MOST).enumerate() {

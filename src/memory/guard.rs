@@ -7,7 +7,6 @@ use std::marker::PhantomData;
 use super::{Address, Head};
 
 unsafe extern "C" {
-    safe fn heapwalk_guard_pin();
     safe fn heapwalk_guard_arm() -> bool;
     // Called from assembly: a direct call that keeps most registers is much cheaper
     // than one through the global offset table that keeps none.
@@ -22,11 +21,6 @@ unsafe extern "C" {
 pub(super) struct Guard(PhantomData<*const ()>);
 
 impl Guard {
-    /// Does the part of set-up that takes the loader's lock.
-    pub(super) fn prepare() {
-        heapwalk_guard_pin();
-    }
-
     pub(super) fn arm() -> Option<Self> {
         heapwalk_guard_arm().then_some(Self(PhantomData))
     }

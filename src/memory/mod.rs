@@ -4,6 +4,8 @@ mod address;
 mod batched;
 #[cfg_attr(not(has_guard), path = "no_guard.rs")]
 mod guard;
+#[cfg(target_os = "linux")]
+mod images;
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "other_os.rs")]
 mod os;
@@ -15,13 +17,22 @@ mod statics;
 pub use address::Address;
 pub(crate) use guard::prefetch;
 pub(crate) use ranges::RangeSet;
+pub(crate) use reader::Lossy;
 pub use reader::{Memory, ReadError, Source};
 pub(crate) use statics::{NamedRange, StaticTable};
 pub use statics::{RangeError, StaticRanges};
 
+/// The memory of the program and of its shared libraries, where the system tells.
+pub(crate) fn loaded_images() -> RangeSet {
+    #[cfg(target_os = "linux")]
+    return images::loaded();
+    #[cfg(not(target_os = "linux"))]
+    RangeSet::default()
+}
+
 /// The size of a pointer.
 pub(crate) const WORD: usize = size_of::<usize>();
 
-/// The first words of a closure: all of most closures, in one guarded call.
+/// The first words of an object: all of most objects, in one guarded call.
 pub(crate) type Head = [u64; 6];
 const HEAD_BYTES: usize = size_of::<Head>();

@@ -6,8 +6,6 @@ use super::{Address, Head};
 pub(super) enum Guard {}
 
 impl Guard {
-    pub(super) fn prepare() {}
-
     pub(super) fn arm() -> Option<Self> {
         None
     }

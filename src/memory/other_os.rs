@@ -1,13 +1,7 @@
 //! Stands where `linux.rs` would on systems whose memory we cannot read.
 
-use std::ops::Range;
-
 use super::{Address, ReadError};
 
 pub(super) fn read_pieces(_: &[Address], _: &mut [u8]) -> Result<usize, ReadError> {
     Err(ReadError::Unsupported)
-}
-
-pub(super) fn image_segments() -> Vec<Range<Address>> {
-    Vec::new()
 }

@@ -1,7 +1,8 @@
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::fmt::{self, Write};
 use std::sync::Arc;
 
-use super::batched::Batched;
+use super::batched::{Batched, read_uncached};
 use super::guard::Guard;
 use super::{Address, HEAD_BYTES, Head, WORD};
 
@@ -74,13 +75,6 @@ impl Source {
         self.open().read(address, out)
     }
 
-    /// Does ahead of time what could otherwise make a first read wait for a lock.
-    pub(crate) fn prepare(&self) {
-        if let Origin::Guarded = self.0 {
-            Guard::prepare();
-        }
-    }
-
     pub(crate) fn is_this_process(&self) -> bool {
         !matches!(self.0, Origin::Bytes(..))
     }
@@ -88,20 +82,24 @@ impl Source {
     /// The host may change its handlers at any time between two calls to us,
     /// so the result must not outlive the call that asked for it.
     pub(crate) fn open(&self) -> Memory {
-        Memory(match &self.0 {
+        let backend = match &self.0 {
             Origin::Guarded => {
                 Guard::arm().map_or_else(|| Backend::Batched(RefCell::default()), Backend::Guard)
             }
             Origin::SystemCalls => Backend::Batched(RefCell::default()),
             Origin::Bytes(base, bytes) => Backend::Bytes(*base, bytes.clone()),
-        })
+        };
+        Memory { backend, has_lost_text: Cell::new(false) }
     }
 }
 
 /// What a [`Runtime`](crate::Runtime) reads through. A bad address is an
 /// ordinary error.
 #[derive(Debug)]
-pub struct Memory(Backend);
+pub struct Memory {
+    backend: Backend,
+    has_lost_text: Cell<bool>,
+}
 
 #[derive(Debug)]
 #[repr(u8)] // A plain tag is the cheapest to test.
@@ -115,16 +113,23 @@ impl Memory {
     /// Fills `out` from `address`. After an error its contents are unspecified.
     #[inline]
     pub fn read(&self, address: Address, out: &mut [u8]) -> Result<(), ReadError> {
-        match &self.0 {
+        match &self.backend {
             Backend::Guard(guard) if guard.copy(address, out) => Ok(()),
             _ => self.read_without_guard(address, out),
         }
     }
 
+    /// As [`read`](Self::read), for memory that may change during the walk. Where a walk
+    /// reads through system calls, `read` may give what it fetched earlier.
+    #[inline]
+    pub fn read_afresh(&self, address: Address, out: &mut [u8]) -> Result<(), ReadError> {
+        if self.is_batched() { read_uncached(address, out) } else { self.read(address, out) }
+    }
+
     /// The pointer-sized word at `address`.
     #[inline]
     pub fn word(&self, address: Address) -> Result<u64, ReadError> {
-        match &self.0 {
+        match &self.backend {
             Backend::Guard(guard) => guard.word(address).ok_or(ReadError::Unreadable { address }),
             _ => {
                 let mut bytes = [0; WORD];
@@ -137,7 +142,7 @@ impl Memory {
     /// The length of a C string, unless it is well over `most`. It reads aligned
     /// words, so it stays in the string's last page, and memory checkers allow it.
     #[inline(always)]
-    pub(crate) fn string_length(&self, start: Address, most: u64) -> Result<Option<u64>, ReadError> {
+    pub fn c_string_length(&self, start: Address, most: u64) -> Result<Option<u64>, ReadError> {
         const ONES: usize = usize::MAX / 0xff;
         let (mut next, skipped) =
             (Address::new(start.get() & !(WORD as u64 - 1)), start.get() as usize % WORD);
@@ -155,19 +160,51 @@ impl Memory {
         Ok(None)
     }
 
-    /// The first kibibyte of the C string at `start`, unless it is empty.
-    pub(crate) fn name(&self, start: Address) -> Option<String> {
-        const LONGEST: u64 = 1024;
-        let mut bytes = vec![0; self.string_length(start, LONGEST).ok()?.unwrap_or(LONGEST) as usize];
-        self.read(start, &mut bytes).ok()?;
-        (!bytes.is_empty()).then(|| String::from_utf8_lossy(&bytes).into_owned())
+    /// The first kibibyte of the C string at `start`, made as by [`text`](Self::text).
+    /// `None` if it is empty or unreadable.
+    pub fn c_string(&self, start: Address) -> Option<String> {
+        const LONGEST: usize = 1024;
+        let length =
+            self.c_string_length(start, LONGEST as u64).ok()?.map_or(LONGEST, |length| length as usize);
+        let bytes = &mut [0; LONGEST][..length.min(LONGEST)];
+        self.read(start, bytes).ok()?;
+        Some(self.text_of_bytes(bytes)).filter(|text| !text.is_empty())
     }
 
-    /// Reads the start of a closure whose size is not yet known, and so perhaps
-    /// a little past it. Only for heaps where that memory is the heap's too.
+    /// As `to_string`, for names and labels. Where that would abort for want of memory, this
+    /// gives an empty string, and the walk gets a gap.
+    pub fn text(&self, value: impl fmt::Display) -> String {
+        struct Growing(String);
+        impl Write for Growing {
+            fn write_str(&mut self, piece: &str) -> fmt::Result {
+                self.0.try_reserve(piece.len()).map_err(|_| fmt::Error)?;
+                self.0.write_str(piece)
+            }
+        }
+        let mut text = Growing(String::new());
+        if write!(text, "{value}").is_err() {
+            self.has_lost_text.set(true);
+            return String::new();
+        }
+        text.0
+    }
+
+    /// As [`text`](Self::text), with U+FFFD for what is not UTF-8.
+    pub fn text_of_bytes(&self, bytes: &[u8]) -> String {
+        self.text(Lossy(bytes))
+    }
+
+    /// Whether a text has come out empty for want of memory, since the last call.
+    pub(crate) fn has_lost_text(&self) -> bool {
+        self.has_lost_text.take()
+    }
+
+    /// Reads the start of an object whose size is not yet known, and so perhaps a little past
+    /// it, faster than any other way. Only for heaps where that memory is the heap's too.
+    /// Returns whether all six words were readable.
     #[inline(always)]
-    pub(crate) fn head(&self, address: Address, out: &mut Head) -> bool {
-        match &self.0 {
+    pub fn first_words(&self, address: Address, out: &mut [u64; 6]) -> bool {
+        match &self.backend {
             Backend::Guard(guard) => guard.head(address, out),
             _ => self.head_without_guard(address, out),
         }
@@ -175,12 +212,12 @@ impl Memory {
 
     /// Whether reads are so dear that each address is worth a call to [`expect`](Self::expect).
     pub(crate) fn is_batched(&self) -> bool {
-        matches!(self.0, Backend::Batched(_))
+        matches!(self.backend, Backend::Batched(_))
     }
 
     /// Lets `address` ride along with the next system call.
     pub(crate) fn expect(&self, address: Address) {
-        if let Backend::Batched(batched) = &self.0 {
+        if let Backend::Batched(batched) = &self.backend {
             batched.borrow_mut().expect(address);
         }
     }
@@ -188,7 +225,7 @@ impl Memory {
     #[cold]
     fn read_without_guard(&self, address: Address, out: &mut [u8]) -> Result<(), ReadError> {
         let unreadable = ReadError::Unreadable { address };
-        match &self.0 {
+        match &self.backend {
             Backend::Guard(_) => Err(unreadable),
             Backend::Batched(batched) => batched.borrow_mut().read(address, out),
             Backend::Bytes(..) if out.is_empty() => Ok(()),
@@ -210,5 +247,17 @@ impl Memory {
             u64::from_ne_bytes(std::array::from_fn(|byte| bytes[word * 8 + byte]))
         });
         is_read
+    }
+}
+
+/// Shows bytes as `String::from_utf8_lossy` does, and allocates nothing.
+pub(crate) struct Lossy<'b>(pub(crate) &'b [u8]);
+
+impl fmt::Display for Lossy<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.utf8_chunks().try_for_each(|chunk| {
+            f.write_str(chunk.valid())?;
+            f.write_str(if chunk.invalid().is_empty() { "" } else { "\u{fffd}" })
+        })
     }
 }

@@ -3,7 +3,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::published::Published;
-use super::{Address, RangeSet};
+use super::{Address, RangeSet, loaded_images};
 
 /// The memory known to lie outside the collected heap.
 ///
@@ -42,7 +42,7 @@ pub enum RangeError {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct StaticTable {
-    pub(crate) images: RangeSet,
+    pub(crate) images: Arc<RangeSet>,
     /// Sorted and disjoint.
     registered: Vec<NamedRange>,
 }
@@ -72,11 +72,11 @@ impl StaticRanges {
     }
 
     /// Learns where the program and its shared libraries now lie. Call it
-    /// after `dlopen` and `dlclose`: it takes the loader's lock, so a walk
-    /// never does it for you.
+    /// after `dlopen` and `dlclose`: it may wait for the loader's lock, so
+    /// a walk never does it for you. In a forked child it does not wait.
     pub fn reload_images(&self) {
         let Ok(()) = self.0.update(|table| {
-            Ok::<_, Infallible>(StaticTable { images: RangeSet::loaded_images(), ..table.clone() })
+            Ok::<_, Infallible>(StaticTable { images: Arc::new(loaded_images()), ..table.clone() })
         });
     }
 

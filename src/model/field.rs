@@ -2,7 +2,7 @@ use std::fmt;
 
 use crate::memory::Address;
 
-/// Which of a closure's pointers this is.
+/// Which of an object's pointers this is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Field(u32);
 
@@ -59,7 +59,7 @@ impl fmt::Display for Field {
     }
 }
 
-/// The closure and field that pointed at a gap or a skip.
+/// The object and field that pointed at a gap or a skip.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Referrer {
     pub(crate) address: Address,
@@ -68,7 +68,7 @@ pub struct Referrer {
 }
 
 impl Referrer {
-    /// Where the closure was during the walk.
+    /// Where the object was during the walk.
     pub fn address(&self) -> Address {
         self.address
     }

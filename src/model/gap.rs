@@ -192,7 +192,7 @@ impl fmt::Display for Gap {
             Cause::Read(ReadError::Unreadable { address: read }) if read == address => {
                 write!(f, "{} at {address}", self.reason())?;
             }
-            Cause::Read(error) => write!(f, "{error}, for the closure at {address}")?,
+            Cause::Read(error) => write!(f, "{error}, for the object at {address}")?,
             cause => write!(f, "{cause} at {address}")?,
         }
         self.referrer.iter().try_for_each(|referrer| write!(f, ", from {referrer}"))

@@ -1,8 +1,9 @@
-//! The words that all layers share: closures, sizes, gaps, skips, runtimes.
+//! The words that all layers share: objects, sizes, gaps, skips, runtimes.
 
 mod field;
 mod gap;
 mod header;
+mod hint;
 mod runtime;
 mod size;
 mod skip;
@@ -12,13 +13,14 @@ mod visitor;
 
 pub use field::{Field, Referrer};
 pub use gap::{Fault, Gap, GapReason};
-pub(crate) use header::ClosureFlags;
+pub(crate) use header::ObjectFlags;
 pub use header::{Header, Kind};
+pub use hint::TypeHint;
 pub use runtime::{Location, Runtime};
 pub use size::Size;
 pub(crate) use skip::list_if_large;
 pub use skip::{Skip, SkipReason};
 #[cfg_attr(not(feature = "toolkit"), allow(unreachable_pub, unused_imports))]
 pub use text::{Counted, Grouped, cut, inert, is_active};
-pub use visitor::Visitor;
-pub(crate) use visitor::{Buffer, Elements, External, Hint, Sink};
+pub use visitor::{Buffer, Elements, Visitor};
+pub(crate) use visitor::{External, Sink};

@@ -1,10 +1,10 @@
 use std::fmt;
 use std::ops::Range;
 
-use super::{Fault, Header, Hint, Visitor};
+use super::{Fault, Header, TypeHint, Visitor};
 use crate::memory::{Address, Memory};
 
-/// How one runtime lays out its closures.
+/// How one runtime lays out its objects.
 ///
 /// The heap may hold anything, so use checked arithmetic on what you read, and
 /// answer nonsense with a [`Fault`]. A mistake gives wrong numbers or gaps, and
@@ -13,13 +13,13 @@ pub trait Runtime {
     /// Whatever is worth keeping during one walk, or `()`.
     type Cache: Default;
 
-    /// A power of two that divides every closure's address.
+    /// A power of two that divides every object's address.
     #[inline]
     fn alignment(&self) -> u64 {
         align_of::<usize>() as u64
     }
 
-    /// The closure that a word of an [array](Visitor::array) refers to, with
+    /// The object that a word of an [array](Visitor::array) refers to, with
     /// tags removed, or `None` for an immediate value. By default 0 is the only
     /// immediate.
     #[inline]
@@ -27,13 +27,13 @@ pub trait Runtime {
         (word != 0).then_some(Address::new(word))
     }
 
-    /// Decodes the header of the closure at `address`.
+    /// Decodes the header of the object at `address`.
     fn header(&self, cache: &mut Self::Cache, memory: &Memory, address: Address) -> Result<Header, Fault>;
 
-    /// Tells `visitor` of the closure's pointers. Those given before an error
+    /// Tells `visitor` of the object's pointers. Those given before an error
     /// are followed.
     ///
-    /// The last call to [`header`](Self::header) was for this closure and
+    /// The last call to [`header`](Self::header) was for this object and
     /// succeeded, so `cache` can carry over what it read.
     fn pointers(
         &self,
@@ -43,7 +43,7 @@ pub trait Runtime {
         visitor: &mut impl Visitor,
     ) -> Result<(), Fault>;
 
-    /// Where the closure's data lies that is neither header nor pointer. It too
+    /// Where the object's data lies that is neither header nor pointer. It too
     /// is called after [`header`](Self::header), but only for a
     /// [`Closure`](crate::Closure) view.
     fn payload(
@@ -55,7 +55,8 @@ pub trait Runtime {
         Ok(address..address)
     }
 
-    /// The name of a type. It may be asked for after the heap has moved on.
+    /// The name of a type. It may be asked for [after the heap has moved on](Self::names_outlive_pause).
+    /// Make it with [`Memory::text`] if the walk must survive a lack of memory.
     fn type_name(&self, memory: &Memory, type_key: u64) -> String;
 
     /// The name of a [numbered](crate::Field::numbered) field of a type, if it has one.
@@ -63,38 +64,52 @@ pub trait Runtime {
         None
     }
 
-    /// The value of one of a closure's fields as a short text, for a
+    /// The value of one of an object's fields as a short text, for a
     /// [label](crate::Walker::label_field). It must not run the host's code.
-    fn field_text(&self, _memory: &Memory, _closure: Address, _number: u32) -> Option<String> {
+    fn field_text(&self, _memory: &Memory, _object: Address, _number: u32) -> Option<String> {
         None
     }
 
-    /// Where in the source closures of a type come from, if that is known.
+    /// Where in the source objects of a type come from, if that is known.
     fn location(&self, _memory: &Memory, _type_key: u64) -> Option<Location> {
         None
     }
 
-    /// The offsets from a closure's address that are worth loading ahead.
-    #[doc(hidden)]
-    const PREFETCHED: &'static [i64] = &[0];
-
-    /// Whether any pointer carries a hint. Other runtimes then pay nothing for them.
-    #[doc(hidden)]
-    const HAS_HINTS: bool = false;
-
-    #[doc(hidden)]
-    fn hint_for(&self, _type_name: &str) -> Hint {
-        Hint::NONE
+    /// Whether [`type_name`](Self::type_name), [`field_name`](Self::field_name) and
+    /// [`location`](Self::location) stay right after the heap has moved on. Say no if they read
+    /// what a collector may move or free. [`trace`](crate::Walker::trace) then asks them itself.
+    fn names_outlive_pause(&self) -> bool {
+        true
     }
 
-    #[doc(hidden)]
+    /// The offsets from an object's address that the processor should load ahead of
+    /// [`header`](Self::header). They change only the speed.
+    const PREFETCH_OFFSETS: &'static [i64] = &[0];
+
+    /// Whether pointers carry [hints](TypeHint). If not, any that are given are ignored, and the
+    /// walk pays nothing for them. Hints that make different objects of one address are a gap.
+    const HAS_HINTS: bool = false;
+
+    /// How many hints are in common use, from number 0 on. The walk remembers each object's
+    /// hint in so few bits as these need. An object with another costs some tens of bytes.
+    fn common_hint_count(&self) -> u16 {
+        14
+    }
+
+    /// The hint for a root that [names its type](crate::Root::of_type).
+    fn hint_for(&self, _type_name: &str) -> TypeHint {
+        TypeHint::NONE
+    }
+
+    /// What the walk calls in place of [`header`](Self::header), with the hint of the pointer
+    /// that led to `address`.
     #[inline(always)]
     fn hinted_header(
         &self,
         cache: &mut Self::Cache,
         memory: &Memory,
         address: Address,
-        _hint: Hint,
+        _hint: TypeHint,
     ) -> Result<Header, Fault> {
         self.header(cache, memory, address)
     }

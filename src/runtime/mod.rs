@@ -1,4 +1,4 @@
-//! Decoders for particular runtimes. Each decodes one closure, and nothing else.
+//! Decoders for particular runtimes. Each decodes one object, and nothing else.
 #![forbid(unsafe_code)]
 
 mod entries;

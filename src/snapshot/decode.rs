@@ -6,7 +6,7 @@ use super::codes::*;
 use crate::graph::fallible::{OutOfMemory, TryVec};
 use crate::graph::{BuildError, EdgeTag, Graph, GraphBuilder, NONE, Names, Properties, Shape, Site, Type};
 use crate::memory::Address;
-use crate::model::{ClosureFlags, Fault, Field, Gap, Location, Referrer, Size, Skip};
+use crate::model::{Fault, Field, Gap, Location, ObjectFlags, Referrer, Size, Skip};
 
 struct Decoder<'r, R>(&'r mut R);
 
@@ -189,7 +189,7 @@ impl<R: BufRead> Decoder<'_, R> {
     fn shape(&mut self, types: &[u32]) -> io::Result<Shape> {
         let type_id = self.optional(types.len(), "the type")?.map_or(NONE, |id| types[id as usize]);
         let kind = self.one_of(KINDS, "the kind")?;
-        let flags = ClosureFlags::from_bits_truncate(self.below(256, "the set of flags")? as u8);
+        let flags = ObjectFlags::from_bits_truncate(self.below(256, "the set of flags")? as u8);
         Ok(Shape { type_id, kind, flags, bytes: self.number()?, spare_bytes: self.number()? })
     }
 

@@ -36,6 +36,11 @@ pub mod checks {
     pub use crate::assert::for_macros::{Limit, check_retained, check_size};
 }
 
+/// Collections and text that grow without an abort.
+pub mod fallible {
+    pub use crate::graph::fallible::{OutOfMemory, TryVec, append, collected, reserved, shown};
+}
+
 /// Writing series of snapshots, and pprof.
 #[cfg(feature = "snapshot")]
 pub mod files {

@@ -4,21 +4,23 @@ mod block;
 mod deferred;
 mod impls;
 mod layouts;
+mod locked;
 mod sharing;
-mod sketch;
 mod type_name;
+mod value_graph;
 mod visit;
 
 pub use block::Block;
+use sharing::Counting;
 pub use sharing::Owners;
-use sharing::Sharing;
-pub(crate) use sketch::InnerAddress;
-use sketch::Sketch;
+use type_name::Shortened;
 pub(crate) use type_name::shortened;
+pub(crate) use value_graph::InnerAddress;
+use value_graph::ValueGraph;
 pub use visit::Visit;
 
 use crate::graph::{Graph, GraphBuilder};
-use crate::model::Size;
+use crate::model::{GapReason, Size};
 
 /// A type that can tell what heap memory its values own.
 ///
@@ -51,6 +53,7 @@ use crate::model::Size;
 ///
 /// By hand, tell the [`Visit`] of each field and of each block that the value
 /// itself allocated. A mistake gives wrong numbers, never undefined behaviour.
+/// `walk` may be called more than once for a value that lies beside locks, and must not wait for one.
 /// To use it through `dyn`, make it a supertrait of your trait.
 #[diagnostic::on_unimplemented(
     message = "heapwalk cannot measure `{Self}`",
@@ -96,7 +99,7 @@ pub trait Walk {
 /// The heap memory that `value` reaches through what it owns or shares.
 ///
 /// A reference is looked through here, and skipped anywhere deeper. A lock or
-/// cell that is held is a gap: nothing is waited for.
+/// cell that is held is a gap: nothing is waited for. So is a lack of memory.
 ///
 /// ```
 /// let mut text = String::with_capacity(100);
@@ -106,7 +109,7 @@ pub trait Walk {
 /// ```
 #[inline]
 pub fn measure<T: Walk + ?Sized>(value: &T) -> Size {
-    Visit::run(value, Sharing::counting_once(), None).0
+    Visit::run(value, Counting::Once, || None).0
 }
 
 /// The heap memory that dropping `value` would free. An `Rc` or `Arc` with an
@@ -122,7 +125,7 @@ pub fn measure<T: Walk + ?Sized>(value: &T) -> Size {
 /// assert_eq!(heapwalk::retained(&pair).bytes(), heapwalk::measure(&pair).bytes());
 /// ```
 pub fn retained<T: Walk + ?Sized>(value: &T) -> Size {
-    Visit::run(value, Sharing::counting_if_last(), None).0
+    Visit::run(value, Counting::IfAllOwnersAreFound, || None).0
 }
 
 /// The graph of what [`measure`] counts. It can come with what finds the blocks of its nodes.
@@ -131,10 +134,9 @@ pub(crate) fn graph_of<T: Walk + ?Sized>(
     excerpt_bytes: usize,
     wants_inner_addresses: bool,
 ) -> (Graph, Vec<InnerAddress>) {
-    let sketch = match Sketch::new(excerpt_bytes, wants_inner_addresses) {
-        Ok(sketch) => sketch,
-        Err(error) => return (GraphBuilder::finish_walk(Err(error.into()), measure(value)), Vec::new()),
-    };
-    let (size, sketch) = Visit::run(value, Sharing::counting_once(), Some(Box::new(sketch)));
-    sketch.expect("a visit keeps its sketch").into_graph(size)
+    let new_graph = || deferred::boxed(ValueGraph::new(excerpt_bytes, wants_inner_addresses).ok()?).ok();
+    match Visit::run(value, Counting::Once, new_graph) {
+        (size, Some(graph)) => graph.into_graph(size),
+        (size, None) => (GraphBuilder::finish_walk(Err(GapReason::OutOfMemory), size), Vec::new()),
+    }
 }

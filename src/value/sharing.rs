@@ -2,13 +2,13 @@
 
 use hashbrown::HashMap;
 
+use super::locked::{ALIGNMENT, Care, Locks, Progress, Sighting};
+use super::value_graph::Position;
 use super::{Block, Visit};
+use crate::graph::fallible::TryMap;
 use crate::memory::Address;
 use crate::model::{GapReason, Size, SkipReason};
 use crate::walk::marks::{Marks, Place};
-use crate::walk::scratch::Scratch;
-
-const ALIGNMENT: u64 = align_of::<usize>() as u64;
 
 /// How many handles to a shared block exist, for [`Visit::shared`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -23,51 +23,81 @@ impl Owners {
     pub fn new(strong: usize, weak: usize) -> Self {
         Self { strong, weak }
     }
+
+    fn all(self) -> usize {
+        self.strong.wrapping_add(self.weak)
+    }
 }
 
-#[derive(Debug, Default)]
+/// What a walk makes of a block with several owners.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Counting {
+    Once,
+    /// For a retained size.
+    IfAllOwnersAreFound,
+}
+
+#[derive(Debug)]
 pub(super) struct Sharing {
-    /// Whether a shared block was entered. Until then no cycle is possible.
-    pub(super) has_entered: bool,
+    /// Whether a block with several owners was entered.
+    has_entered: bool,
+    /// The blocks that were found behind no lock. They live as long as the walk.
     marks: Marks,
-    /// Only for a retained size: the owners that are still to be found.
-    missing: Option<HashMap<Address, Missing>>,
+    pub(super) locks: Locks,
+    /// Only for a retained size.
+    tallies: Option<HashMap<Address, Tally>>,
     /// The memory behind the views of buffers that were counted.
     #[cfg(feature = "bytes")]
     pub(super) viewed: crate::memory::RangeSet,
 }
 
-#[derive(Debug)]
-struct Missing {
+/// The handles to one block.
+#[derive(Debug, Default)]
+struct Tally {
+    found: Owners,
+    /// When the last was found. Other threads may clone and drop theirs.
     owners: Owners,
     bytes: usize,
+    is_entered: bool,
+}
+
+impl Tally {
+    fn count_if_freed(&self, size: &mut Size) {
+        if self.found == self.owners {
+            size.bytes += self.bytes as u64;
+            size.objects += 1;
+        }
+    }
 }
 
 impl Sharing {
     #[inline]
-    pub(super) fn counting_once() -> Self {
-        Self::default()
-    }
-
-    pub(super) fn counting_if_last() -> Self {
-        Self { missing: Some(HashMap::new()), ..Self::default() }
+    pub(super) fn new(counting: Counting, care: Care) -> Self {
+        Self {
+            has_entered: false,
+            marks: Marks::default(),
+            locks: Locks::new(care),
+            tallies: (counting == Counting::IfAllOwnersAreFound).then(HashMap::new),
+            #[cfg(feature = "bytes")]
+            viewed: Default::default(),
+        }
     }
 
     #[inline]
     pub(super) fn is_for_retained_size(&self) -> bool {
-        self.missing.is_some()
+        self.tallies.is_some()
+    }
+
+    /// Until a shared block is entered, no cycle is possible.
+    pub(super) fn may_be_in_cycle(&self) -> bool {
+        self.has_entered || self.locks.has_unmarked
     }
 
     /// Counts the blocks whose every owner was found. Only the end can tell,
     /// because a block's weak owners may lie within it.
     #[inline]
     pub(super) fn count_freed(&self, size: &mut Size) {
-        for freed in
-            self.missing.iter().flat_map(HashMap::values).filter(|block| block.owners == Owners::default())
-        {
-            size.bytes += freed.bytes as u64;
-            size.objects += 1;
-        }
+        self.tallies.iter().flat_map(HashMap::values).for_each(|tally| tally.count_if_freed(size));
     }
 
     /// True only if it was marked. It needs no look at the block, which is a cache miss.
@@ -75,32 +105,51 @@ impl Sharing {
     fn is_recently_marked(&self, address: Address) -> bool {
         let place = Place::of(address, ALIGNMENT);
         place.is_some_and(|place| {
-            self.marks.recent_chunk(place).is_some_and(|chunk| self.marks.is_marked(chunk, place))
+            self.marks.recent_chunk(place).is_some_and(|chunk| self.marks.get(chunk, place) != 0)
         })
     }
 
-    /// Returns whether it was unmarked.
-    fn mark(&mut self, address: Address) -> Result<bool, GapReason> {
-        let scratch = &mut Scratch::new(None);
-        let Some(place) = Place::of(address, ALIGNMENT) else {
-            return self.marks.mark_misaligned(address, scratch);
-        };
-        let chunk = match self.marks.chunk(place) {
-            Some(chunk) => chunk,
-            None => self.marks.add_chunk(place, true, scratch)?,
-        };
-        Ok(self.marks.mark(chunk, place))
+    #[inline]
+    fn see(
+        &mut self,
+        address: Address,
+        owners: Owners,
+        look: impl FnOnce() -> u64,
+    ) -> Result<Sighting, GapReason> {
+        if self.locks.is_watching && !self.marks.contains(address, ALIGNMENT) {
+            if let Some(sighting) = self.locks.see(address, owners.all(), look, false)? {
+                return Ok(sighting);
+            }
+        }
+        Ok(if self.marks.insert(address, ALIGNMENT)? { Sighting::First } else { Sighting::Again })
     }
 
-    fn missing(&mut self, block: &Block, owners: Owners) -> Option<&mut Owners> {
-        Some(
-            &mut self
-                .missing
-                .as_mut()?
-                .entry(block.address)
-                .or_insert(Missing { owners, bytes: block.bytes })
-                .owners,
-        )
+    /// Adds `handle` to those found. Returns whether the contents are now known to be retained.
+    fn tally(
+        &mut self,
+        block: &Block,
+        (handle, owners): (Owners, Owners),
+        look: impl FnOnce() -> u64,
+        size: &mut Size,
+    ) -> Result<bool, GapReason> {
+        let sighting = if self.locks.is_watching {
+            self.locks.see(block.address, owners.all(), look, true)?
+        } else {
+            None
+        };
+        let Some(tallies) = &mut self.tallies else { return Ok(false) };
+        if sighting == Some(Sighting::Only) && !tallies.contains_key(&block.address) {
+            Tally { found: handle, owners, bytes: block.bytes, is_entered: true }.count_if_freed(size);
+            return Ok(handle.strong > 0);
+        }
+        let tally = tallies.with_room()?.entry(block.address).or_default();
+        if tally.found != Owners::default() && self.locks.was_wholly_owned(block.address, sighting) {
+            std::mem::take(tally).count_if_freed(size);
+        }
+        tally.found = Owners::new(tally.found.strong + handle.strong, tally.found.weak + handle.weak);
+        (tally.owners, tally.bytes) = (owners, block.bytes);
+        let is_last = handle.strong > 0 && tally.found.strong == owners.strong;
+        Ok(is_last && !std::mem::replace(&mut tally.is_entered, true))
     }
 }
 
@@ -114,28 +163,45 @@ impl<'a> Visit<'a> {
         owners: impl FnOnce() -> Owners,
         contents: impl FnOnce(&mut Self) + 'a,
     ) {
+        self.shared_that_looks(block, owners, || 0, contents);
+    }
+
+    /// `look` gives a digest of the contents, which can tell a new block from an old one.
+    #[inline]
+    pub(super) fn shared_that_looks(
+        &mut self,
+        block: Block,
+        owners: impl FnOnce() -> Owners,
+        look: impl FnOnce() -> u64,
+        contents: impl FnOnce(&mut Self) + 'a,
+    ) {
         if self.has_stack_left() && self.sharing.is_recently_marked(block.address) {
             return;
         }
         let owners = owners();
-        if owners == Owners::new(1, 0) {
-            self.sharing.has_entered = true;
+        if owners == Owners::new(1, 0) && !self.sharing.locks.is_watching {
+            self.sharing.locks.has_unmarked = true;
             self.block(block, contents);
         } else {
-            self.shared_by_many(block, owners, contents);
+            self.shared_by_many(block, owners, look, contents);
         }
     }
 
     #[inline(never)]
-    fn shared_by_many(&mut self, block: Block, owners: Owners, contents: impl FnOnce(&mut Self) + 'a) {
+    fn shared_by_many(
+        &mut self,
+        block: Block,
+        owners: Owners,
+        look: impl FnOnce() -> u64,
+        contents: impl FnOnce(&mut Self) + 'a,
+    ) {
         self.sharing.has_entered = true;
-        if let Some(missing) = self.sharing.missing(&block, owners) {
-            missing.strong = missing.strong.wrapping_sub(1);
-            if missing.strong == 0 {
-                self.descend(None, contents);
-            }
-        } else if self.count_once(block) {
-            let position = self.sketch.as_mut().map(|sketch| sketch.add_shared(block));
+        let position = if !self.sharing.is_for_retained_size() {
+            self.count_once(block, owners, look)
+        } else {
+            self.tally(&block, (Owners::new(1, 0), owners), look).then_some(None)
+        };
+        if let Some(position) = position {
             self.descend(position, contents);
         }
     }
@@ -146,32 +212,62 @@ impl<'a> Visit<'a> {
         if owners.strong > 0 {
             self.skip_for(SkipReason::Weak, block.address, Some((block.owner, block.bytes)));
         }
-        if let Some(missing) = self.sharing.missing(&block, owners) {
-            missing.weak = missing.weak.wrapping_sub(1);
-        } else if owners.strong == 0 && self.count_once(block) {
-            self.sketch.iter_mut().for_each(|sketch| _ = sketch.add_shared(block));
+        if self.sharing.is_for_retained_size() {
+            self.tally(&block, (Owners::new(0, 1), owners), || 0);
+        } else if owners.strong == 0 {
+            self.count_once(block, owners, || 0);
+        } else {
+            self.sharing.locks.pass(block.address);
         }
     }
 
     /// A shared block that is static, and counts once as that.
     #[cold]
     pub(super) fn shared_static(&mut self, block: Block) {
-        if self.sharing.mark(block.address) == Ok(true) {
+        let outcome = self.sharing.marks.insert(block.address, ALIGNMENT);
+        if self.or_gap(outcome) == Some(true) {
             self.size.static_objects += 1;
             self.size.static_bytes += block.bytes as u64;
             self.skip_for(SkipReason::Static, block.address, Some((block.owner, block.bytes)));
         }
     }
 
-    /// Returns whether this was the first handle to the block.
+    /// Returns whether the guard must be kept.
     #[inline]
-    fn count_once(&mut self, block: Block) -> bool {
-        let outcome = self.sharing.mark(block.address);
-        match outcome {
-            Ok(true) => self.count(&block),
-            Ok(false) => self.sketch.iter_mut().for_each(|sketch| sketch.point_at_shared(block.address)),
-            Err(reason) => self.gap(reason, &block),
+    pub(super) fn leave_lock(&mut self, before: Progress, is_kept_anyway: bool) -> bool {
+        let outcome = self.sharing.locks.leave(before, is_kept_anyway);
+        self.or_gap(outcome) == Some(true)
+    }
+
+    /// For the first handle to a block, gives where its contents lie in the graph, if there is one.
+    #[inline]
+    fn count_once(
+        &mut self,
+        block: Block,
+        owners: Owners,
+        look: impl FnOnce() -> u64,
+    ) -> Option<Option<Position>> {
+        let outcome = self.sharing.see(block.address, owners, look);
+        let sighting = self.or_gap(outcome)?;
+        if sighting == Sighting::Again {
+            self.graph.iter_mut().for_each(|graph| graph.point_at_shared(block.address));
+            return None;
         }
-        outcome == Ok(true)
+        self.count(&block);
+        let is_only = sighting == Sighting::Only;
+        Some(
+            self.graph.as_mut().map(|graph| if is_only { graph.add(block) } else { graph.add_shared(block) }),
+        )
+    }
+
+    fn tally(&mut self, block: &Block, handles: (Owners, Owners), look: impl FnOnce() -> u64) -> bool {
+        let outcome = self.sharing.tally(block, handles, look, &mut self.size);
+        self.or_gap(outcome) == Some(true)
+    }
+
+    #[inline]
+    fn or_gap<T>(&mut self, outcome: Result<T, GapReason>) -> Option<T> {
+        self.stop_if_in_doubt();
+        outcome.inspect_err(|_| self.run_out_of_memory()).ok()
     }
 }

@@ -1,16 +1,27 @@
-/// A name from `type_name` without its modules: `Vec<Arc<str>>`.
-pub(crate) fn shortened(name: &str) -> String {
-    let mut short = String::with_capacity(name.len());
-    let mut pieces = name.split("::").peekable();
-    while let Some(piece) = pieces.next() {
-        // What follows `<T as Trait>` or a closure is no module's member.
-        match (pieces.peek(), piece.ends_with(['>', '}'])) {
-            (None, _) => short.push_str(piece),
-            (_, true) => short.extend([piece, "::"]),
-            (_, false) => short.push_str(piece.trim_end_matches(|c: char| c.is_alphanumeric() || c == '_')),
+use std::fmt;
+
+/// Shows a name from `type_name` without its modules: `Vec<Arc<str>>`.
+pub(super) struct Shortened<'n>(pub(super) &'n str);
+
+impl fmt::Display for Shortened<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut pieces = self.0.split("::").peekable();
+        while let Some(piece) = pieces.next() {
+            // What follows `<T as Trait>` or a closure is no module's member.
+            match (pieces.peek(), piece.ends_with(['>', '}'])) {
+                (None, _) => f.write_str(piece)?,
+                (_, true) => write!(f, "{piece}::")?,
+                (_, false) => {
+                    f.write_str(piece.trim_end_matches(|c: char| c.is_alphanumeric() || c == '_'))?
+                }
+            }
         }
+        Ok(())
     }
-    short
+}
+
+pub(crate) fn shortened(name: &str) -> String {
+    Shortened(name).to_string()
 }
 
 #[cfg(test)]

@@ -1,12 +1,13 @@
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Deref;
-use std::rc::Rc;
 
-use super::deferred::Deferred;
-use super::sharing::Sharing;
-use super::sketch::{ELEMENT, Position, Sketch};
-use super::{Block, Walk, shortened};
+use super::deferred::{Deferred, OnHeap};
+use super::locked::Care;
+use super::sharing::{Counting, Sharing};
+use super::value_graph::{ELEMENT, Position, ValueGraph};
+use super::{Block, Shortened, Walk};
+use crate::graph::fallible::{OutOfMemory, TryVec, copied, shown};
 use crate::memory::{Address, prefetch};
 use crate::model::{Gap, GapReason, Kind, Referrer, Size, SkipReason};
 
@@ -47,7 +48,7 @@ pub struct Visit<'a> {
     stack_base: usize,
     /// 0 while capturing, so that one test sends a block down the slow path.
     stack_allowance: usize,
-    pub(super) sketch: Option<Box<Sketch>>,
+    pub(super) graph: Option<Box<ValueGraph>>,
     pub(super) sharing: Sharing,
     pub(super) deferred: Deferred<'a>,
     /// Invariant, or a part that lives less than `'a` could be put off.
@@ -85,7 +86,7 @@ impl<'a> Visit<'a> {
     /// A named part that `walk` describes.
     #[inline]
     pub fn field_with(&mut self, name: &'static str, walk: impl FnOnce(&mut Self)) {
-        if self.sketch.is_some() { self.named(name, None, walk) } else { walk(self) }
+        if self.graph.is_some() { self.named(name, None, walk) } else { walk(self) }
     }
 
     /// A part that needs no name, like that of an `Option` or a wrapper.
@@ -107,7 +108,7 @@ impl<'a> Visit<'a> {
         if T::owns_nothing() {
             return;
         }
-        if self.sketch.is_some() {
+        if self.graph.is_some() {
             return self.each(elements, Self::inner);
         }
         let sums = elements.into_iter().fold(Block::NONE, |sums, element| {
@@ -123,7 +124,7 @@ impl<'a> Visit<'a> {
         if K::owns_nothing() && V::owns_nothing() {
             return;
         }
-        if self.sketch.is_some() {
+        if self.graph.is_some() {
             return self.each(entries, |visit, (key, value)| {
                 visit.sized_field("key", key);
                 visit.sized_field("value", value);
@@ -162,8 +163,8 @@ impl<'a> Visit<'a> {
     #[inline]
     pub fn leaf(&mut self, block: Block) {
         self.count(&block);
-        if let Some(sketch) = &mut self.sketch {
-            sketch.add(block);
+        if let Some(graph) = &mut self.graph {
+            graph.add(block);
         }
     }
 
@@ -171,8 +172,8 @@ impl<'a> Visit<'a> {
     /// each. Call it just before [`block`](Self::block). Only the feature `track` looks at the parts.
     #[inline]
     pub fn locate<'p, T: 'p>(&mut self, block: &Block, parts: impl IntoIterator<Item = &'p T>) {
-        if let Some(sketch) = &mut self.sketch {
-            sketch.add_inner_addresses(block, parts.into_iter().map(address_of), true);
+        if let Some(graph) = &mut self.graph {
+            graph.add_inner_addresses(block, parts.into_iter().map(address_of), true);
         }
     }
 
@@ -186,17 +187,18 @@ impl<'a> Visit<'a> {
         label: impl FnOnce() -> String,
         contents: impl FnOnce(&mut Self),
     ) {
-        let Some(sketch) = &mut self.sketch else { return contents(self) };
-        let position = sketch.add_labelled(Block::new::<T>(address_of(value), size_of_val(value)), &label());
+        let Some(graph) = &mut self.graph else { return contents(self) };
+        let position = graph.add_labelled(Block::new::<T>(address_of(value), size_of_val(value)), &label());
         self.at(Some(position), contents);
     }
 
     /// What a lock protects, given the outcome of trying it. `None` is a gap,
-    /// named after `Lock`. The guard is kept until all behind it has been walked.
+    /// named after `Lock`. The guard is kept until all behind it has been walked, and to the
+    /// end of the walk if a block behind it is shared with another lock.
     pub fn guarded<Lock: ?Sized, G: Deref<Target: Walk> + 'a>(&mut self, lock: &Lock, guard: Option<G>) {
-        match guard {
-            // An unknown guard may hold its target inline, so it must not move.
-            Some(guard) => self.while_holding(Rc::new(guard), |visit, guard: &'a G| visit.inner(&**guard)),
+        match guard.map(OnHeap::new) {
+            Some(Some(guard)) => self.while_holding(guard, |visit, guard: &'a G| visit.inner(&**guard)),
+            Some(None) => self.run_out_of_memory(),
             None => self.gap(GapReason::Locked, lock),
         }
     }
@@ -224,25 +226,41 @@ impl<'a> Visit<'a> {
 }
 
 impl<'a> Visit<'a> {
+    /// Walks `value` until a walk is sure of its marks, which is nearly always the first.
     #[inline(never)]
     pub(super) fn run<T: Walk + ?Sized>(
         value: &'a T,
-        sharing: Sharing,
-        sketch: Option<Box<Sketch>>,
-    ) -> (Size, Option<Box<Sketch>>) {
-        let mut visit = Self {
-            size: Size::default(),
-            root: Root::default(),
-            stack_base: stack_position().wrapping_add(FIRST_FRAME),
-            stack_allowance: if sketch.is_some() { 0 } else { STACK_ALLOWANCE },
-            sketch,
-            sharing,
-            deferred: Deferred::default(),
-            lifetime: PhantomData,
-        };
-        visit.with_all_deferred(|visit| value.walk_as_root(visit));
-        visit.sharing.count_freed(&mut visit.size);
-        (visit.size, visit.sketch)
+        counting: Counting,
+        new_graph: impl Fn() -> Option<Box<ValueGraph>>,
+    ) -> (Size, Option<Box<ValueGraph>>) {
+        let mut care = Care::Least;
+        loop {
+            let graph = new_graph();
+            let mut visit = Self {
+                size: Size::default(),
+                root: Root::default(),
+                stack_base: stack_position().wrapping_add(FIRST_FRAME),
+                stack_allowance: if graph.is_some() { 0 } else { STACK_ALLOWANCE },
+                graph,
+                sharing: Sharing::new(counting, care),
+                deferred: Deferred::default(),
+                lifetime: PhantomData,
+            };
+            visit.with_all_deferred(|visit| value.walk_as_root(visit));
+            let Some(more_care) = visit.sharing.locks.needed_care else {
+                visit.sharing.count_freed(&mut visit.size);
+                return (visit.size, visit.graph);
+            };
+            care = more_care;
+        }
+    }
+
+    /// Enters no more blocks, if the walk is to begin again.
+    #[inline]
+    pub(super) fn stop_if_in_doubt(&mut self) {
+        if self.sharing.locks.needed_care.is_some() {
+            self.stack_allowance = 0;
+        }
     }
 
     #[inline]
@@ -270,8 +288,8 @@ impl<'a> Visit<'a> {
         let (type_name, bytes) = (value.walked_type_name(), size_of_val(value));
         self.root = Root { start: std::ptr::from_ref(value).addr(), span: 1, type_name, bytes };
         self.size.inline_bytes = bytes as u64;
-        if let Some(sketch) = &mut self.sketch {
-            sketch.add_root(type_name, address_of(value), bytes);
+        if let Some(graph) = &mut self.graph {
+            graph.add_root(type_name, address_of(value), bytes);
         }
     }
 
@@ -288,14 +306,14 @@ impl<'a> Visit<'a> {
     /// The root's first field has its address too, but not its type.
     #[cold]
     fn is_root<T: Walk + ?Sized>(&self, value: &T) -> bool {
-        self.sharing.has_entered
+        self.sharing.may_be_in_cycle()
             && size_of_val(value) == self.root.bytes
             && value.walked_type_name() == self.root.type_name
     }
 
     #[inline]
     pub(super) fn each<I: IntoIterator>(&mut self, items: I, walk: impl Fn(&mut Self, I::Item)) {
-        if self.sketch.is_some() {
+        if self.graph.is_some() {
             (0..)
                 .zip(items)
                 .for_each(|(index, item)| self.named(ELEMENT, Some(index), |visit| walk(visit, item)));
@@ -306,7 +324,7 @@ impl<'a> Visit<'a> {
 
     #[cold]
     fn named(&mut self, name: &'static str, index: Option<u64>, walk: impl FnOnce(&mut Self)) {
-        let position = self.sketch.as_mut().map(|sketch| sketch.part(name, index));
+        let position = self.graph.as_mut().map(|graph| graph.part(name, index));
         self.at(position, walk);
     }
 
@@ -317,7 +335,7 @@ impl<'a> Visit<'a> {
     }
 
     fn move_to(&mut self, position: Option<Position>) -> Option<Position> {
-        Some(std::mem::replace(&mut self.sketch.as_mut()?.position, position?))
+        Some(std::mem::replace(&mut self.graph.as_mut()?.position, position?))
     }
 
     #[inline(always)]
@@ -337,12 +355,12 @@ impl<'a> Visit<'a> {
     #[inline(always)]
     fn block_slowly(&mut self, block: Block, contents: impl FnOnce(&mut Self) + 'a) {
         let Block { owner, address, bytes, spare_bytes, kind, .. } = block;
-        self.sketch_and_descend(owner, address, (bytes, spare_bytes), kind, contents);
+        self.record_and_descend(owner, address, (bytes, spare_bytes), kind, contents);
     }
 
     #[cold]
     #[inline(never)]
-    fn sketch_and_descend(
+    fn record_and_descend(
         &mut self,
         owner: &'static str,
         address: Address,
@@ -351,16 +369,19 @@ impl<'a> Visit<'a> {
         contents: impl FnOnce(&mut Self) + 'a,
     ) {
         let block = Block { owner, address, bytes, spare_bytes, kind, ..Block::NONE };
-        let position = self.sketch.as_mut().map(|sketch| sketch.add(block));
+        let position = self.graph.as_mut().map(|graph| graph.add(block));
         self.descend(position, contents);
     }
 
     /// Walks a block's contents now if the stack allows, and otherwise later.
     pub(super) fn descend(&mut self, position: Option<Position>, contents: impl FnOnce(&mut Self) + 'a) {
+        if self.sharing.locks.needed_care.is_some() {
+            return;
+        }
         if self.stack_base.wrapping_sub(stack_position()) < STACK_ALLOWANCE {
             self.at(position, contents);
         } else {
-            self.deferred.push(move |visit| visit.at(position, contents));
+            self.put_off(move |visit| visit.at(position, contents));
         }
     }
 
@@ -372,23 +393,36 @@ impl<'a> Visit<'a> {
         target: Option<(&'static str, usize)>,
     ) {
         self.size.skip_counts[reason as usize] += 1;
-        if let Some(sketch) = &self.sketch {
-            sketch.list_skip(&mut self.size.skips, reason, address, target);
+        if let Some(graph) = &self.graph {
+            if graph.list_skip(&mut self.size.skips, reason, address, target).is_err() {
+                self.run_out_of_memory();
+            }
         }
     }
 
     #[cold]
     pub(super) fn gap<Owner: ?Sized>(&mut self, reason: GapReason, owner: &Owner) {
-        if self.size.count_gap(reason) {
-            let address = address_of(owner);
+        if self.size.count_gap(reason)
+            && self.list_gap(reason, address_of(owner), std::any::type_name::<Owner>()).is_err()
+        {
+            self.run_out_of_memory();
+        }
+    }
+
+    fn list_gap(&mut self, reason: GapReason, address: Address, owner: &str) -> Result<(), OutOfMemory> {
+        let referrer = match &self.graph {
+            Some(graph) => graph.referrer()?,
             // Only a capture knows the field. The owner's type is the next best thing.
-            let own = || Referrer {
-                address,
-                type_name: shortened(std::any::type_name::<Owner>()),
-                field: "*".into(),
-            };
-            let referrer = Some(self.sketch.as_ref().map_or_else(own, |sketch| sketch.referrer()));
-            self.size.gaps.push(Gap { fault: reason.into(), address, referrer });
+            None => Referrer { address, type_name: shown(Shortened(owner))?, field: copied("*")? },
+        };
+        self.size.gaps.try_push(Gap { fault: reason.into(), address, referrer: Some(referrer) })
+    }
+
+    /// One gap stands for all that is left out for this reason.
+    #[cold]
+    pub(super) fn run_out_of_memory(&mut self) {
+        if self.size.gap_count(GapReason::OutOfMemory) == 0 {
+            self.size.end_with(GapReason::OutOfMemory);
         }
     }
 }

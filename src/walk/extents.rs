@@ -1,13 +1,13 @@
-//! Checks the lengths that large closures claim.
+//! Checks the lengths that large objects claim.
 
 use super::scratch::Scratch;
 use crate::memory::{Address, Memory, RangeSet};
 use crate::model::{Fault, GapReason, Header};
 
-/// Closures below this size are believed.
+/// Objects below this size are believed.
 pub(super) const LARGE: u64 = 2048;
 
-/// Checks that a closure ends where it can, at the cost of reading its last
+/// Checks that an object ends where it can, at the cost of reading its last
 /// byte. Of a static not even that is read.
 pub(super) fn check_length(
     header: &Header,
@@ -33,7 +33,7 @@ pub(super) fn check_length(
     if is_possible { Ok(()) } else { Err(Fault::bad_length(header.bytes)) }
 }
 
-/// The memory of the large closures met so far. In a corrupt heap every word
+/// The memory of the large objects met so far. In a corrupt heap every word
 /// could begin an array that spans all the others, and scanning them all would
 /// take quadratic time.
 #[derive(Debug, Default)]
@@ -47,13 +47,13 @@ impl Extents {
         bytes: u64,
         scratch: &mut Scratch,
     ) -> Result<bool, GapReason> {
-        const BYTES_IN_A_HALF_FULL_NODE: usize = 40;
+        const BYTES_IN_A_HALF_FULL_PAGE: usize = 40;
         let range = start..start.plus(bytes);
         if self.0.overlaps(&range) {
             return Ok(false);
         }
-        scratch.charge(BYTES_IN_A_HALF_FULL_NODE)?;
-        self.0.insert(range);
+        scratch.charge(BYTES_IN_A_HALF_FULL_PAGE)?;
+        self.0.insert(range).map_err(|_| GapReason::OutOfMemory)?;
         Ok(true)
     }
 }

@@ -1,9 +1,10 @@
-//! How the closures of a type get their labels.
+//! How the objects of a type get their labels.
 
 use std::fmt;
 use std::sync::Arc;
 
 use super::Walker;
+use crate::graph::fallible::{OutOfMemory, append};
 use crate::memory::{Address, Memory};
 use crate::model::Runtime;
 
@@ -11,12 +12,12 @@ type Callback = dyn Fn(&Memory, Address) -> String + Send + Sync;
 
 /// One part of a label.
 #[derive(Clone)]
-pub(super) enum Part {
+pub(super) enum LabelPart {
     Field { name: String, number: u32 },
     Callback(Arc<Callback>),
 }
 
-impl fmt::Debug for Part {
+impl fmt::Debug for LabelPart {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Field { name, number } => write!(f, "{name}={number}"),
@@ -25,40 +26,53 @@ impl fmt::Debug for Part {
     }
 }
 
-pub(super) fn label(parts: &[Part], runtime: &impl Runtime, memory: &Memory, closure: Address) -> String {
-    let text = |part: &Part| match part {
-        Part::Field { name, number } => {
-            format!("{name}={}", runtime.field_text(memory, closure, *number).as_deref().unwrap_or("?"))
+pub(super) fn label(
+    parts: &[LabelPart],
+    runtime: &impl Runtime,
+    memory: &Memory,
+    object: Address,
+) -> Result<String, OutOfMemory> {
+    let mut label = String::new();
+    for part in parts {
+        let comma = if label.is_empty() { "" } else { ", " };
+        match part {
+            LabelPart::Field { name, number } => {
+                let value = runtime.field_text(memory, object, *number);
+                append(&mut label, format_args!("{comma}{name}={}", value.as_deref().unwrap_or("?")))?;
+            }
+            LabelPart::Callback(callback) => match callback(memory, object) {
+                text if text.is_empty() => {}
+                text => append(&mut label, format_args!("{comma}{text}"))?,
+            },
         }
-        Part::Callback(callback) => callback(memory, closure),
-    };
-    Vec::from_iter(parts.iter().map(text).filter(|text| !text.is_empty())).join(", ")
+    }
+    Ok(label)
 }
 
 /// [Labels](crate::Node::label), which only a capture makes. Types go by their names, as
 /// in skip rules. What several calls add to one type is joined by commas.
 impl<R> Walker<R> {
-    /// Labels each closure of a type with what `label` says of it, unless that is empty.
+    /// Labels each object of a type with what `label` says of it, unless that is empty.
     /// It is called while the heap is held still, and should read through the [`Memory`].
     pub fn label_with(
         &mut self,
         type_name: impl Into<String>,
         label: impl Fn(&Memory, Address) -> String + Send + Sync + 'static,
     ) -> &mut Self {
-        self.add_to_label(type_name.into(), Part::Callback(Arc::new(label)))
+        self.add_to_label(type_name.into(), LabelPart::Callback(Arc::new(label)))
     }
 
-    /// Labels each closure of a type with `name=` and the [text](Runtime::field_text) of a field.
+    /// Labels each object of a type with `name=` and the [text](Runtime::field_text) of a field.
     pub fn label_field(
         &mut self,
         type_name: impl Into<String>,
         name: impl Into<String>,
         number: u32,
     ) -> &mut Self {
-        self.add_to_label(type_name.into(), Part::Field { name: name.into(), number })
+        self.add_to_label(type_name.into(), LabelPart::Field { name: name.into(), number })
     }
 
-    fn add_to_label(&mut self, type_name: String, part: Part) -> &mut Self {
+    fn add_to_label(&mut self, type_name: String, part: LabelPart) -> &mut Self {
         let labels = &mut self.options.rules.labels;
         match labels.iter_mut().find(|(known, _)| *known == type_name) {
             Some((_, parts)) => parts.push(part),

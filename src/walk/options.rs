@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use super::rules::Rules;
 
-/// What a walk does at a static closure.
+/// What a walk does at a static object.
 ///
 /// Whatever the policy, a static root is entered, and so is every static that
 /// it reaches through statics alone: optimisers make constants static. A
@@ -15,7 +15,7 @@ pub enum Statics {
     Stop,
     /// Follow its pointers too, which may lead back into the heap.
     Enter,
-    /// As `Enter`, and also follow what the code of any closure refers to.
+    /// As `Enter`, and also follow what the code of any object refers to.
     EnterAndFollowCode,
 }
 

@@ -1,11 +1,11 @@
-//! The work list: a short queue, whose closures are being prefetched, in front
+//! The work list: a short queue, whose objects are being prefetched, in front
 //! of a stack.
 
 use super::scratch::Scratch;
 use crate::memory::{Address, prefetch};
-use crate::model::{Field, GapReason, Hint, Runtime};
+use crate::model::{Field, GapReason, Runtime, TypeHint};
 
-/// How many closures are decoded between a prefetch and its use.
+/// How many objects are decoded between a prefetch and its use.
 const AHEAD: usize = 16;
 /// More than that, so that the last one taken is not yet overwritten.
 const RING: usize = 2 * AHEAD;
@@ -24,12 +24,12 @@ pub(super) struct Reference {
 #[repr(align(8))]
 pub(super) struct Link {
     pub(super) field: Field,
-    pub(super) target_hint: Hint,
-    pub(super) source_hint: Hint,
+    pub(super) target_hint: TypeHint,
+    pub(super) source_hint: TypeHint,
 }
 
 impl Reference {
-    pub(super) fn root(target: Address, target_hint: Hint) -> Self {
+    pub(super) fn root(target: Address, target_hint: TypeHint) -> Self {
         Self { target, link: Link { target_hint, ..Link::default() }, ..Self::default() }
     }
 
@@ -98,7 +98,7 @@ impl Pending {
         (self.targets[slot], self.sources[slot], self.links[slot]) =
             (reference.target, reference.source, reference.link);
         self.added = self.added.wrapping_add(1);
-        for &offset in R::PREFETCHED {
+        for &offset in R::PREFETCH_OFFSETS {
             prefetch(Address::new(reference.target.get().wrapping_add_signed(offset)));
         }
     }

@@ -1,4 +1,4 @@
-//! What a traversal keeps of the closures that it counts: nothing, or a log.
+//! What a traversal keeps of the objects that it counts: nothing, or a log.
 
 use hashbrown::HashMap;
 
@@ -8,7 +8,7 @@ use crate::graph::{EdgeTag, NONE, Names};
 use crate::memory::Address;
 use crate::model::{GapReason, Header};
 
-/// Hears of each closure, and then of all its edges.
+/// Hears of each object, and then of all its edges.
 pub(super) trait Recorder {
     /// Whether a long array may be put off, so that its edges come later.
     const ALLOWS_DELAY: bool;
@@ -68,7 +68,7 @@ pub(super) struct Log {
     pub(super) tags: Vec<EdgeTag>,
     pub(super) headers: Vec<Header>,
     pub(super) names: Names,
-    /// Interior addresses, and the closures that they stand for.
+    /// Interior addresses, and the objects that they stand for.
     pub(super) aliases: Vec<(Address, Address)>,
     /// Nodes, counted from 1, and the ids of their texts.
     pub(super) texts: Vec<(u32, u32)>,

@@ -1,12 +1,14 @@
 //! The retained size of a value, with no graph: mark from the other roots with
 //! the value blocked, then count what is left.
 
-use super::listing::{Listing, Part, Target};
+use super::pending::Reference;
+use super::pointer_list::{Part, PointerList, Target};
 use super::recorder::TotalsOnly;
 use super::traversal::Traversal;
 use super::{Root, Walker};
+use crate::graph::fallible::TryVec;
 use crate::memory::Memory;
-use crate::model::{Kind, Runtime, Size};
+use crate::model::{GapReason, Kind, Runtime, Size};
 
 /// Runtimes shorten chains of indirections, so a longer one is corrupt.
 const LONGEST_CHAIN: usize = 1024;
@@ -39,27 +41,38 @@ impl<R: Runtime> Walker<R> {
             {
                 break;
             }
-            blocked.push(target.address);
-            next = self.stands_for(&mut cache, &memory, target);
+            if blocked.try_push(target.address).is_err() {
+                traversal.stop(GapReason::OutOfMemory, Reference::root(target.address, target.hint));
+            }
+            next = self.stands_for(&mut cache, &memory, target).unwrap_or_else(|reason| {
+                traversal.stop(reason, Reference::root(target.address, target.hint));
+                None
+            });
         }
         traversal.exclude(&mut cache, other_roots.into_iter().map(Into::into));
-        blocked.into_iter().for_each(|address| traversal.marks.unmark(address, self.runtime.alignment()));
+        blocked.into_iter().for_each(|address| traversal.marks.remove(address, self.runtime.alignment()));
 
         traversal.count(&mut cache, [value].into_iter());
-        traversal.ledger.close(&self.runtime, &mut cache, &memory)
+        traversal.so_far.close(&self.runtime, &mut cache, &memory)
     }
 
-    /// The target of an indirection, or the closure around an interior address.
-    fn stands_for(&self, cache: &mut R::Cache, memory: &Memory, target: Target) -> Option<Target> {
-        let header = self.header_of(cache, memory, target).ok()?;
+    /// The target of an indirection, or the object around an interior address.
+    fn stands_for(
+        &self,
+        cache: &mut R::Cache,
+        memory: &Memory,
+        target: Target,
+    ) -> Result<Option<Target>, GapReason> {
+        let Ok(header) = self.header_of(cache, memory, target) else { return Ok(None) };
         if header.kind != Kind::Indirection {
-            return header.base().map(|(address, hint)| Target::new(address, hint));
+            return Ok(header.base().map(|(address, hint)| Target::new(address, hint)));
         }
-        let mut listing = Listing::new(self.statics.table(), 1);
-        self.runtime.pointers(cache, memory, target.address, &mut listing).ok()?;
-        match listing.parts[..] {
-            [Part::One(_, target, None)] if !listing.is_cut => Some(target),
-            _ => None,
+        let mut pointers = PointerList::new(self.statics.table(), 1);
+        let is_read = self.runtime.pointers(cache, memory, target.address, &mut pointers).is_ok();
+        match pointers.parts[..] {
+            _ if pointers.is_out_of_memory => Err(GapReason::OutOfMemory),
+            [Part::One(_, target, None)] if is_read && !pointers.is_cut => Ok(Some(target)),
+            _ => Ok(None),
         }
     }
 }

@@ -1,7 +1,7 @@
 use crate::memory::Address;
-use crate::model::{Hint, Runtime};
+use crate::model::{Runtime, TypeHint};
 
-/// A closure that a walk starts from. An [`Address`] converts into one.
+/// An object that a walk starts from. An [`Address`] converts into one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Root<'a> {
     pub(super) name: &'a str,
@@ -16,14 +16,14 @@ impl<'a> Root<'a> {
     }
 
     /// Says which type of a [`Table`](crate::table::Table) it has, where no tag
-    /// tells. Other runtimes ignore it.
+    /// tells. Another runtime ignores it, unless it has [hints](Runtime::hint_for).
     #[must_use]
     pub fn of_type(self, type_name: &'a str) -> Self {
         Self { type_name: Some(type_name), ..self }
     }
 
-    pub(super) fn hint(&self, runtime: &impl Runtime) -> Hint {
-        self.type_name.map_or(Hint::NONE, |name| runtime.hint_for(name))
+    pub(super) fn hint<R: Runtime>(&self, runtime: &R) -> TypeHint {
+        self.type_name.filter(|_| R::HAS_HINTS).map_or(TypeHint::NONE, |name| runtime.hint_for(name))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 
-use super::labels::Part;
+use super::labels::LabelPart;
 use super::scratch::Scratch;
 use crate::memory::{Memory, RangeSet};
 use crate::model::{GapReason, Runtime};
@@ -14,7 +14,7 @@ pub(super) struct Rules {
     /// A type, and one of its fields.
     pub(super) fields: Vec<(String, String)>,
     /// A type, and what its labels are made of.
-    pub(super) labels: Vec<(String, Vec<Part>)>,
+    pub(super) labels: Vec<(String, Vec<LabelPart>)>,
 }
 
 impl Rules {
@@ -31,7 +31,7 @@ fn names_type(rule: &str, name: &str) -> bool {
 /// What the rules say of one type.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Verdict {
-    pub(super) skips_closure: bool,
+    pub(super) skips_object: bool,
     pub(super) skips_a_field: bool,
     /// An index into the rules' labels.
     pub(super) label: Option<u32>,
@@ -63,7 +63,7 @@ impl<R: Runtime> Judge<'_, R> {
         }
         let name = self.runtime.type_name(self.memory, key);
         let verdict = Verdict {
-            skips_closure: self.rules.types.iter().any(|rule| names_type(rule, &name)),
+            skips_object: self.rules.types.iter().any(|rule| names_type(rule, &name)),
             skips_a_field: self.rules.fields.iter().any(|(rule, _)| names_type(rule, &name)),
             label: self
                 .rules

@@ -8,7 +8,7 @@ use super::scratch::reserve;
 use crate::graph::fallible::{OutOfMemory, TryMap, all_collected};
 use crate::graph::{Graph, GraphBuilder, NONE, Properties, Shape, Type};
 use crate::memory::{Address, Memory, NamedRange};
-use crate::model::{ClosureFlags, GapReason, Kind, Runtime, Size};
+use crate::model::{GapReason, Kind, ObjectFlags, Runtime, Size};
 
 /// A finished traversal that is not yet a [`Graph`].
 #[derive(Debug)]
@@ -28,13 +28,17 @@ impl Recording {
     }
 
     pub(super) fn into_graph(self, runtime: &impl Runtime, memory: &Memory) -> Graph {
-        let Self { size, log, marks, ranges, alignment } = self;
+        let Self { mut size, log, marks, ranges, alignment } = self;
         let index = NodeIndex::new(&log, marks, ranges, alignment);
-        GraphBuilder::finish_walk(index.and_then(|index| build(log, index, runtime, memory)), size)
+        let builder = index.and_then(|index| build(log, index, runtime, memory));
+        if memory.has_lost_text() {
+            size.end_with(GapReason::OutOfMemory);
+        }
+        GraphBuilder::finish_walk(builder, size)
     }
 }
 
-/// Finds the node of an address. Closures come first, from 1 on, then ranges.
+/// Finds the node of an address. Objects come first, from 1 on, then ranges.
 struct NodeIndex {
     ranks: Ranks,
     nodes_by_rank: Vec<u32>,
@@ -53,7 +57,7 @@ impl NodeIndex {
         reserve(&mut nodes_by_rank, ranks.count)?;
         nodes_by_rank.resize(ranks.count, NONE);
         for (node, &address) in (1..).zip(&log.addresses) {
-            nodes_by_rank[ranks.rank(address, alignment).expect("a closure is marked before it is logged")] =
+            nodes_by_rank[ranks.rank(address, alignment).expect("an object is marked before it is logged")] =
                 node;
         }
         let first_range_node = log.addresses.len() as u32 + 1;
@@ -110,7 +114,7 @@ fn build(
     for range in &index.ranges {
         let shape = Shape::new(builder.add_named_type(&range.name)?, Kind::Bytes, range.length);
         let shape =
-            builder.add_shape(Shape { flags: ClosureFlags::STATIC | ClosureFlags::REGISTERED, ..shape })?;
+            builder.add_shape(Shape { flags: ObjectFlags::STATIC | ObjectFlags::REGISTERED, ..shape })?;
         builder.add_node(range.start, shape)?;
     }
     texts.into_iter().try_for_each(|(node, name)| builder.set_text(node, name))?;
@@ -132,7 +136,7 @@ fn resolve_edges(
     reserve(&mut targets, addresses.len())?;
     let mut field_names = FieldNames::new(log.headers.len())?;
     let mut start = 0;
-    // Before the first closure come the roots, which have their names.
+    // Before the first object come the roots, which have their names.
     let mut source = None;
     for next_node in 0..=log.addresses.len() {
         let end = log.first_edges.get(next_node).map_or(addresses.len(), |&end| end as usize);

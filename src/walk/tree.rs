@@ -1,20 +1,29 @@
-//! A bounded copy of the closures near one, for people to read.
+//! A bounded copy of the objects near one, for people to read.
 
 use std::fmt;
 
 use hashbrown::HashMap;
 
-use super::closure::{Closure, Cursor, gap_at};
-use super::listing::Target;
+use super::pointer_list::Target;
+use super::view::{Closure, Cursor, gap_at};
 use super::{Pointer, Root, Walker};
+use crate::graph::fallible::{OutOfMemory, TryMap, TryVec, collected, copied};
 use crate::memory::{Address, Memory};
-use crate::model::{Counted, Gap, Kind, Runtime, SkipReason};
+use crate::model::{Counted, Gap, GapReason, Kind, Runtime, SkipReason};
 
 const EXCERPT_BYTES: usize = 64;
 
-/// The closures near one, in depth-first order. It never reads the heap again.
+/// The objects near one, in depth-first order. It never reads the heap again.
 #[derive(Clone, Debug)]
 pub struct Tree(Vec<Branch>);
+
+/// All of a tree for which there was no memory.
+static OUT_OF_MEMORY: [Branch; 1] = [Branch {
+    depth: 0,
+    label: String::new(),
+    shown: Shown::Gap(Gap::anywhere(GapReason::OutOfMemory)),
+    is_shown_again: false,
+}];
 
 /// One line of a [`Tree`]: a pointer, and what it leads to.
 #[derive(Clone, Debug)]
@@ -22,13 +31,14 @@ pub struct Branch {
     depth: usize,
     label: String,
     shown: Shown,
+    is_shown_again: bool,
 }
 
 /// What a [`Branch`] leads to.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Shown {
-    /// A closure. The deeper branches that follow are its pointers.
+    /// An object. The deeper branches that follow are its pointers.
     #[non_exhaustive]
     Closure {
         /// The name of its type or constructor.
@@ -44,13 +54,13 @@ pub enum Shown {
         /// The first 64 bytes of its payload.
         excerpt: Vec<u8>,
     },
-    /// The closure of the branch with this index.
+    /// The object of the branch with this index.
     Again(usize),
     /// Something that is not followed.
     Skipped(SkipReason),
     /// Something that could not be read.
     Gap(Gap),
-    /// A closure below the deepest level, or all that was left when the tree was full.
+    /// An object below the deepest level, or all that was left when the tree was full.
     Cut,
 }
 
@@ -75,17 +85,17 @@ impl Branch {
 impl Tree {
     /// Its branches, the top first.
     pub fn branches(&self) -> &[Branch] {
-        &self.0
+        if self.0.is_empty() { &OUT_OF_MEMORY } else { &self.0 }
     }
 }
 
 impl<R: Runtime> Walker<R> {
-    /// Copies a closure and those up to `max_depth` pointers
+    /// Copies an object and those up to `max_depth` pointers
     /// below it, stopping after `max_branches`. Statics are entered, and skip
-    /// rules do not apply.
+    /// rules do not apply. If memory runs out, the tree is one gap.
     pub fn tree<'r>(&self, root: impl Into<Root<'r>>, max_depth: usize, max_branches: usize) -> Tree {
         let memory = self.source.open();
-        let mut grower = Grower {
+        let grower = Grower {
             walker: self,
             memory: &memory,
             cache: R::Cache::default(),
@@ -95,21 +105,8 @@ impl<R: Runtime> Walker<R> {
             max_depth,
             max_branches,
         };
-        grower.add(Pointer { label: String::new(), target: self.target_of(root.into()), skip_reason: None });
-        while let Some((closure, cursor)) = grower.open.last_mut() {
-            let is_full = grower.branches.len() >= max_branches;
-            match if is_full { None } else { closure.next_pointer(&memory, cursor, max_branches as u64) } {
-                Some(Ok(pointer)) => grower.add(pointer),
-                Some(Err(gap)) => grower.push(String::new(), Shown::Gap(gap)),
-                None => {
-                    if closure.has_more(cursor) {
-                        grower.push(String::new(), Shown::Cut);
-                    }
-                    grower.open.pop();
-                }
-            }
-        }
-        Tree(grower.branches)
+        let branches = grower.grow(self.target_of(root.into())).ok();
+        Tree(branches.filter(|_| !memory.has_lost_text()).unwrap_or_default())
     }
 }
 
@@ -118,7 +115,7 @@ struct Grower<'w, R: Runtime> {
     memory: &'w Memory,
     cache: R::Cache,
     branches: Vec<Branch>,
-    /// The closures from the top to the current one.
+    /// The objects from the top to the current one.
     open: Vec<(Closure<'w, R>, Cursor)>,
     seen: HashMap<Address, usize>,
     max_depth: usize,
@@ -126,68 +123,88 @@ struct Grower<'w, R: Runtime> {
 }
 
 impl<'w, R: Runtime> Grower<'w, R> {
-    fn push(&mut self, label: String, shown: Shown) {
-        self.branches.push(Branch { depth: self.open.len(), label, shown });
+    fn grow(mut self, target: Target) -> Result<Vec<Branch>, OutOfMemory> {
+        self.add(Pointer { label: String::new(), target, skip_reason: None })?;
+        while let Some((object, cursor)) = self.open.last_mut() {
+            let is_full = self.branches.len() >= self.max_branches;
+            match if is_full {
+                None
+            } else {
+                object.next_pointer(self.memory, cursor, self.max_branches as u64)
+            } {
+                Some(Ok(pointer)) => self.add(pointer)?,
+                Some(Err(gap)) => self.push(String::new(), Shown::Gap(gap))?,
+                None => {
+                    if object.has_more(cursor) {
+                        self.push(String::new(), Shown::Cut)?;
+                    }
+                    self.open.pop();
+                }
+            }
+        }
+        Ok(self.branches)
     }
 
-    fn add(&mut self, Pointer { label, target, skip_reason }: Pointer) {
+    fn push(&mut self, label: String, shown: Shown) -> Result<(), OutOfMemory> {
+        if let Shown::Again(index) = shown {
+            self.branches[index].is_shown_again = true;
+        }
+        self.branches.try_push(Branch { depth: self.open.len(), label, shown, is_shown_again: false })
+    }
+
+    fn add(&mut self, Pointer { label, target, skip_reason }: Pointer) -> Result<(), OutOfMemory> {
         if let Some(reason) = skip_reason {
-            self.push(label, Shown::Skipped(reason));
+            return self.push(label, Shown::Skipped(reason));
         } else if let Some(&index) = self.seen.get(&target.address) {
-            self.push(label, Shown::Again(index));
+            return self.push(label, Shown::Again(index));
         } else if self.open.len() > self.max_depth {
-            self.push(label, Shown::Cut);
-        } else {
-            match self.copy(target) {
-                // An interior pointer to a closure that was shown.
-                Ok((closure, _)) if self.seen.contains_key(&closure.address()) => {
-                    self.push(label, Shown::Again(self.seen[&closure.address()]));
-                }
-                Ok((closure, shown)) => {
-                    self.seen.insert(closure.address(), self.branches.len());
-                    self.push(label, shown);
-                    self.open.push((closure, Cursor::default()));
-                }
-                Err(gap) => self.push(label, Shown::Gap(gap)),
+            return self.push(label, Shown::Cut);
+        }
+        match self.copy(target) {
+            // An interior pointer to an object that was shown.
+            Ok((object, _)) if self.seen.contains_key(&object.address()) => {
+                self.push(label, Shown::Again(self.seen[&object.address()]))
             }
+            Ok((object, shown)) => {
+                self.seen.with_room()?.insert(object.address(), self.branches.len());
+                self.push(label, shown)?;
+                self.open.try_push((object, Cursor::default()))
+            }
+            Err(gap) => self.push(label, Shown::Gap(gap)),
         }
     }
 
     fn copy(&mut self, target: Target) -> Result<(Closure<'w, R>, Shown), Gap> {
         let room_left = self.max_branches.saturating_sub(self.branches.len());
-        let closure = self
+        let object = self
             .walker
             .decode(&mut self.cache, self.memory, target, room_left)
             .map_err(|fault| gap_at(target.address, fault))?;
-        let room = &mut [0; EXCERPT_BYTES][..if closure.is_registered_range() { 0 } else { EXCERPT_BYTES }];
+        let room = &mut [0; EXCERPT_BYTES][..if object.is_registered_range() { 0 } else { EXCERPT_BYTES }];
+        let no_memory = |_| gap_at(target.address, GapReason::OutOfMemory.into());
         let shown = Shown::Closure {
-            type_name: closure.type_name().to_owned(),
-            kind: closure.kind(),
-            bytes: closure.bytes(),
-            is_static: closure.is_static(),
-            payload_length: closure.payload_length(),
-            excerpt: closure.payload_through(self.memory, 0, room)?.to_vec(),
+            type_name: copied(object.type_name()).map_err(no_memory)?,
+            kind: object.kind(),
+            bytes: object.bytes(),
+            is_static: object.is_static(),
+            payload_length: object.payload_length(),
+            excerpt: collected(object.payload_through(self.memory, 0, room)?.iter().copied())
+                .map_err(no_memory)?,
         };
-        Ok((closure, shown))
+        Ok((object, shown))
     }
 }
 
 impl fmt::Display for Tree {
-    /// A line for each branch. A closure that is shown again has a number.
+    /// A line for each branch. An object that is shown again has a number.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut is_shared = vec![false; self.0.len()];
-        for branch in &self.0 {
-            if let Shown::Again(index) = branch.shown {
-                is_shared[index] = true;
-            }
-        }
-        for (index, Branch { depth, label, shown }) in self.0.iter().enumerate() {
+        for (index, Branch { depth, label, shown, is_shown_again }) in self.branches().iter().enumerate() {
             f.write_str(if index == 0 { "" } else { "\n" })?;
             (0..*depth).try_for_each(|_| f.write_str("  "))?;
             write!(f, "{label}{}", if label.is_empty() { "" } else { ": " })?;
             match shown {
                 Shown::Closure { type_name, bytes, is_static, .. } => {
-                    if is_shared[index] {
+                    if *is_shown_again {
                         write!(f, "#{index} = ")?;
                     }
                     write!(

@@ -13,7 +13,7 @@ use crate::model::{Runtime, Size};
 /// Measures the heap of one [`Runtime`], under one set of options.
 ///
 /// Every method is safe to call with any address. The answers are exact if
-/// nothing moves or changes the closures during the call. Nothing is kept from
+/// nothing moves or changes the objects during the call. Nothing is kept from
 /// one call to the next, and threads may share a walker.
 #[derive(Clone, Debug)]
 pub struct Walker<R> {
@@ -25,7 +25,7 @@ pub struct Walker<R> {
 
 impl<R: Runtime> Walker<R> {
     /// A walker of this process, to which the images now loaded are static.
-    /// Making one takes the loader's lock; using it takes none.
+    /// Making one may wait for the loader's lock, though never in a forked child. Using it takes none.
     pub fn new(runtime: R) -> Self {
         Self::with_source(runtime, Source::guarded())
     }
@@ -36,7 +36,6 @@ impl<R: Runtime> Walker<R> {
         if source.is_this_process() {
             statics.reload_images();
         }
-        source.prepare();
         Self { runtime, source, statics, options: Options::default() }
     }
 
@@ -61,7 +60,7 @@ impl<R: Runtime> Walker<R> {
         let mut traversal =
             Traversal::new(&self.runtime, &memory, self.statics.table(), &self.options, TotalsOnly);
         traversal.count(&mut cache, roots.into_iter().map(Into::into));
-        traversal.ledger.close(&self.runtime, &mut cache, &memory)
+        traversal.so_far.close(&self.runtime, &mut cache, &memory)
     }
 
     /// The part of a capture that needs the heap held still.
@@ -71,8 +70,8 @@ impl<R: Runtime> Walker<R> {
             Traversal::new(&self.runtime, &memory, self.statics.table(), &self.options, Log::default());
         traversal.count(&mut cache, roots);
         let recording = Recording {
-            ranges: traversal.ledger.ranges(),
-            size: traversal.ledger.close(&self.runtime, &mut cache, &memory),
+            ranges: traversal.so_far.ranges(),
+            size: traversal.so_far.close(&self.runtime, &mut cache, &memory),
             log: traversal.recorder,
             marks: traversal.marks,
             alignment: self.runtime.alignment(),
@@ -97,12 +96,11 @@ impl<R: Runtime> Walker<R> {
 impl<R> Walker<R> {
     /// Reads memory another way from now on. The static ranges stay.
     pub fn set_source(&mut self, source: Source) -> &mut Self {
-        source.prepare();
         self.source = source;
         self
     }
 
-    /// Sets what happens at a static closure.
+    /// Sets what happens at a static object.
     pub fn set_statics(&mut self, policy: Statics) -> &mut Self {
         self.options.statics = policy;
         self
@@ -114,7 +112,7 @@ impl<R> Walker<R> {
         self
     }
 
-    /// Makes a capture copy so many bytes, at most 1,024, from each closure of
+    /// Makes a capture copy so many bytes, at most 1,024, from each object of
     /// [`Kind::Bytes`](crate::Kind::Bytes) on the heap, as its [text](crate::Node::text). By
     /// default a graph, and so a snapshot, holds none of the program's data.
     pub fn set_excerpt_bytes(&mut self, bytes: usize) -> &mut Self {
@@ -122,18 +120,18 @@ impl<R> Walker<R> {
         self
     }
 
-    /// Skips the closure at `address`, without reading it.
+    /// Skips the object at `address`, without reading it.
     pub fn skip_address(&mut self, address: Address) -> &mut Self {
         self.skip_range(address..address.plus(1))
     }
 
-    /// Skips every closure that begins in `range`, without reading it.
+    /// Skips every object that begins in `range`, without reading it.
     pub fn skip_range(&mut self, range: Range<Address>) -> &mut Self {
-        self.options.rules.ranges.insert(range);
+        self.options.rules.ranges.insert(range).expect("there is memory for a skip rule");
         self
     }
 
-    /// Skips every closure of a type. Leading modules may be left off its name:
+    /// Skips every object of a type. Leading modules may be left off its name:
     /// `Bin` and `Internal.Bin` both match `Data.Map.Internal.Bin`.
     pub fn skip_type(&mut self, type_name: impl Into<String>) -> &mut Self {
         self.options.rules.types.push(type_name.into());
@@ -147,14 +145,14 @@ impl<R> Walker<R> {
         self
     }
 
-    /// Limits how many heap closures a walk visits.
+    /// Limits how many heap objects a walk visits.
     pub fn set_max_objects(&mut self, count: Option<u64>) -> &mut Self {
         self.options.max_objects = count;
         self
     }
 
     /// Limits how long a walk holds the heap still. The clock is read about
-    /// once in a thousand closures.
+    /// once in a thousand objects.
     pub fn set_max_time(&mut self, time: Option<Duration>) -> &mut Self {
         self.options.max_time = time;
         self

@@ -8,6 +8,9 @@ thread_local! {
     static LIVE: Cell<isize> = const { Cell::new(0) };
     static PEAK: Cell<isize> = const { Cell::new(0) };
     static LARGEST_ALLOWED: Cell<usize> = const { Cell::new(usize::MAX) };
+    /// How many allocations were asked for, and which of them fail.
+    static ASKED: Cell<u64> = const { Cell::new(0) };
+    static FAILING: Cell<(u64, u64)> = const { Cell::new((0, 0)) };
 }
 
 struct Watching;
@@ -20,10 +23,15 @@ fn account(change: isize) {
     PEAK.set(PEAK.get().max(LIVE.get()));
 }
 
+fn is_refused(bytes: usize) -> bool {
+    let (first, end) = FAILING.get();
+    (first..end).contains(&ASKED.replace(ASKED.get() + 1)) || bytes > LARGEST_ALLOWED.get()
+}
+
 // SAFETY: every call goes to the system's allocator unchanged, or fails.
 unsafe impl GlobalAlloc for Watching {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        if layout.size() > LARGEST_ALLOWED.get() {
+        if is_refused(layout.size()) {
             return std::ptr::null_mut();
         }
         account(layout.size() as isize);
@@ -38,7 +46,7 @@ unsafe impl GlobalAlloc for Watching {
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        if size > LARGEST_ALLOWED.get() {
+        if is_refused(size) {
             return std::ptr::null_mut();
         }
         account(size as isize - layout.size() as isize);
@@ -68,4 +76,23 @@ pub(crate) fn rationed<T>(largest: usize, work: impl FnOnce() -> T) -> T {
     let result = work();
     LARGEST_ALLOWED.set(usize::MAX);
     result
+}
+
+/// Runs `work` with each of its allocations failing in turn: that one alone, and all from there
+/// on. `check` gets each result. Returns that of a run in which none failed.
+pub(crate) fn with_each_failure<T>(mut work: impl FnMut() -> T, mut check: impl FnMut(T)) -> T {
+    for first in 0.. {
+        for end in [u64::MAX, first + 1] {
+            ASKED.set(0);
+            FAILING.set((first, end));
+            let result = work();
+            FAILING.set((0, 0));
+            if ASKED.get() <= first {
+                assert!(first > 0, "nothing was allocated");
+                return result;
+            }
+            check(result);
+        }
+    }
+    unreachable!()
 }

@@ -77,7 +77,7 @@ impl GhcHeap {
         info_pointer(self.tables.len() as u64 / 5 - 1).get()
     }
 
-    fn named_table(&mut self, name: &str, layout: u64) -> u64 {
+    pub(crate) fn named_table(&mut self, name: &str, layout: u64) -> u64 {
         self.table(TYPES.split(' ').position(|found| found == name).unwrap() as u32 + 1, layout, 0, 0)
     }
 

@@ -9,8 +9,10 @@ mod garbage;
 mod ghc_heap;
 mod graphs;
 mod leaks;
+mod no_memory;
 mod ocaml_heap;
 mod oracle;
+mod own_runtime;
 mod rules;
 mod sizes;
 #[cfg(feature = "snapshot")]
@@ -20,4 +22,5 @@ mod table_checks;
 mod table_offsets;
 mod tables;
 mod toy;
+mod two_types;
 mod view;

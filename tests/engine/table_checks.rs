@@ -15,10 +15,10 @@ fn cell() -> Type {
 fn in_rows() {
     let pointer = || Row::pointer("x", 8..16);
     for (row, problem) in [
-        (Row::pointer("x", 16..24), "`pointer` ends at offset 24, and the closure at 16"),
+        (Row::pointer("x", 16..24), "`pointer` ends at offset 24, and the object at 16"),
         (Row::pointer("x", 0..3), "`pointer` is 3 bytes wide, and not 1, 2, 4 or 8"),
         (Row::pointer("x", 8), "its pointer is a constant"),
-        (Row::span("x", 8..20), "`count` ends at offset 24, and the closure at 16"),
+        (Row::span("x", 8..20), "`count` ends at offset 24, and the object at 16"),
         (Row::run("x"), "a run needs a count"),
         (Row::run("x").count(1).stride(4), "its stride is less than a pointer"),
         (Row::run("x").count(Number::constant(-1)), "`count` is the negative constant -1"),
@@ -41,7 +41,7 @@ fn in_rows() {
         ),
         (pointer().when(Number::at(0, 8).times(0)), "`when` is multiplied by 0"),
         (pointer().when(Number::constant(1).through(0)), "`when` goes through a pointer, but has no width"),
-        (pointer().when(Number::at(0, 8).through(16)), "`when` ends at offset 24, and the closure at 16"),
+        (pointer().when(Number::at(0, 8).through(16)), "`when` ends at offset 24, and the object at 16"),
     ] {
         let error = Table::builder().with(cell().row(pointer()).row(row)).build().unwrap_err();
         assert_eq!(error.to_string(), format!("type `Cell`, row 1 (`x`): {problem}"));

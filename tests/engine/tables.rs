@@ -19,7 +19,7 @@ fn word(index: i64) -> Number {
     Number::at(8 * index, 8)
 }
 
-/// Each closure begins with a word of tag and flags. Odd words are integers.
+/// Each object begins with a word of tag and flags. Odd words are integers.
 pub(crate) fn table() -> Table {
     let tagged = |name, tag, words: usize| Type::new(name).tag(tag).bytes(8 * words);
     let hooked = tagged("Hooked", HOOKED, 2).pointers_with(|memory, at, report| {

@@ -1,4 +1,4 @@
-//! A runtime for tests. A closure is three words (tag, pointer count, payload
+//! A runtime for tests. An object is three words (tag, pointer count, payload
 //! bytes), then its pointers, then its payload.
 
 use std::ops::Range;
@@ -149,8 +149,8 @@ impl Heap {
         (0..length).fold(end, |rest, _| self.pair(NIL, rest))
     }
 
-    pub(crate) fn set(&mut self, closure: Address, index: u64, target: Address) {
-        let word = (closure.get() + HEADER - Address::from(self.0.as_ptr()).get()) / 8 + index;
+    pub(crate) fn set(&mut self, object: Address, index: u64, target: Address) {
+        let word = (object.get() + HEADER - Address::from(self.0.as_ptr()).get()) / 8 + index;
         self.0[word as usize] = target.get();
     }
 

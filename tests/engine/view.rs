@@ -9,9 +9,9 @@ fn a_closure_shows_its_header_and_pointers() {
     let (pair, array, weak) =
         (heap.pair(NIL, leaf), heap.add(ARRAY, &[leaf, NIL, leaf]), heap.add(WEAK, &[leaf]));
     for walker in heap.walkers() {
-        let closure = walker.closure(pair).unwrap();
+        let object = walker.closure(pair).unwrap();
         assert_eq!(
-            (closure.kind(), closure.type_name(), closure.bytes(), closure.is_static()),
+            (object.kind(), object.type_name(), object.bytes(), object.is_static()),
             (Kind::Record, "Toy.Pair", 40, false)
         );
         let labels = |address| {
@@ -31,9 +31,9 @@ fn reads_of_a_payload_stop_at_its_end() {
     let leaf = heap.leaf(24 + 8000);
     heap.leaf(64);
     for walker in heap.walkers() {
-        let closure = walker.closure(leaf).unwrap();
-        assert_eq!((closure.payload_address(), closure.payload_length()), (leaf.plus(24), 8000));
-        let read = |offset| closure.read_payload(offset, &mut [0; 16]).unwrap().to_vec();
+        let object = walker.closure(leaf).unwrap();
+        assert_eq!((object.payload_address(), object.payload_length()), (leaf.plus(24), 8000));
+        let read = |offset| object.read_payload(offset, &mut [0; 16]).unwrap().to_vec();
         assert_eq!(read(8), [1u64, 2].map(u64::to_ne_bytes).concat());
         assert_eq!(read(7992), 999u64.to_ne_bytes());
         assert_eq!((read(8000), read(u64::MAX)), (vec![], vec![]));

@@ -10,8 +10,10 @@ mod depth;
 mod derive;
 mod graphs;
 mod labels;
+mod no_memory;
 mod random;
 mod rest_of_std;
+mod threads;
 
 use heapwalk::{GapReason, Walk};
 

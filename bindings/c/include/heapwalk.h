@@ -1,6 +1,6 @@
 /* heapwalk: how big a value is, and what keeps it alive.
  *
- * Describe your objects ("closures") in a heapwalk_table, make a walker of it,
+ * Describe your objects in a heapwalk_table, make a walker of it,
  * and ask. docs/porting.md leads through that. For C99 and C++.
  *
  * Calls     return a status, and write results through their last argument,
@@ -9,7 +9,7 @@
  * Arguments stay yours: a call copies what it keeps. Each struct begins with
  *           its `struct_size`, which the macros set. Members that you leave 0
  *           take their defaults.
- * Addresses of closures may be anything at all. A bad one is a gap in the
+ * Addresses of objects may be anything at all. A bad one is a gap in the
  *           result, not a failed call. Other pointers must be valid.
  * Results   are read-only structs that the library allocates. Each owns all
  *           that it points at, and lives until its `_free`, whatever becomes of
@@ -83,7 +83,7 @@ enum {
     HEAPWALK_OPTION_SYSTEM_CALLS = 5,
     /* For GHC: 1 if all its threads are stopped, so that their stacks can be read. */
     HEAPWALK_OPTION_PAUSED = 6,
-    /* How many bytes, at most 1,024, a capture copies from each closure of
+    /* How many bytes, at most 1,024, a capture copies from each object of
      * HEAPWALK_KIND_BYTES. By default a graph holds none of the program's data. */
     HEAPWALK_OPTION_EXCERPT_BYTES = 7
 };
@@ -105,7 +105,7 @@ heapwalk_status heapwalk_walker_skip_field(heapwalk_walker *walker, const char *
  * Connection(~ tenant=7 ~). Only a capture makes them, and cuts them to 80 characters.
  * The callback writes a C string of at most `room` bytes, or nothing for no label. It
  * keeps the rules for a table's callbacks, below. */
-typedef void heapwalk_label_callback(void *context, const void *closure, char *label, size_t room);
+typedef void heapwalk_label_callback(void *context, const void *object, char *label, size_t room);
 heapwalk_status heapwalk_walker_label_with(heapwalk_walker *walker, const char *type_name, heapwalk_label_callback *label,
                                            void *context);
 /* For GHC and OCaml, whose values describe themselves: adds `name=` and that field's value. */
@@ -115,7 +115,7 @@ heapwalk_status heapwalk_walker_label_field(heapwalk_walker *walker, const char 
 /* Static ranges, which a walker shares with its clones. Any thread may change
  * them at any time: a walk keeps those that it began with. A registered range
  * is never entered, and counts its length once as static bytes. Only what a table
- * reads for another closure, such as its class, is read there. Ranges may not overlap. */
+ * reads for another object, such as its class, is read there. Ranges may not overlap. */
 heapwalk_status heapwalk_walker_register_static(const heapwalk_walker *walker, const char *name,
                                                 const void *start, size_t length);
 heapwalk_status heapwalk_walker_remove_static(const heapwalk_walker *walker, const void *start);
@@ -125,7 +125,7 @@ heapwalk_status heapwalk_walker_reload_images(const heapwalk_walker *walker);
 
 /* ---- Sizes ---- */
 
-/* A closure to start from: heapwalk_root root = HEAPWALK_ROOT(document); */
+/* An object to start from: heapwalk_root root = HEAPWALK_ROOT(document); */
 typedef struct heapwalk_root {
     size_t struct_size;
     const void *address;
@@ -137,7 +137,7 @@ typedef struct heapwalk_root {
 #define HEAPWALK_ROOT(address) {sizeof(heapwalk_root), (address), #address, NULL}
 #define HEAPWALK_ROOT_OF(type, address) {sizeof(heapwalk_root), (address), #address, #type}
 
-/* The closure and field that pointed at a gap or a skip. */
+/* The object and field that pointed at a gap or a skip. */
 typedef struct heapwalk_referrer {
     size_t struct_size;
     uint64_t address;
@@ -203,12 +203,12 @@ typedef struct heapwalk_size {
     size_t struct_size;
     /* Whether there was no gap, so that the numbers are exact. */
     bool is_complete;
-    /* Heap closures, headers included, each once. */
+    /* Heap objects, headers included, each once. */
     uint64_t bytes, objects;
-    /* Unevaluated closures, static ones too. */
+    /* Unevaluated objects, static ones too. */
     uint64_t thunks;
     uint64_t static_bytes, static_objects;
-    /* Memory outside the heap that closures own: its bytes where they are
+    /* Memory outside the heap that objects own: its bytes where they are
      * known, and the number of blocks where they are not. */
     uint64_t external_bytes, unsized_externals;
     /* The first gaps, and the largest skips. */
@@ -418,7 +418,7 @@ heapwalk_status heapwalk_graph_draw(const heapwalk_graph *graph, const char *pat
 /* ---- Allocation stacks ---- */
 
 /* Tell of each block from your allocator, and of each free before it happens. Captures
- * then give each closure the stack that allocated the block it lies in, for snapshots.
+ * then give each object the stack that allocated the block it lies in, for snapshots.
  * Any thread may call these, and none calls your allocator; but they call malloc, so do
  * not call them from a malloc of your own. Frame pointers are not needed; -g gives lines. */
 void heapwalk_track_allocated(const void *block, size_t bytes);
@@ -431,11 +431,11 @@ void heapwalk_track_clear(void);
 /* Writes what was allocated, what was live at the peak and what is live now, as pprof. */
 heapwalk_status heapwalk_track_write(const char *path);
 
-/* ---- The closure view ---- */
+/* ---- The object view ---- */
 
 typedef uint32_t heapwalk_shown;
 enum {
-    /* A closure. The deeper branches that follow are its pointers. */
+    /* An object. The deeper branches that follow are its pointers. */
     HEAPWALK_SHOWN_CLOSURE = 0,
     HEAPWALK_SHOWN_AGAIN = 1,
     HEAPWALK_SHOWN_SKIPPED = 2,
@@ -449,7 +449,7 @@ typedef struct heapwalk_branch {
     size_t depth;
     const char *label;
     heapwalk_shown shown;
-    /* For a closure: */
+    /* For an object: */
     const char *type_name;
     heapwalk_kind kind;
     bool is_static;
@@ -471,7 +471,7 @@ typedef struct heapwalk_tree {
     const char *text;
 } heapwalk_tree;
 
-/* Copies a closure and those up to `max_depth` pointers below it. */
+/* Copies an object and those up to `max_depth` pointers below it. */
 heapwalk_status heapwalk_view(const heapwalk_walker *walker, const heapwalk_root *value, size_t max_depth,
                               size_t max_branches, const heapwalk_tree **out);
 void heapwalk_tree_free(const heapwalk_tree *tree);
@@ -484,12 +484,12 @@ void heapwalk_tree_free(const heapwalk_tree *tree);
  *     {HEAPWALK_FIELD(Node, name), .target = "text", .unless = {HEAPWALK_MEMBER(Node, flags), .mask = 4}}
  */
 
-/* A number that a closure holds: plus + times * (bits >> shift & mask). A result
+/* A number that an object holds: plus + times * (bits >> shift & mask). A result
  * below 0 or beyond 64 bits is a gap. One that is all zeros is not given. */
 typedef struct heapwalk_number {
     size_t struct_size;
     /* The bits are an unsigned integer of 1, 2, 4 or 8 bytes, after or before the
-     * closure's address. With a width of 0 there are none. */
+     * object's address. With a width of 0 there are none. */
     int64_t offset;
     uint32_t width;
     uint32_t shift;
@@ -513,11 +513,11 @@ typedef uint32_t heapwalk_form;
 enum {
     /* `pointer` is one pointer, or an immediate value in its place. */
     HEAPWALK_FORM_POINTER = 0,
-    /* `count` pointers within the closure. Paths show them as [index]. */
+    /* `count` pointers within the object. Paths show them as [index]. */
     HEAPWALK_FORM_RUN = 1,
-    /* `pointer` leads to a block that only this closure can describe. With `bytes`
+    /* `pointer` leads to a block that only this object can describe. With `bytes`
      * it counts, once however many share it. With a `count` it holds a run of
-     * pointers, which paths show as the closure's own. */
+     * pointers, which paths show as the object's own. */
     HEAPWALK_FORM_BUFFER = 2,
     /* `pointer` leads outside the heap. It counts once as external, with its
      * `bytes` or as unsized. */
@@ -560,7 +560,7 @@ typedef struct heapwalk_row {
 #define HEAPWALK_FIELD(type, member) HEAPWALK_ROW(POINTER, #member), .pointer = {HEAPWALK_MEMBER(type, member)}
 
 /* Callbacks run unguarded, on the thread that called heapwalk, and only during
- * that call: on several at once if threads share a walker. `closure` may be a bad
+ * that call: on several at once if threads share a walker. `object` may be a bad
  * address, so read through heapwalk_read unless you trust the heap. A callback must
  * return: no longjmp, no exception. It must not change, allocate in or collect
  * the heap, nor change or free the walker. Any other call of heapwalk is allowed.
@@ -579,13 +579,13 @@ typedef struct heapwalk_description {
     /* Null for the type's name. It must stay valid until heapwalk returns. */
     const char *name;
 } heapwalk_description;
-/* May be called several times for one closure. */
-typedef heapwalk_status heapwalk_describe_callback(void *context, const void *closure,
+/* May be called several times for one object. */
+typedef heapwalk_status heapwalk_describe_callback(void *context, const void *object,
                                                    heapwalk_description *description);
 
 /* Valid only during the callback that is given it. */
 typedef struct heapwalk_report heapwalk_report;
-typedef heapwalk_status heapwalk_pointers_callback(void *context, const void *closure, heapwalk_report *report);
+typedef heapwalk_status heapwalk_pointers_callback(void *context, const void *object, heapwalk_report *report);
 
 /* These mean what rows do, and `target` may be null. Each gives HEAPWALK_ENOUGH
  * once a budget has run out. Numbers of fields stop at 2^27 - 1. */
@@ -617,13 +617,13 @@ typedef struct heapwalk_type {
     uint16_t prefix;
     /* Instead of `bytes`: it ends with its first NUL. One of 256 MiB or more is a gap. */
     bool is_c_string;
-    /* Instead of all else: it is a place within a closure that begins so many bytes earlier.
+    /* Instead of all else: it is a place within an object that begins so many bytes earlier.
      * `base` is that one's type, if no tag tells. */
     heapwalk_number interior;
     const char *base;
     /* It lies outside the collected heap if this is not 0. */
     heapwalk_number static_when;
-    /* The address of a C string to name each closure by, such as its class's name. */
+    /* The address of a C string to name each object by, such as its class's name. */
     heapwalk_number name_from;
     const heapwalk_row *rows;
     size_t row_count;
@@ -642,10 +642,10 @@ typedef struct heapwalk_table {
     size_t struct_size;
     const heapwalk_type *types;
     size_t type_count;
-    /* The number that tells a closure's type. One that no type has is a gap.
+    /* The number that tells an object's type. One that no type has is a gap.
      * Without it, a table of several types needs a `target` in each row. */
     heapwalk_number tag;
-    /* A power of two that divides the address of nearly every closure. By default a
+    /* A power of two that divides the address of nearly every object. By default a
      * pointer's. One elsewhere needs a `target` to lead to it, and costs more. */
     uint64_t alignment;
     /* A word is a pointer if (word & pointer_mask) == pointer_value, unless it is

@@ -5,6 +5,7 @@ use std::fmt::Display;
 use std::marker::PhantomData;
 use std::path::Path;
 
+use heapwalk::toolkit::fallible::reserved;
 use heapwalk::{Address, Root};
 
 use crate::boundary::{Result, bad_argument, required};
@@ -20,17 +21,22 @@ impl<'a> Text<'a> {
         (!self.0.is_null()).then(|| unsafe { CStr::from_ptr(self.0) })
     }
 
+    /// 0 for null.
+    pub fn length(self) -> usize {
+        self.bytes().map_or(0, CStr::count_bytes)
+    }
+
     pub fn optional(self, name: &str) -> Result<Option<&'a str>> {
-        self.bytes().map(CStr::to_str).transpose().map_err(|_| bad_argument(format!("`{name}` is not UTF-8")))
+        self.bytes()
+            .map(CStr::to_str)
+            .transpose()
+            .map_err(|_| bad_argument(format_args!("`{name}` is not UTF-8")))
     }
 
     pub fn path(self) -> Result<&'a Path> {
-        #[cfg(unix)]
         let path = <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(
             required(self.bytes(), "path")?.to_bytes(),
         );
-        #[cfg(not(unix))]
-        let path = self.required("path")?;
         Ok(Path::new(path))
     }
 
@@ -78,7 +84,7 @@ impl<'a, T> Struct<'a, T> {
 pub fn check_size<T>(struct_size: usize, name: impl Display) -> Result<()> {
     match size_of::<T>() {
         expected if expected == struct_size => Ok(()),
-        expected => Err(bad_argument(format!("`{name}.struct_size` is {struct_size}, not {expected}"))),
+        expected => Err(bad_argument(format_args!("`{name}.struct_size` is {struct_size}, not {expected}"))),
     }
 }
 
@@ -107,6 +113,11 @@ impl<'a> Structs<'a, CRoot<'a>> {
     /// As for [`elements`](Self::elements).
     pub unsafe fn roots(&self, count: usize) -> Result<Vec<Root<'a>>> {
         // SAFETY: passed on to our caller.
-        unsafe { self.elements(count, "roots") }?.iter().map(CRoot::to_root).collect()
+        let given = unsafe { self.elements(count, "roots") }?;
+        let mut roots = reserved(given.len())?;
+        for root in given {
+            roots.push(root.to_root()?);
+        }
+        Ok(roots)
     }
 }

@@ -1,14 +1,17 @@
 //! What every call does at the edge: errors and panics become a status.
 
 use std::any::Any;
-use std::cell::RefCell;
-use std::ffi::{CString, c_char};
+use std::borrow::Cow;
+use std::fmt::Display;
 use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
+use heapwalk::toolkit::fallible::{OutOfMemory, shown};
 use heapwalk::{RangeError, ReadError};
 
-use crate::parcel::c_string;
+use crate::last_error;
 
 #[derive(Clone, Copy, Debug)]
 #[repr(i32)]
@@ -25,43 +28,64 @@ pub enum Status {
 }
 
 #[derive(Debug)]
-pub struct Error(pub Status, pub String);
+pub struct Error(pub Status, pub Cow<'static, str>);
+
+pub const NO_MEMORY: Error = Error(Status::Internal, Cow::Borrowed("out of memory"));
+
+impl Error {
+    /// With no memory for the message, the status stays.
+    pub fn new(status: Status, message: impl Display) -> Self {
+        Self(status, shown(message).map_or(NO_MEMORY.1, Cow::Owned))
+    }
+}
+
+impl From<OutOfMemory> for Error {
+    fn from(_: OutOfMemory) -> Self {
+        NO_MEMORY
+    }
+}
 
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// Where a result goes. C need not have initialised it.
 pub type Out<'a, T> = Option<&'a mut MaybeUninit<T>>;
 
-pub fn bad_argument(message: String) -> Error {
-    Error(Status::BadArgument, message)
+pub fn bad_argument(message: impl Display) -> Error {
+    Error::new(Status::BadArgument, message)
 }
 
 impl From<ReadError> for Error {
     fn from(error: ReadError) -> Self {
         let is_unreadable = matches!(error, ReadError::Unreadable { .. });
-        Self(if is_unreadable { Status::Unreadable } else { Status::Unsupported }, error.to_string())
+        Self::new(if is_unreadable { Status::Unreadable } else { Status::Unsupported }, error)
     }
 }
 
 impl From<RangeError> for Error {
     fn from(error: RangeError) -> Self {
         let is_missing = matches!(error, RangeError::NotRegistered { .. });
-        Self(if is_missing { Status::NotFound } else { Status::BadArgument }, error.to_string())
+        Self::new(if is_missing { Status::NotFound } else { Status::BadArgument }, error)
     }
 }
 
-thread_local! {
-    static LAST_ERROR: RefCell<CString> = RefCell::default();
+/// A panic's message becomes the last error. Rust's own report of one would write to the host's
+/// standard error, and for a backtrace allocate and take the loader's lock.
+#[inline]
+fn silence_panics() {
+    static IS_DONE: AtomicBool = AtomicBool::new(false);
+    if !IS_DONE.load(Relaxed) && !IS_DONE.swap(true, Relaxed) {
+        std::panic::set_hook(Box::new(|_| {}));
+    }
 }
 
 pub fn call(work: impl FnOnce() -> Result<()>) -> Status {
+    silence_panics();
     let Error(status, message) = match catch_unwind(AssertUnwindSafe(work)) {
         Ok(Ok(())) => return Status::Ok,
         Ok(Err(error)) => error,
-        Err(panic) => Error(Status::Internal, panic_message(&*panic).to_owned()),
+        Err(panic) => Error::new(Status::Internal, panic_message(&*panic)),
     };
-    // A thread that is exiting has no slot left, and gets only the status.
-    let _ = LAST_ERROR.try_with(|last| last.replace(c_string(&message)));
+    last_error::set(&message);
     status
 }
 
@@ -74,15 +98,10 @@ pub fn call_for<T>(out: Out<'_, T>, work: impl FnOnce() -> Result<T>) -> Status 
 }
 
 pub fn required<T>(argument: Option<T>, name: &str) -> Result<T> {
-    argument.ok_or_else(|| bad_argument(format!("`{name}` is null")))
+    argument.ok_or_else(|| bad_argument(format_args!("`{name}` is null")))
 }
 
 fn panic_message(panic: &(dyn Any + Send)) -> &str {
     let formatted = panic.downcast_ref::<String>().map(String::as_str);
     formatted.or_else(|| panic.downcast_ref::<&str>().copied()).unwrap_or("heapwalk panicked")
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn heapwalk_last_error() -> *const c_char {
-    LAST_ERROR.try_with(|last| last.borrow().as_ptr()).unwrap_or(c"".as_ptr())
 }

@@ -3,11 +3,12 @@
 use std::ffi::{CStr, c_char, c_void};
 
 use heapwalk::table::{Report, Type};
-use heapwalk::{Address, Fault, GapReason};
+use heapwalk::{Address, Fault, GapReason, Memory};
 
 use crate::arguments::Text;
 use crate::boundary::{Error, Result, Status, call, required};
 use crate::codes::{KINDS, ROLES, code, decode};
+use crate::read::lending;
 
 #[derive(Debug)]
 #[repr(C)]
@@ -54,16 +55,18 @@ impl Context {
         Self(context.into())
     }
 
-    pub fn label(self, callback: Label, closure: Address) -> String {
+    pub fn label(self, callback: Label, memory: &Memory, object: Address) -> String {
         // More than 80 characters of any width, so that a cut shows.
         let mut label = [0; 400];
         // SAFETY: see `new`. The buffer has the room that it is said to have.
-        unsafe { callback(pointer(self.0), pointer(closure), label.as_mut_ptr(), label.len()) };
-        String::from_utf8_lossy(label.split(|&byte| byte == 0).next().unwrap_or_default()).into_owned()
+        lending(memory, || unsafe {
+            callback(pointer(self.0), pointer(object), label.as_mut_ptr(), label.len())
+        });
+        memory.text_of_bytes(label.split(|&byte| byte == 0).next().unwrap_or_default())
     }
 
     pub fn describing(self, found: Type, callback: Describe) -> Type {
-        found.describe_with(move |_, closure, description| {
+        found.describe_with(move |memory, object, description| {
             let mut shown = CDescription {
                 struct_size: size_of::<CDescription>(),
                 bytes: description.bytes,
@@ -72,7 +75,7 @@ impl Context {
                 name: pointer(description.name).cast(),
             };
             // SAFETY: the promise that `new` asks for.
-            outcome(unsafe { callback(pointer(self.0), pointer(closure), &mut shown) })?;
+            outcome(lending(memory, || unsafe { callback(pointer(self.0), pointer(object), &mut shown) }))?;
             description.kind = *KINDS.get(shown.kind as usize).ok_or(GapReason::UnknownHeader)?;
             (description.bytes, description.is_static) = (shown.bytes, shown.is_static);
             description.name = shown.name.into();
@@ -80,18 +83,18 @@ impl Context {
         })
     }
 
-    pub fn listing(self, found: Type, callback: Pointers) -> Type {
-        found.pointers_with(move |_, closure, report| {
+    pub fn reporting_pointers(self, found: Type, callback: Pointers) -> Type {
+        found.pointers_with(move |memory, object, report| {
             // SAFETY: the promise that `new` asks for.
-            outcome(unsafe { callback(pointer(self.0), pointer(closure), report) })
+            outcome(lending(memory, || unsafe { callback(pointer(self.0), pointer(object), report) }))
         })
     }
 
     pub fn naming(self, found: Type, callback: FieldName) -> Type {
         // SAFETY: the promise that `new` asks for, and the header says that a name is a C string.
-        found.field_names_with(move |number| unsafe {
-            let name = callback(pointer(self.0), number);
-            (!name.is_null()).then(|| CStr::from_ptr(name).to_string_lossy().into_owned())
+        found.field_names_from_memory(move |memory, number| unsafe {
+            let name = lending(memory, || callback(pointer(self.0), number));
+            (!name.is_null()).then(|| memory.text_of_bytes(CStr::from_ptr(name).to_bytes()))
         })
     }
 }
@@ -101,11 +104,7 @@ fn reporting(report: Option<&mut Report<'_>>, work: impl FnOnce(&mut Report<'_>)
     call(|| {
         let report = required(report, "report")?;
         work(report).inspect_err(|_| report.hidden())?;
-        if report.has_enough() {
-            Err(Error(Status::Enough, "a budget has run out".to_owned()))
-        } else {
-            Ok(())
-        }
+        if report.has_enough() { Err(Error(Status::Enough, "a budget has run out".into())) } else { Ok(()) }
     })
 }
 

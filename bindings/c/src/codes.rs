@@ -75,5 +75,5 @@ pub fn code<T: PartialEq>(list: &[T], value: T) -> u32 {
 
 pub fn decode<T: Copy>(list: &[T], code: u64, name: &str) -> crate::boundary::Result<T> {
     let value = usize::try_from(code).ok().and_then(|code| list.get(code));
-    value.copied().ok_or_else(|| crate::boundary::bad_argument(format!("{code} is no {name}")))
+    value.copied().ok_or_else(|| crate::boundary::bad_argument(format_args!("{code} is no {name}")))
 }

@@ -1,13 +1,15 @@
 //! The questions whose answers are edges.
 
 use std::ffi::c_char;
+use std::fmt::Display;
 
 use heapwalk::Edge;
+use heapwalk::toolkit::fallible::{OutOfMemory, append, collected};
 
-use crate::boundary::{Out, Status, call_for};
+use crate::boundary::{Out, Result, Status, call_for};
 use crate::graph::{LazyGraph, graph_of, node_of};
 use crate::nodes::CNode;
-use crate::parcel::{Contents, Parcel, Rows};
+use crate::results::{Arena, Rows, WithArena};
 
 #[derive(Debug)]
 #[repr(C)]
@@ -21,15 +23,15 @@ pub struct CEdge {
 }
 
 impl CEdge {
-    fn new((edge, count): (Edge<'_>, u64), contents: &mut Contents) -> Self {
-        Self {
+    fn new((edge, count): (Edge<'_>, u64), arena: &mut Arena) -> Result<Self> {
+        Ok(Self {
             struct_size: size_of::<Self>(),
-            source: contents.optional(edge.source(), CNode::new),
-            label: contents.text(&edge.label()),
-            target: contents.optional(Some(edge.target()), CNode::new),
+            source: arena.optional(edge.source(), CNode::new)?,
+            label: arena.text(edge.label())?,
+            target: arena.optional(Some(edge.target()), CNode::new)?,
             count,
             is_weak: edge.is_weak(),
-        }
+        })
     }
 }
 
@@ -43,22 +45,29 @@ pub struct CEdges {
 }
 
 impl CEdges {
-    fn pack<'g>(edges: impl Iterator<Item = (Edge<'g>, u64)>, omitted: usize, text: &str) -> Edges {
-        Parcel::pack(|contents| Self {
-            struct_size: size_of::<Self>(),
-            rows: contents.rows(edges, CEdge::new),
-            omitted,
-            text: contents.text(text),
+    fn pack<'g>(
+        edges: impl Iterator<Item = (Edge<'g>, u64)>,
+        omitted: usize,
+        text: impl Display,
+    ) -> Result<Edges> {
+        WithArena::build(|arena| {
+            let (rows, text) = (arena.rows(edges, CEdge::new)?, arena.text(text)?);
+            Ok(Self { struct_size: size_of::<Self>(), rows, omitted, text })
         })
     }
 }
 
-type Edges = Box<Parcel<CEdges>>;
+type Edges = Box<WithArena<CEdges>>;
 
-fn first<'g>(mut all: impl Iterator<Item = Edge<'g>>, limit: usize, line: fn(&Edge<'g>) -> String) -> Edges {
-    let edges: Vec<_> = all.by_ref().take(limit).collect();
-    let lines: Vec<_> = edges.iter().map(line).collect();
-    CEdges::pack(edges.into_iter().map(|edge| (edge, 1)), all.count(), &lines.join("\n"))
+type AddLine = fn(&mut String, Edge<'_>) -> std::result::Result<(), OutOfMemory>;
+
+fn first<'g>(mut all: impl Iterator<Item = Edge<'g>>, limit: usize, add_line: AddLine) -> Result<Edges> {
+    let (edges, mut text) = (collected(all.by_ref().take(limit))?, String::new());
+    for (index, &edge) in edges.iter().enumerate() {
+        append(&mut text, if index == 0 { "" } else { "\n" })?;
+        add_line(&mut text, edge)?;
+    }
+    CEdges::pack(edges.into_iter().map(|edge| (edge, 1)), all.count(), text)
 }
 
 #[unsafe(no_mangle)]
@@ -69,7 +78,7 @@ pub extern "C" fn heapwalk_graph_path(graph: Option<&LazyGraph>, id: u64, out: O
         let (first, rest) = path.steps().split_at(path.steps().len().min(AT_EACH_END));
         let (omitted, last) = rest.split_at(rest.len().saturating_sub(AT_EACH_END));
         let edges = first.iter().chain(last).map(|step| (step.edge(), step.count()));
-        Ok(CEdges::pack(edges, omitted.len(), &path.to_string()))
+        CEdges::pack(edges, omitted.len(), &path)
     })
 }
 
@@ -80,7 +89,7 @@ pub extern "C" fn heapwalk_graph_retainers(
     limit: usize,
     out: Out<'_, Edges>,
 ) -> Status {
-    call_for(out, || Ok(first(node_of(graph, id)?.retainers(), limit, Edge::to_string)))
+    call_for(out, || first(node_of(graph, id)?.retainers(), limit, |text, edge| append(text, edge)))
 }
 
 #[unsafe(no_mangle)]
@@ -90,10 +99,11 @@ pub extern "C" fn heapwalk_graph_edges(
     limit: usize,
     out: Out<'_, Edges>,
 ) -> Status {
-    let line = |edge: &Edge<'_>| format!("{} -> {}", edge.label(), edge.target().type_name());
+    let line: AddLine =
+        |text, edge| append(text, format_args!("{} -> {}", edge.label(), edge.target().type_name()));
     call_for(out, || match id {
-        0 => Ok(first(graph_of(graph)?.roots(), limit, line)),
-        _ => Ok(first(node_of(graph, id)?.edges(), limit, line)),
+        0 => first(graph_of(graph)?.roots(), limit, line),
+        _ => first(node_of(graph, id)?.edges(), limit, line),
     })
 }
 

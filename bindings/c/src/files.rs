@@ -5,12 +5,12 @@ use std::path::Path;
 use heapwalk::Graph;
 
 use crate::arguments::{CRoot, Structs, Text};
-use crate::boundary::{Error, Result, Status, call, required};
+use crate::boundary::{Error, Result, Status, call};
 use crate::graph::{LazyGraph, graph_of};
-use crate::walker::{Walker, with_any};
+use crate::walker::{Walker, walker_of};
 
 pub(crate) fn written(path: &Path, outcome: std::result::Result<(), impl std::fmt::Display>) -> Result<()> {
-    outcome.map_err(|error| Error(Status::BadFile, format!("{}: {error}", path.display())))
+    outcome.map_err(|error| Error::new(Status::BadFile, format_args!("{}: {error}", path.display())))
 }
 
 fn append(path: &Path, graph: &Graph) -> Result<()> {
@@ -26,7 +26,7 @@ fn draw(path: &Path, graph: &Graph) -> Result<()> {
 unsafe fn capture<'a>(walker: Option<&Walker>, roots: Structs<'a, CRoot<'a>>, count: usize) -> Result<Graph> {
     // SAFETY: our caller's promise.
     let roots = unsafe { roots.roots(count) }?;
-    Ok(with_any!(required(walker, "walker")?, |walker| walker.capture(roots)))
+    Ok(walker_of(walker)?.capture(&roots))
 }
 
 #[unsafe(no_mangle)]

@@ -5,11 +5,12 @@ use std::sync::LazyLock;
 
 use heapwalk::{CensusRow, Graph, Location, Node};
 
+use crate::allocation::boxed;
 use crate::arguments::{CRoot, Structs};
 use crate::boundary::{Error, Out, Result, Status, call_for, required};
-use crate::parcel::{Contents, List, Parcel};
+use crate::results::{Arena, List, WithArena};
 use crate::size;
-use crate::walker::{Walker, with_any};
+use crate::walker::{Walker, walker_of};
 
 type Finish = Box<dyn FnOnce() -> Graph + Send>;
 
@@ -21,7 +22,9 @@ pub fn graph_of(graph: Option<&LazyGraph>) -> Result<&Graph> {
 }
 
 pub fn node_of(graph: Option<&LazyGraph>, id: u64) -> Result<Node<'_>> {
-    graph_of(graph)?.node(id).ok_or_else(|| Error(Status::NotFound, format!("the graph has no node {id}")))
+    graph_of(graph)?
+        .node(id)
+        .ok_or_else(|| Error::new(Status::NotFound, format_args!("the graph has no node {id}")))
 }
 
 #[derive(Debug)]
@@ -37,20 +40,20 @@ pub struct CCensusRow {
 }
 
 impl CCensusRow {
-    fn new(row: CensusRow<'_>, contents: &mut Contents) -> Self {
-        Self {
+    fn new(row: CensusRow<'_>, arena: &mut Arena) -> Result<Self> {
+        Ok(Self {
             struct_size: size_of::<Self>(),
-            type_name: contents.text(row.type_name()),
-            file: contents.optional_text(row.location().map(Location::file)),
+            type_name: arena.text(row.type_name())?,
+            file: arena.optional_text(row.location().map(Location::file))?,
             line: row.location().map_or(0, Location::line),
             count: row.count(),
             bytes: row.bytes(),
             retained_bytes: row.retained_bytes(),
-        }
+        })
     }
 }
 
-type Census = Box<Parcel<List<CCensusRow>>>;
+type Census = Box<WithArena<List<CCensusRow>>>;
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapwalk_capture<'a>(
@@ -61,27 +64,20 @@ pub unsafe extern "C" fn heapwalk_capture<'a>(
 ) -> Status {
     call_for(out, || {
         // SAFETY: the header asks for an array of `count` roots.
-        let (walker, roots) = (required(walker, "walker")?, unsafe { roots.roots(count) }?);
-        let graph = Box::new(LazyGraph::new(with_any!(walker.clone(), |walker| {
-            let trace = walker.trace(roots);
-            Box::new(move || walker.finish(trace)) as Finish
-        })));
-        // A table's names may lie in the heap, or come from callbacks.
-        if let Walker::Table(_) = walker {
-            LazyLock::force(&graph);
-        }
-        Ok(graph)
+        let (walker, roots) = (walker_of(walker)?.clone(), unsafe { roots.roots(count) }?);
+        let trace = walker.trace(&roots);
+        boxed(LazyGraph::new(boxed(move || walker.finish(trace))?))
     })
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn heapwalk_graph_size(graph: Option<&LazyGraph>, out: Out<'_, size::Packed>) -> Status {
-    call_for(out, || Ok(size::pack(graph_of(graph)?.size())))
+    call_for(out, || size::pack(graph_of(graph)?.size()))
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn heapwalk_graph_census(graph: Option<&LazyGraph>, out: Out<'_, Census>) -> Status {
-    call_for(out, || Ok(List::pack(graph_of(graph)?.census(), CCensusRow::new)))
+    call_for(out, || List::pack(graph_of(graph)?.census(), CCensusRow::new))
 }
 
 #[unsafe(no_mangle)]

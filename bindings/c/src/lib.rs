@@ -5,17 +5,22 @@
 //! and only strings, arrays and results need `unsafe`.
 #![allow(missing_docs, unreachable_pub, clippy::missing_safety_doc)]
 
+mod allocation;
+mod any_walker;
 mod arguments;
 mod boundary;
+mod c_text;
 mod callbacks;
 mod check;
 mod codes;
 mod edges;
 mod files;
 mod graph;
+mod last_error;
 mod nodes;
 mod packages;
-mod parcel;
+mod read;
+mod results;
 mod size;
 mod table;
 mod track;

@@ -5,10 +5,10 @@ use std::ffi::{c_char, c_void};
 use heapwalk::{Location, Node};
 
 use crate::arguments::Text;
-use crate::boundary::{Error, Out, Status, call_for};
+use crate::boundary::{Error, Out, Result, Status, call_for};
 use crate::codes::{KINDS, code, decode};
 use crate::graph::{LazyGraph, graph_of, node_of};
-use crate::parcel::{Contents, List, Parcel};
+use crate::results::{Arena, List, WithArena};
 
 #[derive(Debug)]
 #[repr(C)]
@@ -29,28 +29,28 @@ pub struct CNode {
 }
 
 impl CNode {
-    pub fn new(node: Node<'_>, contents: &mut Contents) -> Self {
-        Self {
+    pub fn new(node: Node<'_>, arena: &mut Arena) -> Result<Self> {
+        Ok(Self {
             struct_size: size_of::<Self>(),
             id: node.id(),
             address: node.address().get(),
-            type_name: contents.text(node.type_name()),
-            file: contents.optional_text(node.location().map(Location::file)),
+            type_name: arena.text(node.type_name())?,
+            file: arena.optional_text(node.location().map(Location::file))?,
             line: node.location().map_or(0, Location::line),
             kind: code(KINDS, node.kind()),
             is_static: node.is_static(),
             bytes: node.bytes(),
             retained_bytes: node.retained_bytes(),
             dominator: node.dominator().map_or(0, Node::id),
-            text: contents.optional_text(node.text()),
-            label: contents.optional_text(node.label()),
-        }
+            text: arena.optional_text(node.text())?,
+            label: arena.optional_text(node.label())?,
+        })
     }
 }
 
-type OneNode = Box<Parcel<CNode>>;
-type Nodes = Box<Parcel<List<CNode>>>;
-type Cycles = Box<Parcel<List<List<CNode>>>>;
+type OneNode = Box<WithArena<CNode>>;
+type Nodes = Box<WithArena<List<CNode>>>;
+type Cycles = Box<WithArena<List<List<CNode>>>>;
 
 #[unsafe(no_mangle)]
 pub extern "C" fn heapwalk_graph_node_count(graph: Option<&LazyGraph>, out: Out<'_, u64>) -> Status {
@@ -59,7 +59,7 @@ pub extern "C" fn heapwalk_graph_node_count(graph: Option<&LazyGraph>, out: Out<
 
 #[unsafe(no_mangle)]
 pub extern "C" fn heapwalk_graph_node(graph: Option<&LazyGraph>, id: u64, out: Out<'_, OneNode>) -> Status {
-    call_for(out, || node_of(graph, id).map(|node| Parcel::pack(|contents| CNode::new(node, contents))))
+    call_for(out, || node_of(graph, id).and_then(|node| WithArena::build(|arena| CNode::new(node, arena))))
 }
 
 #[unsafe(no_mangle)]
@@ -69,9 +69,9 @@ pub extern "C" fn heapwalk_graph_node_at(
     out: Out<'_, OneNode>,
 ) -> Status {
     call_for(out, || {
-        let missing = || Error(Status::NotFound, format!("the graph has no node at {address:?}"));
+        let missing = || Error::new(Status::NotFound, format_args!("the graph has no node at {address:?}"));
         let node = graph_of(graph)?.node_at(address.into()).ok_or_else(missing)?;
-        Ok(Parcel::pack(|contents| CNode::new(node, contents)))
+        WithArena::build(|arena| CNode::new(node, arena))
     })
 }
 
@@ -81,7 +81,7 @@ pub extern "C" fn heapwalk_graph_largest(
     limit: usize,
     out: Out<'_, Nodes>,
 ) -> Status {
-    call_for(out, || Ok(List::pack(graph_of(graph)?.largest(limit), CNode::new)))
+    call_for(out, || List::pack(graph_of(graph)?.largest(limit), CNode::new))
 }
 
 #[unsafe(no_mangle)]
@@ -90,7 +90,7 @@ pub extern "C" fn heapwalk_graph_top_retainers(
     limit: usize,
     out: Out<'_, Nodes>,
 ) -> Status {
-    call_for(out, || Ok(List::pack(graph_of(graph)?.top_retainers(limit), CNode::new)))
+    call_for(out, || List::pack(graph_of(graph)?.top_retainers(limit), CNode::new))
 }
 
 #[unsafe(no_mangle)]
@@ -102,7 +102,7 @@ pub extern "C" fn heapwalk_graph_find_kind(
 ) -> Status {
     call_for(out, || {
         let kind = decode(KINDS, kind.into(), "kind")?;
-        Ok(List::pack(graph_of(graph)?.nodes().filter(|node| node.kind() == kind).take(limit), CNode::new))
+        List::pack(graph_of(graph)?.nodes().filter(|node| node.kind() == kind).take(limit), CNode::new)
     })
 }
 
@@ -115,17 +115,14 @@ pub extern "C" fn heapwalk_graph_find_type(
 ) -> Status {
     call_for(out, || {
         let name = type_name.required("type_name")?;
-        Ok(List::pack(
-            graph_of(graph)?.nodes().filter(|node| node.type_name() == name).take(limit),
-            CNode::new,
-        ))
+        List::pack(graph_of(graph)?.nodes().filter(|node| node.type_name() == name).take(limit), CNode::new)
     })
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn heapwalk_graph_cycles(graph: Option<&LazyGraph>, out: Out<'_, Cycles>) -> Status {
     call_for(out, || {
-        Ok(List::pack(graph_of(graph)?.cycles(), |nodes, contents| List::new(nodes, CNode::new, contents)))
+        List::pack(graph_of(graph)?.cycles(), |nodes, arena| List::new(nodes, CNode::new, arena))
     })
 }
 

@@ -7,10 +7,14 @@ use heapwalk::Location;
 use heapwalk::ghc::{Entry, Ghc, LayoutError};
 use heapwalk::ocaml::{Ocaml, Region};
 
+use crate::any_walker::{Change, RuntimeForC};
 use crate::arguments::{Structs, Text};
-use crate::boundary::{Error, Out, Result, Status, call, call_for, required};
+use crate::boundary::{Error, Out, Result, Status, call_for, required};
 use crate::codes::REGIONS;
-use crate::walker::Walker;
+use crate::walker::{Walker, change};
+
+/// More than a layout allocates for each of its entries.
+const FOR_AN_ENTRY: usize = 1024;
 
 #[derive(Debug)]
 #[repr(C)]
@@ -24,7 +28,7 @@ pub struct CEntry<'a> {
 impl From<LayoutError> for Error {
     fn from(error: LayoutError) -> Self {
         let is_bad_entry = matches!(error, LayoutError::BadEntry { .. });
-        Self(if is_bad_entry { Status::BadArgument } else { Status::Unsupported }, error.to_string())
+        Self::new(if is_bad_entry { Status::BadArgument } else { Status::Unsupported }, error)
     }
 }
 
@@ -45,11 +49,13 @@ pub unsafe extern "C" fn heapwalk_ghc_walker_new<'a>(
     count: usize,
     out: Out<'_, Box<Walker>>,
 ) -> Status {
-    call_for(out, || {
-        // SAFETY: the header asks for an array of `count` entries.
-        let ghc = Ghc::new(&unsafe { entries.entries(count) }?)?;
-        Ok(Box::new(Walker::Ghc(heapwalk::Walker::new(ghc))))
-    })
+    // SAFETY: the header asks for an array of `count` entries.
+    let ghc = || Ok(Ghc::new(&unsafe { entries.entries(count) }?)?);
+    call_for(out, || Walker::new(count.saturating_mul(FOR_AN_ENTRY), ghc))
+}
+
+impl RuntimeForC for Ocaml {
+    const HAS_FIELD_TEXTS: bool = true;
 }
 
 type PageTable = unsafe extern "C" fn(*const c_void) -> u32;
@@ -61,7 +67,7 @@ pub unsafe extern "C" fn heapwalk_ocaml_walker_new<'a>(
     page_table: Option<PageTable>,
     out: Out<'_, Box<Walker>>,
 ) -> Status {
-    call_for(out, || {
+    let ocaml = || {
         // SAFETY: the header asks for an array of `count` entries.
         let mut ocaml = Ocaml::new(&unsafe { entries.entries(count) }?)?;
         if let Some(lookup) = page_table {
@@ -71,20 +77,31 @@ pub unsafe extern "C" fn heapwalk_ocaml_walker_new<'a>(
                 REGIONS.get(code as usize).copied().unwrap_or(Region::Heap)
             });
         }
-        Ok(Box::new(Walker::Ocaml(heapwalk::Walker::new(ocaml))))
-    })
+        Ok(ocaml)
+    };
+    call_for(out, || Walker::new(count.saturating_mul(FOR_AN_ENTRY), ocaml))
 }
 
-type Locator = unsafe extern "C" fn(*const c_void, &mut *const c_char, &mut usize, &mut u32) -> bool;
+pub type Locator = unsafe extern "C" fn(*const c_void, &mut *const c_char, &mut usize, &mut u32) -> bool;
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapwalk_ghc_set_locator(
     walker: Option<&mut Walker>,
     locator: Option<Locator>,
 ) -> Status {
-    call(|| {
-        let locator = required(locator, "locator")?;
-        required(walker, "walker")?.ghc()?.set_locator(move |info| {
+    change(walker, || Ok(Change::Locator(required(locator, "locator")?)))
+}
+
+impl RuntimeForC for Ghc {
+    const HAS_FIELD_TEXTS: bool = true;
+
+    fn set_paused(&mut self, is_paused: bool) -> Result<()> {
+        self.set_paused(is_paused);
+        Ok(())
+    }
+
+    fn set_locator(&mut self, locator: Locator) -> Result<()> {
+        self.set_locator(move |memory, info| {
             let (mut file, mut length, mut line) = (ptr::null(), 0, 0);
             // SAFETY: whoever registered the locator promised that any thread may
             // call it, and that on success it gives `length` readable bytes.
@@ -92,8 +109,8 @@ pub unsafe extern "C" fn heapwalk_ghc_set_locator(
                 let is_found = locator(info.get() as *const c_void, &mut file, &mut length, &mut line);
                 (is_found && !file.is_null()).then(|| slice::from_raw_parts(file.cast(), length))?
             };
-            Some(Location::new(String::from_utf8_lossy(file), line))
+            Some(Location::new(memory.text_of_bytes(file), line))
         });
         Ok(())
-    })
+    }
 }

@@ -5,10 +5,10 @@ use std::ffi::c_char;
 use heapwalk::{Gap, Referrer, Size, Skip};
 
 use crate::arguments::{CRoot, Struct, Structs};
-use crate::boundary::{Out, Status, call_for, required};
+use crate::boundary::{Out, Result, Status, call_for};
 use crate::codes::{GAP_REASONS, SKIP_REASONS, code};
-use crate::parcel::{Contents, Parcel, Rows};
-use crate::walker::{Walker, with_any};
+use crate::results::{Arena, Rows, WithArena};
+use crate::walker::{Walker, walker_of};
 
 #[derive(Debug)]
 #[repr(C)]
@@ -20,13 +20,13 @@ pub struct CReferrer {
 }
 
 impl CReferrer {
-    fn new(referrer: &Referrer, contents: &mut Contents) -> Self {
-        Self {
+    fn new(referrer: &Referrer, arena: &mut Arena) -> Result<Self> {
+        Ok(Self {
             struct_size: size_of::<Self>(),
             address: referrer.address().get(),
-            type_name: contents.text(referrer.type_name()),
-            field: contents.text(referrer.field()),
-        }
+            type_name: arena.text(referrer.type_name())?,
+            field: arena.text(referrer.field())?,
+        })
     }
 }
 
@@ -41,14 +41,14 @@ pub struct CGap {
 }
 
 impl CGap {
-    pub fn new(gap: &Gap, contents: &mut Contents) -> Self {
-        Self {
+    pub fn new(gap: &Gap, arena: &mut Arena) -> Result<Self> {
+        Ok(Self {
             struct_size: size_of::<Self>(),
             reason: code(GAP_REASONS, gap.reason()),
             address: gap.address().get(),
-            referrer: contents.optional(gap.referrer(), CReferrer::new),
-            text: contents.text(&gap.to_string()),
-        }
+            referrer: arena.optional(gap.referrer(), CReferrer::new)?,
+            text: arena.text(gap)?,
+        })
     }
 }
 
@@ -65,16 +65,16 @@ pub struct CSkip {
 }
 
 impl CSkip {
-    fn new(skip: &Skip, contents: &mut Contents) -> Self {
-        Self {
+    fn new(skip: &Skip, arena: &mut Arena) -> Result<Self> {
+        Ok(Self {
             struct_size: size_of::<Self>(),
             reason: code(SKIP_REASONS, skip.reason()),
             address: skip.address().get(),
-            type_name: contents.optional_text(skip.type_name()),
+            type_name: arena.optional_text(skip.type_name())?,
             bytes: skip.bytes().unwrap_or(0),
-            referrer: contents.optional(skip.referrer(), CReferrer::new),
-            text: contents.text(&skip.to_string()),
-        }
+            referrer: arena.optional(skip.referrer(), CReferrer::new)?,
+            text: arena.text(skip)?,
+        })
     }
 }
 
@@ -99,26 +99,28 @@ pub struct CSize {
     text: *const c_char,
 }
 
-pub type Packed = Box<Parcel<CSize>>;
+pub type Packed = Box<WithArena<CSize>>;
 
-pub fn pack(size: &Size) -> Packed {
-    Parcel::pack(|contents| CSize {
-        struct_size: size_of::<CSize>(),
-        is_complete: size.is_complete(),
-        bytes: size.bytes(),
-        objects: size.objects(),
-        thunks: size.thunks(),
-        static_bytes: size.static_bytes(),
-        static_objects: size.static_objects(),
-        external_bytes: size.external_bytes(),
-        unsized_externals: size.unsized_externals(),
-        gaps: contents.rows(size.gaps(), CGap::new),
-        skips: contents.rows(size.skips(), CSkip::new),
-        gap_reason_count: GAP_REASONS.len(),
-        gaps_by_reason: contents.array(GAP_REASONS.iter().map(|&reason| size.gap_count(reason)).collect()),
-        skip_reason_count: SKIP_REASONS.len(),
-        skips_by_reason: contents.array(SKIP_REASONS.iter().map(|&reason| size.skip_count(reason)).collect()),
-        text: contents.text(&size.to_string()),
+pub fn pack(size: &Size) -> Result<Packed> {
+    WithArena::build(|arena| {
+        Ok(CSize {
+            struct_size: size_of::<CSize>(),
+            is_complete: size.is_complete(),
+            bytes: size.bytes(),
+            objects: size.objects(),
+            thunks: size.thunks(),
+            static_bytes: size.static_bytes(),
+            static_objects: size.static_objects(),
+            external_bytes: size.external_bytes(),
+            unsized_externals: size.unsized_externals(),
+            gaps: arena.rows(size.gaps(), CGap::new)?,
+            skips: arena.rows(size.skips(), CSkip::new)?,
+            gap_reason_count: GAP_REASONS.len(),
+            gaps_by_reason: arena.array(GAP_REASONS.iter().map(|&reason| size.gap_count(reason)))?,
+            skip_reason_count: SKIP_REASONS.len(),
+            skips_by_reason: arena.array(SKIP_REASONS.iter().map(|&reason| size.skip_count(reason)))?,
+            text: arena.text(size)?,
+        })
     })
 }
 
@@ -132,7 +134,7 @@ pub unsafe extern "C" fn heapwalk_measure<'a>(
     call_for(out, || {
         // SAFETY: the header asks for an array of `count` roots.
         let roots = unsafe { roots.roots(count) }?;
-        Ok(pack(&with_any!(required(walker, "walker")?, |walker| walker.measure(roots))))
+        pack(&walker_of(walker)?.measure(&roots))
     })
 }
 
@@ -147,7 +149,7 @@ pub unsafe extern "C" fn heapwalk_retained<'a>(
     call_for(out, || {
         // SAFETY: the header asks for an array of `count` roots.
         let (value, other_roots) = (value.get("value")?.to_root()?, unsafe { other_roots.roots(count) }?);
-        Ok(pack(&with_any!(required(walker, "walker")?, |walker| walker.retained(value, other_roots))))
+        pack(&walker_of(walker)?.retained(value, &other_roots))
     })
 }
 

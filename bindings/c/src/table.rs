@@ -4,6 +4,7 @@ use std::ffi::c_void;
 
 use heapwalk::table::{Number, Row, Table, Type};
 
+use crate::any_walker::RuntimeForC;
 use crate::arguments::{Struct, Structs, Text, check_size};
 use crate::boundary::{Error, Out, Result, Status, bad_argument, call_for};
 use crate::callbacks::{Context, Describe, FieldName, Pointers};
@@ -80,8 +81,8 @@ impl CRow<'_> {
             (Form::External, Some(pointer)) => Row::external(name, pointer),
             (Form::Run, None) => Row::run(name),
             (Form::Hidden, None) => Row::hidden(name),
-            (_, None) => return Err(bad_argument("it needs a `pointer`".to_owned())),
-            (_, Some(_)) => return Err(bad_argument("`pointer` means nothing in such a row".to_owned())),
+            (_, None) => return Err(bad_argument("it needs a `pointer`")),
+            (_, Some(_)) => return Err(bad_argument("`pointer` means nothing in such a row")),
         };
         row = set(row, self.bytes.get("bytes")?, Row::bytes);
         row = set(row, self.start.get("start")?, Row::start);
@@ -124,7 +125,7 @@ impl CType<'_> {
     fn convert(&self, index: usize) -> Result<Type> {
         let name = self.name.required(&format!("types[{index}].name"))?;
         let at = |place: String| {
-            move |Error(status, problem)| Error(status, format!("type `{name}`{place}: {problem}"))
+            move |Error(status, problem)| Error::new(status, format_args!("type `{name}`{place}: {problem}"))
         };
         // SAFETY: the header asks for an array of `row_count` rows.
         let rows = unsafe { self.rows.elements(self.row_count, "rows") }.map_err(at(String::new()))?;
@@ -139,7 +140,7 @@ impl CType<'_> {
 
     fn without_rows(&self, name: &str) -> Result<Type> {
         if self.first_tag != 0 && self.tag_count == 0 {
-            return Err(bad_argument("it has a `first_tag`, and no `tag_count`".to_owned()));
+            return Err(bad_argument("it has a `first_tag`, and no `tag_count`"));
         }
         let tags =
             given(self.tag_count).map(|count| self.first_tag..=self.first_tag.saturating_add(count - 1));
@@ -157,7 +158,7 @@ impl CType<'_> {
         // SAFETY: only C makes a `CType`, and the header binds it to the rules for callbacks.
         let context = unsafe { Context::new(self.context) };
         found = set(found, self.describe, |found, callback| context.describing(found, callback));
-        found = set(found, self.pointers, |found, callback| context.listing(found, callback));
+        found = set(found, self.pointers, |found, callback| context.reporting_pointers(found, callback));
         Ok(set(found, self.field_name, |found, callback| context.naming(found, callback)))
     }
 }
@@ -177,7 +178,27 @@ pub struct CTable<'a> {
     tag_bits: u64,
 }
 
+impl RuntimeForC for Table {
+    const HAS_FIELD_TEXTS: bool = false;
+}
+
 impl CTable<'_> {
+    /// More than [`convert`](Self::convert) allocates. What is wrong with the table is left to that.
+    fn most_bytes(&self) -> usize {
+        let for_one = |name: Text<'_>, target: Text<'_>| (8 << 10) + 16 * (name.length() + target.length());
+        // SAFETY: the header asks for arrays of these lengths.
+        let types = unsafe { self.types.elements(self.type_count, "types") }.unwrap_or_default();
+        let for_type = |found: &CType<'_>| {
+            // SAFETY: as above.
+            let rows = unsafe { found.rows.elements(found.row_count, "rows") }.unwrap_or_default();
+            // A range of tags is cut wherever that of another type begins or ends.
+            let for_tags = 16 * (2 * types.len()).min(found.tag_count.try_into().unwrap_or(usize::MAX));
+            let for_rows: usize = rows.iter().map(|row| for_one(row.name, row.target)).sum();
+            for_one(found.name, found.base) + for_tags + for_rows
+        };
+        types.iter().map(for_type).sum()
+    }
+
     fn convert(&self) -> Result<Table> {
         let mut table =
             Table::builder().pointers(self.pointer_mask, self.pointer_value).tag_bits(self.tag_bits);
@@ -189,7 +210,7 @@ impl CTable<'_> {
         for (index, found) in unsafe { self.types.elements(self.type_count, "types") }?.iter().enumerate() {
             table = table.with(found.convert(index)?);
         }
-        table.build().map_err(|error| bad_argument(error.to_string()))
+        table.build().map_err(|error| bad_argument(&error))
     }
 }
 
@@ -198,5 +219,8 @@ pub extern "C" fn heapwalk_table_walker_new(
     table: Struct<'_, CTable<'_>>,
     out: Out<'_, Box<Walker>>,
 ) -> Status {
-    call_for(out, || Ok(Box::new(Walker::Table(heapwalk::Walker::new(table.get("table")?.convert()?)))))
+    call_for(out, || {
+        let table = table.get("table")?;
+        Walker::new(table.most_bytes(), || table.convert())
+    })
 }

@@ -40,10 +40,7 @@ pub extern "C" fn heapwalk_track_write(path: Text<'_>) -> Status {
         let (path, profile) = (path.path()?, track::profile());
         written(path, File::create(path).and_then(|file| profile.write_pprof(file)))?;
         let lost = || {
-            Error(
-                Status::Internal,
-                "the profile was written, but some blocks could not be recorded".to_owned(),
-            )
+            Error(Status::Internal, "the profile was written, but some blocks could not be recorded".into())
         };
         profile.is_complete().then_some(()).ok_or_else(lost)
     })

@@ -1,4 +1,4 @@
-//! The closure view.
+//! The object view.
 
 use std::ffi::c_char;
 use std::ptr;
@@ -6,11 +6,11 @@ use std::ptr;
 use heapwalk::{Branch, Shown};
 
 use crate::arguments::{CRoot, Struct};
-use crate::boundary::{Out, Status, call_for, required};
+use crate::boundary::{Out, Result, Status, call_for};
 use crate::codes::{KINDS, SKIP_REASONS, code};
-use crate::parcel::{Contents, Parcel, Rows};
+use crate::results::{Arena, Rows, WithArena};
 use crate::size::CGap;
-use crate::walker::{Walker, with_any};
+use crate::walker::{Walker, walker_of};
 
 #[derive(Debug)]
 #[repr(u32)]
@@ -42,11 +42,11 @@ pub struct CBranch {
 }
 
 impl CBranch {
-    fn new(branch: &Branch, contents: &mut Contents) -> Self {
+    fn new(branch: &Branch, arena: &mut Arena) -> Result<Self> {
         let cut = Self {
             struct_size: size_of::<Self>(),
             depth: branch.depth(),
-            label: contents.text(branch.label()),
+            label: arena.text(branch.label())?,
             shown: CShown::Cut,
             type_name: ptr::null(),
             kind: 0,
@@ -59,17 +59,17 @@ impl CBranch {
             skip_reason: 0,
             gap: ptr::null(),
         };
-        match *branch.shown() {
+        Ok(match *branch.shown() {
             Shown::Closure { ref type_name, kind, bytes, is_static, payload_length, ref excerpt, .. } => {
                 Self {
                     shown: CShown::Closure,
-                    type_name: contents.text(type_name),
+                    type_name: arena.text(type_name)?,
                     kind: code(KINDS, kind),
                     is_static,
                     bytes,
                     payload_length,
                     excerpt_length: excerpt.len(),
-                    excerpt: contents.array(excerpt.clone()),
+                    excerpt: arena.array(excerpt.iter().copied())?,
                     ..cut
                 }
             }
@@ -78,10 +78,10 @@ impl CBranch {
                 Self { shown: CShown::Skipped, skip_reason: code(SKIP_REASONS, reason), ..cut }
             }
             Shown::Gap(ref gap) => {
-                Self { shown: CShown::Gap, gap: contents.optional(Some(gap), CGap::new), ..cut }
+                Self { shown: CShown::Gap, gap: arena.optional(Some(gap), CGap::new)?, ..cut }
             }
             _ => cut,
-        }
+        })
     }
 }
 
@@ -93,7 +93,7 @@ pub struct CTree {
     text: *const c_char,
 }
 
-type Tree = Box<Parcel<CTree>>;
+type Tree = Box<WithArena<CTree>>;
 
 #[unsafe(no_mangle)]
 pub extern "C" fn heapwalk_view(
@@ -105,13 +105,14 @@ pub extern "C" fn heapwalk_view(
 ) -> Status {
     call_for(out, || {
         let value = value.get("value")?.to_root()?;
-        let tree =
-            with_any!(required(walker, "walker")?, |walker| walker.tree(value, max_depth, max_branches));
-        Ok(Parcel::pack(|contents| CTree {
-            struct_size: size_of::<CTree>(),
-            rows: contents.rows(tree.branches(), CBranch::new),
-            text: contents.text(&tree.to_string()),
-        }))
+        let tree = walker_of(walker)?.tree(value, max_depth, max_branches);
+        WithArena::build(|arena| {
+            Ok(CTree {
+                struct_size: size_of::<CTree>(),
+                rows: arena.rows(tree.branches(), CBranch::new)?,
+                text: arena.text(tree)?,
+            })
+        })
     })
 }
 

@@ -1,70 +1,85 @@
-//! The guarded read, and a walker's options.
+//! A walker's handle, its options and its static ranges.
 
 use std::ffi::c_void;
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use heapwalk::ghc::Ghc;
-use heapwalk::ocaml::Ocaml;
-use heapwalk::table::Table;
 use heapwalk::{Address, Source, StaticRanges};
 
+use crate::allocation::{boxed, with_reserve};
+use crate::any_walker::{AnyWalker, Change, RuntimeForC};
 use crate::arguments::Text;
-use crate::boundary::{Out, Result, Status, bad_argument, call, call_for, required};
+use crate::boundary::{Out, Result, Status, call, call_for, required};
 use crate::callbacks::{Context, Label};
 use crate::codes::{OPTIONS, STATICS, Setting, decode};
 
-#[derive(Clone, Debug)]
-pub enum Walker {
-    Table(heapwalk::Walker<Table>),
-    Ghc(heapwalk::Walker<Ghc>),
-    Ocaml(heapwalk::Walker<Ocaml>),
+/// More than learning where a thousand libraries lie allocates.
+const FOR_IMAGES: usize = 2 << 20;
+/// More than a change allocates, apart from the rules and ranges that it copies.
+const FOR_A_CHANGE: usize = 16 << 10;
+const FOR_A_RANGE: usize = 512;
+
+/// Clones and unfinished graphs share the walker within, until one is changed.
+#[derive(Clone)]
+pub struct Walker {
+    shared: Arc<dyn AnyWalker>,
+    /// More than a copy of its rules allocates.
+    rule_bytes: usize,
+    /// How many static ranges are registered.
+    range_count: Arc<AtomicUsize>,
 }
 
-/// Runs the same code on the walker of any runtime.
-macro_rules! with_any {
-    ($any:expr, |$walker:ident| $body:expr) => {
-        match $any {
-            Walker::Table($walker) => $body,
-            Walker::Ghc($walker) => $body,
-            Walker::Ocaml($walker) => $body,
-        }
-    };
-}
-pub(crate) use with_any;
-
-impl Walker {
-    pub fn ghc(&mut self) -> Result<&mut Ghc> {
-        match self {
-            Self::Ghc(walker) => Ok(walker.runtime_mut()),
-            _ => Err(bad_argument("this is only for a walker of GHC".to_owned())),
-        }
+impl std::fmt::Debug for Walker {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Walker").finish_non_exhaustive()
     }
 }
 
-fn static_ranges(walker: Option<&Walker>) -> Result<&StaticRanges> {
-    Ok(with_any!(required(walker, "walker")?, |walker| walker.static_ranges()))
+impl Walker {
+    /// `runtime` allocates fewer than `bytes`.
+    pub fn new<R: RuntimeForC>(bytes: usize, runtime: impl FnOnce() -> Result<R>) -> Result<Box<Self>> {
+        with_reserve(bytes.saturating_add(FOR_IMAGES), || {
+            let shared = Arc::new(heapwalk::Walker::new(runtime()?));
+            boxed(Self { shared, rule_bytes: 0, range_count: Arc::default() })
+        })
+    }
 }
 
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn heapwalk_read(address: *const c_void, out: *mut u8, length: usize) -> Status {
+pub fn walker_of(walker: Option<&Walker>) -> Result<&Arc<dyn AnyWalker>> {
+    Ok(&required(walker, "walker")?.shared)
+}
+
+pub fn change<'a>(walker: Option<&mut Walker>, change: impl FnOnce() -> Result<Change<'a>>) -> Status {
     call(|| {
-        required((length == 0 || !out.is_null()).then_some(()), "out")?;
-        // `out` may be uninitialised, or overlap the source, so it is never a Rust slice.
-        let mut buffer = [0; 4096];
-        let memory = Source::guarded();
-        for offset in (0..length).step_by(buffer.len()) {
-            let piece = &mut buffer[..(length - offset).min(4096)];
-            memory.read(Address::from(address).plus(offset as u64), piece)?;
-            // SAFETY: the header asks that `out` have room for `length` bytes.
-            unsafe { out.add(offset).copy_from_nonoverlapping(piece.as_ptr(), piece.len()) };
-        }
+        let (walker, change) = (required(walker, "walker")?, change()?);
+        let rule_bytes = walker.rule_bytes + change.most_bytes();
+        with_reserve(FOR_A_CHANGE + rule_bytes, || {
+            if Arc::get_mut(&mut walker.shared).is_none() {
+                walker.shared = walker.shared.copy();
+            }
+            Arc::get_mut(&mut walker.shared).expect("a copy has one owner").change(change)
+        })?;
+        walker.rule_bytes = rule_bytes;
         Ok(())
     })
 }
 
+/// `work` copies the ranges, and allocates fewer than `bytes` besides.
+fn change_ranges(
+    walker: Option<&Walker>,
+    bytes: usize,
+    work: impl FnOnce(&StaticRanges, &AtomicUsize) -> Result<()>,
+) -> Result<()> {
+    let Walker { shared, range_count, .. } = required(walker, "walker")?;
+    let bytes = bytes + FOR_A_CHANGE + FOR_A_RANGE * range_count.load(Relaxed);
+    with_reserve(bytes, || work(shared.static_ranges(), range_count))
+}
+
 #[unsafe(no_mangle)]
 pub extern "C" fn heapwalk_walker_clone(walker: Option<&Walker>, out: Out<'_, Box<Walker>>) -> Status {
-    call_for(out, || Ok(Box::new(required(walker, "walker")?.clone())))
+    call_for(out, || boxed(required(walker, "walker")?.clone()))
 }
 
 #[unsafe(no_mangle)]
@@ -72,33 +87,23 @@ pub extern "C" fn heapwalk_walker_free(_: Option<Box<Walker>>) {}
 
 #[unsafe(no_mangle)]
 pub extern "C" fn heapwalk_walker_set(walker: Option<&mut Walker>, option: u32, value: u64) -> Status {
-    call(|| {
-        let walker = required(walker, "walker")?;
+    change(walker, || {
         let flag = || decode(&[false, true], value, "truth value");
         let budget = Some(value).filter(|&value| value != u64::MAX);
-        match decode(OPTIONS, option.into(), "option")? {
-            Setting::Statics => {
-                let policy = decode(STATICS, value, "statics policy")?;
-                with_any!(walker, |walker| _ = walker.set_statics(policy));
-            }
-            Setting::FollowWeak => with_any!(walker, |walker| _ = walker.set_follow_weak(flag()?)),
-            Setting::MaxObjects => with_any!(walker, |walker| _ = walker.set_max_objects(budget)),
-            Setting::MaxNanoseconds => {
-                with_any!(walker, |walker| _ = walker.set_max_time(budget.map(Duration::from_nanos)))
-            }
+        Ok(match decode(OPTIONS, option.into(), "option")? {
+            Setting::Statics => Change::Statics(decode(STATICS, value, "statics policy")?),
+            Setting::FollowWeak => Change::FollowWeak(flag()?),
+            Setting::MaxObjects => Change::MaxObjects(budget),
+            Setting::MaxNanoseconds => Change::MaxTime(budget.map(Duration::from_nanos)),
             Setting::MaxScratchBytes => {
-                let bytes = budget.and_then(|bytes| bytes.try_into().ok());
-                with_any!(walker, |walker| _ = walker.set_max_scratch_bytes(bytes));
+                Change::MaxScratchBytes(budget.and_then(|bytes| bytes.try_into().ok()))
             }
             Setting::SystemCalls => {
-                let source = if flag()? { Source::system_calls() } else { Source::guarded() };
-                with_any!(walker, |walker| _ = walker.set_source(source));
+                Change::Source(if flag()? { Source::system_calls() } else { Source::guarded() })
             }
-            Setting::ExcerptBytes => with_any!(walker, |walker| _ =
-                walker.set_excerpt_bytes(value.try_into().unwrap_or(usize::MAX))),
-            Setting::Paused => walker.ghc()?.set_paused(flag()?),
-        }
-        Ok(())
+            Setting::ExcerptBytes => Change::ExcerptBytes(value.try_into().unwrap_or(usize::MAX)),
+            Setting::Paused => Change::Paused(flag()?),
+        })
     })
 }
 
@@ -108,21 +113,13 @@ pub extern "C" fn heapwalk_walker_skip_range(
     start: *const c_void,
     length: usize,
 ) -> Status {
-    call(|| {
-        let start = Address::from(start);
-        with_any!(required(walker, "walker")?, |walker| _ =
-            walker.skip_range(start..start.plus(length as u64)));
-        Ok(())
-    })
+    let start = Address::from(start);
+    change(walker, || Ok(Change::SkipRange(start..start.plus(length as u64))))
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn heapwalk_walker_skip_type(walker: Option<&mut Walker>, type_name: Text<'_>) -> Status {
-    call(|| {
-        let type_name = type_name.required("type_name")?;
-        with_any!(required(walker, "walker")?, |walker| _ = walker.skip_type(type_name));
-        Ok(())
-    })
+    change(walker, || Ok(Change::SkipType { type_name: type_name.required("type_name")? }))
 }
 
 #[unsafe(no_mangle)]
@@ -131,10 +128,8 @@ pub extern "C" fn heapwalk_walker_skip_field(
     type_name: Text<'_>,
     field: Text<'_>,
 ) -> Status {
-    call(|| {
-        let (type_name, field) = (type_name.required("type_name")?, field.required("field")?);
-        with_any!(required(walker, "walker")?, |walker| _ = walker.skip_field(type_name, field));
-        Ok(())
+    change(walker, || {
+        Ok(Change::SkipField { type_name: type_name.required("type_name")?, field: field.required("field")? })
     })
 }
 
@@ -145,13 +140,10 @@ pub unsafe extern "C" fn heapwalk_walker_label_with(
     label: Option<Label>,
     context: *mut c_void,
 ) -> Status {
-    call(|| {
+    change(walker, || {
         let (type_name, label) = (type_name.required("type_name")?, required(label, "label")?);
         // SAFETY: the header asks that `label` keep the rules for callbacks.
-        let context = unsafe { Context::new(context) };
-        with_any!(required(walker, "walker")?, |walker| _ =
-            walker.label_with(type_name, move |_, closure| context.label(label, closure)));
-        Ok(())
+        Ok(Change::LabelWith { type_name, label, context: unsafe { Context::new(context) } })
     })
 }
 
@@ -162,13 +154,12 @@ pub extern "C" fn heapwalk_walker_label_field(
     name: Text<'_>,
     number: u32,
 ) -> Status {
-    call(|| {
-        let (type_name, name) = (type_name.required("type_name")?, name.required("name")?);
-        match required(walker, "walker")? {
-            Walker::Table(_) => return Err(bad_argument("a table's labels need a callback".to_owned())),
-            any => with_any!(any, |walker| _ = walker.label_field(type_name, name, number)),
-        }
-        Ok(())
+    change(walker, || {
+        Ok(Change::LabelField {
+            type_name: type_name.required("type_name")?,
+            name: name.required("name")?,
+            number,
+        })
     })
 }
 
@@ -179,15 +170,34 @@ pub extern "C" fn heapwalk_walker_register_static(
     start: *const c_void,
     length: usize,
 ) -> Status {
-    call(|| Ok(static_ranges(walker)?.register(name.required("name")?, start.into(), length as u64)?))
+    call(|| {
+        let name = name.required("name")?;
+        change_ranges(walker, 4 * name.len(), |ranges, count| {
+            ranges.register(name, start.into(), length as u64)?;
+            count.fetch_add(1, Relaxed);
+            Ok(())
+        })
+    })
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn heapwalk_walker_remove_static(walker: Option<&Walker>, start: *const c_void) -> Status {
-    call(|| Ok(static_ranges(walker)?.remove(start.into())?))
+    call(|| {
+        change_ranges(walker, 0, |ranges, count| {
+            ranges.remove(start.into())?;
+            // Another thread may have registered it, and not yet counted it.
+            _ = count.fetch_update(Relaxed, Relaxed, |count| count.checked_sub(1));
+            Ok(())
+        })
+    })
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn heapwalk_walker_reload_images(walker: Option<&Walker>) -> Status {
-    call(|| static_ranges(walker).map(StaticRanges::reload_images))
+    call(|| {
+        change_ranges(walker, FOR_IMAGES, |ranges, _| {
+            ranges.reload_images();
+            Ok(())
+        })
+    })
 }

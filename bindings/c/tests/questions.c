@@ -145,9 +145,9 @@ static void snapshots_and_excerpts(void) {
     REFUSED(heapwalk_graph_append(graph, NULL), HEAPWALK_BAD_ARGUMENT, "`path` is null");
 }
 
-static void label_by_count(void *calls, const void *closure, char *label, size_t room) {
+static void label_by_count(void *calls, const void *object, char *label, size_t room) {
     ++*(int *)calls;
-    if (!((const Node *)closure)->left)
+    if (!((const Node *)object)->left)
         snprintf(label, room, "leaf=%d", 7);
 }
 

@@ -78,18 +78,18 @@ static void every_member_of_a_table_arrives(void) {
     TEXT(size->skips[2]->type_name, "One");
 }
 
-static heapwalk_status describe(void *calls, const void *closure, heapwalk_description *description) {
+static heapwalk_status describe(void *calls, const void *object, heapwalk_description *description) {
     Node copy;
     ++*(int *)calls;
     description->bytes = sizeof copy;
-    heapwalk_status status = heapwalk_read(closure, &copy, sizeof copy);
+    heapwalk_status status = heapwalk_read(object, &copy, sizeof copy);
     if (status == HEAPWALK_OK && !copy.left)
         description->name = "Leaf", description->kind = HEAPWALK_KIND_BYTES;
     return status;
 }
 
-static heapwalk_status pointers(void *calls, const void *closure, heapwalk_report *report) {
-    const Node *self = closure;
+static heapwalk_status pointers(void *calls, const void *object, heapwalk_report *report) {
+    const Node *self = object;
     (void)calls;
     heapwalk_report_field(report, 0, (uintptr_t)self->left, HEAPWALK_ROLE_STRONG, NULL);
     heapwalk_report_field(report, 1, (uintptr_t)self->right, HEAPWALK_ROLE_STRONG, "Any");
@@ -130,7 +130,7 @@ static void a_whole_runtime_of_callbacks(void) {
     CHECK(measure(walker, top)->gaps[0]->reason == HEAPWALK_GAP_UNKNOWN_SIZE);
     top->weak = NULL;
 
-    /* The first page is readable, and the closure runs into the second. */
+    /* The first page is readable, and the object runs into the second. */
     char *pages = mmap(NULL, 8192, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     CHECK(munmap(pages + 4096, 4096) == 0);
     CHECK(measure(walker, pages + 4088)->gaps[0]->reason == HEAPWALK_GAP_UNREADABLE);

@@ -10,7 +10,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::layout::Blocks;
-use crate::memory::{Address, Memory, RangeSet};
+use crate::memory::{Address, Memory, RangeSet, loaded_images};
 
 /// The part of the reservation that has been proved so far. It only grows.
 #[derive(Debug)]
@@ -38,7 +38,7 @@ impl KnownSpan {
 
 impl HeapSpan {
     pub(super) fn new() -> Self {
-        Self { start: u64::MAX.into(), end: 0.into(), images: RangeSet::loaded_images() }
+        Self { start: u64::MAX.into(), end: 0.into(), images: loaded_images() }
     }
 
     pub(super) fn contains(

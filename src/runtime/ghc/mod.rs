@@ -33,7 +33,7 @@ fn untag(word: u64) -> Address {
     Address::new(word & !TAG_MASK)
 }
 
-type Locator = dyn Fn(Address) -> Option<Location> + Send + Sync;
+type Locator = dyn Fn(&Memory, Address) -> Option<Location> + Send + Sync;
 
 /// The [`Runtime`] for GHC. Clones are cheap. Roots must have their tag bits cleared.
 #[derive(Clone)]
@@ -64,7 +64,10 @@ impl Ghc {
 
     /// Sets what gives the source location of an info pointer. It is called
     /// only by [`Walker::finish`](crate::Walker::finish), so it may take locks.
-    pub fn set_locator(&mut self, locator: impl Fn(Address) -> Option<Location> + Send + Sync + 'static) {
+    pub fn set_locator(
+        &mut self,
+        locator: impl Fn(&Memory, Address) -> Option<Location> + Send + Sync + 'static,
+    ) {
         self.locator = Some(Arc::new(locator));
     }
 
@@ -134,7 +137,7 @@ impl Runtime for Ghc {
     /// One guarded call then reads all that is needed of it.
     #[inline(always)]
     fn header(&self, cache: &mut Cache, memory: &Memory, address: Address) -> Result<Header, Fault> {
-        if cache.heap.contains(address) && memory.head(address, &mut cache.head) {
+        if cache.heap.contains(address) && memory.first_words(address, &mut cache.head) {
             if let Some(ordinary) = cache.infos.ordinary(cache.head[0]) {
                 cache.plan = ordinary.plan;
                 return Ok(Header::new(ordinary.kind, cache.head[0], ordinary.bytes.into()));
@@ -183,19 +186,20 @@ impl Runtime for Ghc {
     fn type_name(&self, memory: &Memory, type_key: u64) -> String {
         let layout = &self.shared.layout;
         info::read(type_key, layout, memory)
-            .map_or_else(|| "unloaded code".to_owned(), |info| names::of_type(&info, layout, memory))
+            .map_or_else(|| memory.text("unloaded code"), |info| names::of_type(&info, layout, memory))
     }
 
     fn field_name(&self, memory: &Memory, type_key: u64, number: u32) -> Option<String> {
         let layout = &self.shared.layout;
-        names::of_field(&info::read(type_key, layout, memory)?, number, layout, memory).map(str::to_owned)
+        names::of_field(&info::read(type_key, layout, memory)?, number, layout, memory)
+            .map(|name| memory.text(name))
     }
 
     fn field_text(&self, memory: &Memory, closure: Address, number: u32) -> Option<String> {
         self.decoder(&mut Infos::default(), memory).field_text(closure, number)
     }
 
-    fn location(&self, _: &Memory, type_key: u64) -> Option<Location> {
-        self.locator.as_ref()?(Address::new(type_key))
+    fn location(&self, memory: &Memory, type_key: u64) -> Option<Location> {
+        self.locator.as_ref()?(memory, Address::new(type_key))
     }
 }

@@ -28,10 +28,10 @@ pub(super) fn of_type(info: &Info, layout: &Layout, memory: &Memory) -> String {
             .named_infos
             .iter()
             .find(|(address, _)| *address == info.address)
-            .map(|(_, name)| name.clone()),
+            .map(|(_, name)| memory.text(name)),
         _ => None,
     };
-    name.unwrap_or_else(|| info.closure_type.name().to_owned())
+    name.unwrap_or_else(|| memory.text(info.closure_type.name()))
 }
 
 pub(super) fn of_field(info: &Info, number: u32, layout: &Layout, memory: &Memory) -> Option<&'static str> {
@@ -71,6 +71,6 @@ pub(super) fn is_foreign_pointer(info: Address, layout: &Layout, memory: &Memory
 /// `Module.Constructor`. The unit is left off, because it changes with each
 /// version of a package.
 fn constructor(info: Address, layout: &Layout, memory: &Memory) -> Option<String> {
-    let text = memory.name(layout.info.constructor_name.follow(memory, info).ok()??)?;
-    Some(text.split_once(':').map_or(&*text, |(_, name)| name).to_owned()).filter(|name| !name.is_empty())
+    let text = memory.c_string(layout.info.constructor_name.follow(memory, info).ok()??)?;
+    Some(memory.text(text.split_once(':').map_or(&*text, |(_, name)| name))).filter(|name| !name.is_empty())
 }

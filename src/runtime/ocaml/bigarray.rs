@@ -2,9 +2,16 @@
 
 use super::layout::Bigarray;
 use crate::memory::{Address, Memory};
-use crate::model::{External, Fault};
+use crate::model::Fault;
 
 const MOST_DIMENSIONS: u64 = 16;
+
+pub(super) enum BufferSize {
+    Exact(u64),
+    /// As the allocator rounded it.
+    Rounded(u64),
+    Unknown,
+}
 
 impl Bigarray {
     /// The buffer that the array at `array` keeps alive, unless C code owns it.
@@ -12,29 +19,29 @@ impl Bigarray {
         &self,
         array: Address,
         memory: &Memory,
-    ) -> Result<Option<(Address, External)>, Fault> {
+    ) -> Result<Option<(Address, BufferSize)>, Fault> {
         let (flags, data) = (memory.word(array.plus(self.flags))?, memory.word(array.plus(self.data))?);
         if flags & self.owner_mask == 0 {
             return Ok(None);
         }
         let bytes = self.bytes_in_view(array, flags, memory)?;
         let proxy = match memory.word(array.plus(self.proxy))? {
-            0 => return Ok(Some((Address::new(data), External::Exact(bytes)))),
+            0 => return Ok(Some((Address::new(data), BufferSize::Exact(bytes)))),
             proxy => Address::new(proxy),
         };
         let start = Address::new(memory.word(proxy.plus(self.proxy_data))?);
         let is_prefix = data == start.get();
         // Older versions record the size of a shared buffer only if it is a mapped file.
         let size = match (memory.word(proxy.plus(self.proxy_size))?, self.allocated(start, memory)) {
-            (size @ 1.., _) => External::Exact(size),
-            _ if self.is_view != 0 && flags & self.is_view == 0 => External::Exact(bytes),
+            (size @ 1.., _) => BufferSize::Exact(size),
+            _ if self.is_view != 0 && flags & self.is_view == 0 => BufferSize::Exact(bytes),
             (_, Some((room, slack)))
                 if self.is_view == 0 && is_prefix && room.wrapping_sub(bytes) <= slack =>
             {
-                External::Exact(bytes)
+                BufferSize::Exact(bytes)
             }
-            (_, Some((room, _))) => External::Rounded(room),
-            (_, None) => External::Unknown,
+            (_, Some((room, _))) => BufferSize::Rounded(room),
+            (_, None) => BufferSize::Unknown,
         };
         Ok(Some((start, size)))
     }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::bigarray::BufferSize;
 use super::layout::*;
 use super::names::{self, BIGARRAYS, EPHEMERON, MOST_FIELDS, key};
 use super::{Cache, Ocaml};
@@ -153,7 +154,11 @@ impl Ocaml {
         {
             visitor.external(address, None);
         } else if let Some((start, size)) = self.layout.bigarray.buffer(field(address, 1), memory)? {
-            visitor.outside(start, size);
+            match size {
+                BufferSize::Exact(bytes) => visitor.external(start, Some(bytes)),
+                BufferSize::Rounded(bytes) => visitor.rounded_external(start, bytes),
+                BufferSize::Unknown => visitor.external(start, None),
+            }
         }
         Ok(())
     }

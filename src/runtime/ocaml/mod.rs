@@ -91,7 +91,7 @@ pub struct Cache {
 impl Runtime for Ocaml {
     type Cache = Cache;
     /// The two ends of what `header` reads.
-    const PREFETCHED: &'static [i64] = &[-8, 32];
+    const PREFETCH_OFFSETS: &'static [i64] = &[-8, 32];
 
     #[inline(always)]
     fn alignment(&self) -> u64 {
@@ -111,7 +111,7 @@ impl Runtime for Ocaml {
     fn header(&self, cache: &mut Cache, memory: &Memory, address: Address) -> Result<Header, Fault> {
         let start = address.get().wrapping_sub(8);
         if start % 4096 <= 4096 - size_of::<Head>() as u64
-            && memory.head(Address::new(start), &mut cache.head)
+            && memory.first_words(Address::new(start), &mut cache.head)
         {
             let word = cache.head[0];
             let (tag, fields) = (word & 0xff, word >> SIZE_SHIFT & self.layout.size_mask);
@@ -158,7 +158,7 @@ impl Runtime for Ocaml {
         self.text_of_field(memory, block, number)
     }
 
-    fn field_name(&self, _: &Memory, type_key: u64, _: u32) -> Option<String> {
-        (type_key == names::EPHEMERON).then(|| "data".to_owned())
+    fn field_name(&self, memory: &Memory, type_key: u64, _: u32) -> Option<String> {
+        (type_key == names::EPHEMERON).then(|| memory.text("data"))
     }
 }

@@ -23,8 +23,8 @@ pub(super) fn of_type(type_key: u64, layout: &Layout, memory: &Memory) -> String
     let name = match (type_key & 0xff, type_key >> 8) {
         _ if type_key == EPHEMERON => "weak array or ephemeron",
         (0, fields) if fields > MOST_FIELDS => "array",
-        (tag, fields) if fields > MOST_FIELDS => return format!("block(tag {tag}, large)"),
-        (tag, fields @ 1..) => return format!("block(tag {tag}, size {fields})"),
+        (tag, fields) if fields > MOST_FIELDS => return memory.text(format_args!("block(tag {tag}, large)")),
+        (tag, fields @ 1..) => return memory.text(format_args!("block(tag {tag}, size {fields})")),
         (FORCING, _) => "lazy being forced",
         (CONTINUATION, _) => "continuation",
         (LAZY, _) => "lazy",
@@ -38,22 +38,21 @@ pub(super) fn of_type(type_key: u64, layout: &Layout, memory: &Memory) -> String
         (CUSTOM, _) => "custom",
         _ => "empty array",
     };
-    name.to_owned()
+    memory.text(name)
 }
 
 pub(super) fn identifier(operations: Address, layout: &Layout, memory: &Memory) -> Option<String> {
-    memory.name(Address::new(memory.word(operations.plus(layout.identifier)).ok()?))
+    memory.c_string(Address::new(memory.word(operations.plus(layout.identifier)).ok()?))
 }
 
 fn of_custom(operations: Address, layout: &Layout, memory: &Memory) -> String {
-    match identifier(operations, layout, memory).as_deref() {
+    memory.text(match identifier(operations, layout, memory).as_deref() {
         None => "custom",
         Some("_i") => "int32",
         Some("_j") => "int64",
         Some("_n") => "nativeint",
         Some("_chan") => "channel",
         Some(other) if BIGARRAYS.contains(&other) => "bigarray",
-        Some(other) => return format!("custom({other})"),
-    }
-    .to_owned()
+        Some(other) => return memory.text(format_args!("custom({other})")),
+    })
 }

@@ -6,15 +6,18 @@ use crate::graph::LONGEST_LABEL;
 use crate::memory::{Address, Memory};
 use crate::model::{Kind, Runtime};
 
+/// More than a label's characters of any width, so that a cut shows.
+const MOST_BYTES: usize = 4 * (LONGEST_LABEL + 1);
+
 impl Ocaml {
     pub(super) fn text_of_field(&self, memory: &Memory, block: Address, number: u32) -> Option<String> {
         let header = self.header(&mut Cache::default(), memory, block).ok()?;
         let (offset, has_values) = (8 * u64::from(number), matches!(header.kind, Kind::Record | Kind::Array));
         let word = memory.word(block.plus((offset + 8 < header.bytes).then_some(offset)?)).ok()?;
         match header.type_key {
-            FLOAT_ARRAY => Some(f64::from_bits(word).to_string()),
+            FLOAT_ARRAY => Some(memory.text(f64::from_bits(word))),
             _ if !has_values => None,
-            _ if word & 1 == 1 => Some((word as i64 >> 1).to_string()),
+            _ if word & 1 == 1 => Some(memory.text(word as i64 >> 1)),
             _ => self.text_of_block(memory, self.reference(word)?),
         }
     }
@@ -26,14 +29,14 @@ impl Ocaml {
             (self.type_name(memory, header.type_key), self.payload(cache, memory, block).ok()?);
         let word = || memory.word(data.start).ok();
         Some(match &*name {
-            "float" => f64::from_bits(word()?).to_string(),
-            "int64" | "nativeint" => (word()? as i64).to_string(),
-            "int32" => (word()? as i32).to_string(),
+            "float" => memory.text(f64::from_bits(word()?)),
+            "int64" | "nativeint" => memory.text(word()? as i64),
+            "int32" => memory.text(word()? as i32),
             "string" => {
                 let length = data.end.get().checked_sub(data.start.get())?;
-                let mut bytes = vec![0; length.min(4 * (LONGEST_LABEL as u64 + 1)) as usize];
-                memory.read(data.start, &mut bytes).ok()?;
-                String::from_utf8_lossy(&bytes).into_owned()
+                let bytes = &mut [0; MOST_BYTES][..length.min(MOST_BYTES as u64) as usize];
+                memory.read(data.start, bytes).ok()?;
+                memory.text_of_bytes(bytes)
             }
             _ => name,
         })

@@ -4,14 +4,14 @@ use super::{Number, Table, TableError, Type, check};
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Builder {
-    pub(super) words: Words,
+    pub(super) words: PointerTags,
     pub(super) tag: Option<Number>,
     pub(super) types: Vec<Type>,
 }
 
 /// Which words are pointers.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Words {
+pub(super) struct PointerTags {
     pub(super) alignment: u64,
     /// Each is a mask and a value.
     pub(super) pointers: (u64, u64),
@@ -19,7 +19,7 @@ pub(super) struct Words {
     pub(super) tag_bits: u64,
 }
 
-impl Words {
+impl PointerTags {
     #[inline(always)]
     pub(super) fn address(&self, word: u64) -> Option<u64> {
         let matches = |(mask, value): (u64, u64)| word & mask == value;
@@ -32,13 +32,13 @@ impl Builder {
     pub(super) fn new() -> Self {
         let alignment = align_of::<usize>() as u64;
         Self {
-            words: Words { alignment, pointers: (0, 0), immediates: None, tag_bits: 0 },
+            words: PointerTags { alignment, pointers: (0, 0), immediates: None, tag_bits: 0 },
             tag: None,
             types: Vec::new(),
         }
     }
 
-    /// A power of two that divides the address of nearly every closure. By
+    /// A power of two that divides the address of nearly every object. By
     /// default a pointer's. Each one elsewhere needs a [target](super::Row::target)
     /// to lead to it, and takes more time and scratch memory.
     pub fn alignment(mut self, bytes: u64) -> Self {
@@ -64,7 +64,7 @@ impl Builder {
         self
     }
 
-    /// The number that tells a closure's type. One that no type has is a gap.
+    /// The number that tells an object's type. One that no type has is a gap.
     /// Without it, a table of several types needs a [target](super::Row::target) in
     /// each row, and a [type](crate::Root::of_type) for each root unless only one has pointers.
     pub fn tag(self, tag: impl Into<Number>) -> Self {

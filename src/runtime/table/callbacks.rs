@@ -5,9 +5,9 @@ use std::fmt;
 use super::keys::{buffer_header, field_of_callback};
 use super::{Role, Table};
 use crate::memory::Address;
-use crate::model::{Buffer, ClosureFlags, Field, Header, Hint, Kind, Runtime, Visitor};
+use crate::model::{Buffer, Field, Kind, Runtime, TypeHint, Visitor};
 
-/// What the table says of one closure, for [`Type::describe_with`](super::Type::describe_with) to correct.
+/// What the table says of one object, for [`Type::describe_with`](super::Type::describe_with) to correct.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Description {
@@ -21,7 +21,7 @@ pub struct Description {
     pub name: Address,
 }
 
-/// Takes a closure's pointers from [`Type::pointers_with`](super::Type::pointers_with).
+/// Takes an object's pointers from [`Type::pointers_with`](super::Type::pointers_with).
 ///
 /// A word is treated as in a row: with no `target` it may be an immediate, and
 /// a `target` that the table lacks is a gap.
@@ -47,11 +47,8 @@ impl Report<'_> {
     /// taken as one. It counts once for each `start`, and its size is believed.
     pub fn buffer(&mut self, number: u32, start: Address, bytes: u64) {
         if start != Address::default() && bytes > 0 {
-            let header = Some(Header {
-                flags: ClosureFlags::SCATTERED,
-                ..buffer_header(self.owner, Kind::Bytes, bytes)
-            });
-            self.visitor.buffer(field_of_callback(number), Buffer { start, header, elements: None });
+            let header = Some(buffer_header(self.owner, Kind::Bytes, bytes).into_scattered());
+            self.visitor.buffer(field_of_callback(number), Buffer::new(start, header, None));
         }
     }
 
@@ -60,7 +57,7 @@ impl Report<'_> {
         self.visitor.external(identity, bytes);
     }
 
-    /// Says that the closure holds memory that cannot be described. It is a gap.
+    /// Says that the object holds memory that cannot be described. It is a gap.
     pub fn hidden(&mut self) {
         self.hides_memory = true;
     }
@@ -71,7 +68,7 @@ impl Report<'_> {
     }
 
     fn word(&mut self, field: Field, word: u64, role: Role, target: Option<&str>) {
-        let hint = target.map_or(Hint::NONE, |name| self.table.hint_for(name));
+        let hint = target.map_or(TypeHint::NONE, |name| self.table.hint_for(name));
         if let Some(target) = hint.target(word, self.table) {
             self.visitor.edge(field, target, hint, role.skip_reason());
         }

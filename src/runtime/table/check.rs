@@ -181,11 +181,11 @@ fn row(row: &Row, type_names: &HashSet<&str>, needs_target: bool) -> Outcome {
     unknown.map_or(Ok(()), |name| Err(format!("its target `{name}` is no type of the table")))
 }
 
-/// Before a closure there may be an allocator's header, but after it nothing is certain.
+/// Before an object there may be an allocator's header, but after it nothing is certain.
 fn within(row: &Row, owner: &Type) -> Outcome {
     let (extent, true) = owner.certain_extent() else { return Ok(()) };
     let fits = |name: &str, end: i128| {
-        let problem = format!("`{name}` ends at offset {end}, and the closure at {}", extent.end);
+        let problem = format!("`{name}` ends at offset {end}, and the object at {}", extent.end);
         require(end <= extent.end.into(), problem)
     };
     for (name, number) in row.numbers() {

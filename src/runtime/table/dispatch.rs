@@ -6,13 +6,13 @@ use super::Type;
 #[derive(Debug)]
 pub(super) struct Dispatch {
     starts: Vec<u64>,
-    /// For each piece, the indexes of its types in their order.
+    /// For each piece, the indexes of its types in the order of their declaration.
     candidates: Vec<Vec<u16>>,
 }
 
 impl Dispatch {
-    pub(super) fn new(types: &[Type]) -> Self {
-        let tagged = || (0..).zip(types).filter_map(|(index, found)| Some((index, found.tags.as_ref()?)));
+    pub(super) fn new(types: &[Type], index_of: impl Fn(&Type) -> u16) -> Self {
+        let tagged = || types.iter().filter_map(|found| Some((index_of(found), found.tags.as_ref()?)));
         let mut starts: Vec<_> =
             tagged().flat_map(|(_, tags)| [*tags.start(), tags.end().wrapping_add(1)]).chain([0]).collect();
         starts.sort_unstable();

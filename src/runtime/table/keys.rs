@@ -1,7 +1,7 @@
 //! What the keys of a table's types and the numbers of its fields stand for.
 
 use crate::memory::Address;
-use crate::model::{Field, Header, Hint, Kind};
+use crate::model::{Field, Header, Kind};
 
 /// A type's index, whether this is one of its buffers, and the address of a name.
 #[derive(Clone, Copy, Debug)]
@@ -31,10 +31,6 @@ impl Key {
 
 pub(super) fn buffer_header(owner: u16, kind: Kind, bytes: u64) -> Header {
     Header::new(kind, u64::from(owner) | Key::IS_BUFFER, bytes)
-}
-
-pub(super) fn hint_of_type(index: usize) -> Hint {
-    Hint(index as u16 + 1)
 }
 
 /// Rows are numbered from here, and a callback's fields below.

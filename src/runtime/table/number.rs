@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-/// A number that a closure holds: `plus + times × (bits >> shift & mask)`.
+/// A number that an object holds: `plus + times × (bits >> shift & mask)`.
 ///
 /// Every size, count, pointer, tag and condition of a table is one. An integer
 /// converts into a constant, and the range from [`span_of!`](super::span_of) into
@@ -21,12 +21,12 @@ pub struct Number {
 
 impl Number {
     /// The unsigned integer of `width` bytes (1, 2, 4 or 8) that lies `offset`
-    /// bytes after the closure's address, or before it.
+    /// bytes after the object's address, or before it.
     pub const fn at(offset: i64, width: usize) -> Self {
         Self { offset, width: Some(width), ..Self::constant(0) }
     }
 
-    /// The same for every closure.
+    /// The same for every object.
     pub const fn constant(value: i64) -> Self {
         Self {
             through: None,
@@ -74,12 +74,12 @@ impl Number {
         if self.width.is_none() && self.equals.is_none() { self.plus.try_into().ok() } else { None }
     }
 
-    /// The offset, if it is one whole word of the closure.
+    /// The offset, if it is one whole word of the object.
     pub(super) fn as_word(&self) -> Option<i64> {
         (*self == Self::at(self.offset, size_of::<usize>())).then_some(self.offset)
     }
 
-    /// The bytes of the closure itself that it reads.
+    /// The bytes of the object itself that it reads.
     pub(super) fn extent(&self) -> Option<Range<i64>> {
         let (start, width) = self.through.map_or((self.offset, self.width?), |at| (at, size_of::<usize>()));
         Some(start..start.saturating_add(width as i64))

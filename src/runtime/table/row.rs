@@ -36,7 +36,7 @@ pub(super) enum Form {
     Hidden,
 }
 
-/// One thing that the closures of a [`Type`](super::Type) hold.
+/// One thing that the objects of a [`Type`](super::Type) hold.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Row {
@@ -75,7 +75,7 @@ impl Row {
         Self::new(Form::Pointer, name, Some(pointer.into()))
     }
 
-    /// Pointers within the closure. It needs a [`count`](Self::count). Paths show them as `[index]`.
+    /// Pointers within the object. It needs a [`count`](Self::count). Paths show them as `[index]`.
     pub fn run(name: &str) -> Self {
         Self::new(Form::Run, name, None)
     }
@@ -86,9 +86,9 @@ impl Row {
         Self::run(name).start(members.start).count(members.len().div_ceil(WORD))
     }
 
-    /// A block that only this closure can describe. With [`bytes`](Self::bytes) it
+    /// A block that only this object can describe. With [`bytes`](Self::bytes) it
     /// counts, once however many share it. With a [`count`](Self::count) it holds
-    /// a run of pointers, which paths show as the closure's own.
+    /// a run of pointers, which paths show as the object's own.
     pub fn buffer(name: &str, pointer: impl Into<Number>) -> Self {
         Self::new(Form::Buffer, name, Some(pointer.into()))
     }
@@ -109,7 +109,7 @@ impl Row {
         Self { bytes: Some(bytes.into()), ..self }
     }
 
-    /// The offset of a run's first pointer, in the closure or the buffer. By default 0.
+    /// The offset of a run's first pointer, in the object or the buffer. By default 0.
     pub fn start(self, offset: impl Into<Number>) -> Self {
         Self { start: Some(offset.into()), ..self }
     }

@@ -9,9 +9,9 @@ use crate::model::{Fault, Kind};
 
 type Describe = dyn Fn(&Memory, Address, &mut Description) -> Result<(), Fault> + Send + Sync;
 type ListPointers = dyn Fn(&Memory, Address, &mut Report<'_>) -> Result<(), Fault> + Send + Sync;
-type NameField = dyn Fn(u32) -> Option<String> + Send + Sync;
+type NameField = dyn Fn(&Memory, u32) -> Option<String> + Send + Sync;
 
-/// One sort of closure in a [`Table`](super::Table). It needs a size: from
+/// One sort of object in a [`Table`](super::Table). It needs a size: from
 /// [`bytes`](Self::bytes), [`c_string`](Self::c_string) or [`describe_with`](Self::describe_with).
 #[derive(Clone)]
 #[must_use]
@@ -105,13 +105,13 @@ impl Type {
         Self { is_c_string: true, kind: Kind::Bytes, ..self }
     }
 
-    /// It is a place within another closure, which begins so many bytes earlier.
+    /// It is a place within another object, which begins so many bytes earlier.
     /// It has no size and no rows.
     pub fn interior(self, distance: impl Into<Number>) -> Self {
         Self { interior: Some(distance.into()), ..self }
     }
 
-    /// Names the type of the closure that it is [interior](Self::interior) to, if no tag tells.
+    /// Names the type of the object that it is [interior](Self::interior) to, if no tag tells.
     pub fn base(self, type_name: &str) -> Self {
         Self { base: Some(type_name.to_owned()), ..self }
     }
@@ -121,7 +121,7 @@ impl Type {
         Self { is_static: Some(condition.into()), ..self }
     }
 
-    /// Names each closure by the C string at this address, such as its class's name.
+    /// Names each object by the C string at this address, such as its class's name.
     pub fn name_from(self, address: impl Into<Number>) -> Self {
         Self { name_address: Some(address.into()), ..self }
     }
@@ -132,7 +132,7 @@ impl Type {
         self
     }
 
-    /// Lets a function correct what the table says of each closure. It may be
+    /// Lets a function correct what the table says of each object. It may be
     /// called several times for one.
     pub fn describe_with(
         self,
@@ -151,6 +151,15 @@ impl Type {
 
     /// Names the fields that such a function [numbered](Report::field).
     pub fn field_names_with(self, name: impl Fn(u32) -> Option<String> + Send + Sync + 'static) -> Self {
+        self.field_names_from_memory(move |_, number| name(number))
+    }
+
+    /// As [`field_names_with`](Self::field_names_with), for a function that reads memory or
+    /// makes its names with [`Memory::text`].
+    pub fn field_names_from_memory(
+        self,
+        name: impl Fn(&Memory, u32) -> Option<String> + Send + Sync + 'static,
+    ) -> Self {
         Self { name_field: Some(Arc::new(name)), ..self }
     }
 
@@ -160,7 +169,7 @@ impl Type {
         present(["when", "unless", "bytes", "interior", "static_when", "name_from"], all)
     }
 
-    /// The offsets that every closure of the type has, and whether it has no others.
+    /// The offsets that every object of the type has, and whether it has no others.
     pub(super) fn certain_extent(&self) -> (std::ops::Range<i64>, bool) {
         let size = self.bytes.filter(|bytes| bytes.equals.is_none() && self.describe.is_none());
         let (start, least) = (-i64::from(self.prefix), size.map_or(0, |bytes| bytes.plus.max(0)));

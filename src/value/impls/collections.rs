@@ -7,8 +7,9 @@ use std::path::PathBuf;
 
 use crate::memory::Address;
 use crate::model::Kind;
+use crate::value::layouts::BTREE_ROOT_WORD;
 use crate::value::layouts::btree::{self, Nodes};
-use crate::value::layouts::hash_table::Table;
+use crate::value::layouts::hash_table::Buckets;
 use crate::value::layouts::words::word;
 use crate::value::visit::address_of;
 use crate::value::{Block, Visit, Walk};
@@ -20,8 +21,8 @@ macro_rules! text {
             fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
                 self.as_leaf().into_iter().for_each(|block| visit.leaf(block));
                 let $this = self;
-                if let Some(sketch) = &mut visit.sketch {
-                    sketch.add_excerpt($bytes);
+                if let Some(graph) = &mut visit.graph {
+                    graph.add_excerpt($bytes);
                 }
             }
 
@@ -112,18 +113,18 @@ pub(super) fn hasher<S>(hasher: &S, visit: &mut Visit<'_>) {
 /// Some word of `owner` points into the block, which goes by the owner's address.
 #[inline]
 pub(super) fn hidden<M>(owner: &M, block: Block, visit: &mut Visit<'_>) -> Block {
-    if let Some(sketch) = &mut visit.sketch {
+    if let Some(graph) = &mut visit.graph {
         let words = (0..).map_while(|index| word(owner, index)).chain([0]);
-        sketch.add_inner_addresses(&block, words.map(|word| Address::new(word as u64)), false);
+        graph.add_inner_addresses(&block, words.map(|word| Address::new(word as u64)), false);
     }
     block
 }
 
 /// Finding a table's own address could mean a scan.
 #[inline]
-pub(super) fn table_block<M>(map: &M, table: Table, visit: &mut Visit<'_>) -> Block {
-    if !table.is_exact {
-        visit.unknown_size(map);
+pub(super) fn table_block<M>(map: &M, table: Buckets, visit: &mut Visit<'_>) -> Block {
+    if let Some(reason) = table.gap {
+        visit.gap(reason, map);
     }
     let block = Block::new::<M>(address_of(map), table.bytes).with_spare(table.spare_bytes);
     hidden(map, Block { kind: Kind::Array, ..block }, visit)
@@ -133,7 +134,7 @@ impl<K: Walk, V: Walk, S> Walk for HashMap<K, V, S> {
     #[inline]
     fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
         hasher(self.hasher(), visit);
-        mapping(table_block(self, Table::of::<(K, V)>(&self.iter(), self.capacity()), visit), self, visit);
+        mapping(table_block(self, Buckets::of::<(K, V)>(&self.iter(), self.capacity()), visit), self, visit);
     }
 }
 
@@ -141,12 +142,18 @@ impl<T: Walk, S> Walk for HashSet<T, S> {
     #[inline]
     fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
         hasher(self.hasher(), visit);
-        sequence(table_block(self, Table::of::<T>(&self.iter(), self.capacity()), visit), self, visit);
+        sequence(table_block(self, Buckets::of::<T>(&self.iter(), self.capacity()), visit), self, visit);
     }
 }
 
-pub(super) fn tree_block<M, K, V>(tree: &M, nodes: Nodes, length: usize, visit: &mut Visit<'_>) -> Block {
-    if !*btree::IS_AS_ASSUMED {
+/// `M` names the block.
+pub(super) fn tree_block<M, K, V>(
+    tree: &impl Sized,
+    nodes: Nodes,
+    length: usize,
+    visit: &mut Visit<'_>,
+) -> Block {
+    if BTREE_ROOT_WORD.is_none() {
         visit.unknown_size(tree);
         return Block::new::<M>(address_of(tree), length * (size_of::<K>() + size_of::<V>()));
     }
@@ -157,7 +164,7 @@ pub(super) fn tree_block<M, K, V>(tree: &M, nodes: Nodes, length: usize, visit: 
 impl<K: Walk + Ord, V: Walk> Walk for BTreeMap<K, V> {
     fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
         let nodes = Nodes::of(self.iter(), || btree::has_root(|all| _ = self.range::<K, _>(all)));
-        let block = tree_block::<_, K, V>(self, nodes, self.len(), visit);
+        let block = tree_block::<Self, K, V>(self, nodes, self.len(), visit);
         visit.locate(&block, self.keys());
         mapping(block, self, visit);
     }
@@ -168,7 +175,7 @@ impl<T: Walk + Ord> Walk for BTreeSet<T> {
         let nodes = Nodes::of(self.iter().map(|key| (key, &())), || {
             btree::has_root(|all| _ = self.range::<T, _>(all))
         });
-        let block = tree_block::<_, T, ()>(self, nodes, self.len(), visit);
+        let block = tree_block::<Self, T, ()>(self, nodes, self.len(), visit);
         visit.locate(&block, self);
         sequence(block, self, visit);
     }

@@ -16,13 +16,27 @@ fn even_if_poisoned<G>(attempt: TryLockResult<G>) -> Option<G> {
     }
 }
 
+/// Most locks are held for well under a microsecond, so a busy one is tried again for a few.
+/// The thread never sleeps, and a result that has met a held lock is not worth more tries.
+#[inline]
+pub(super) fn try_briefly<G: StableGuard>(attempt: impl Fn() -> Option<G>, visit: &Visit<'_>) -> Option<G> {
+    const TRIES: usize = 256;
+    attempt().or_else(|| {
+        let tries = if G::IS_LOCK && visit.size.gap_count(GapReason::Locked) == 0 { TRIES } else { 0 };
+        (0..tries).find_map(|_| {
+            std::hint::spin_loop();
+            attempt()
+        })
+    })
+}
+
 #[inline]
 pub(super) fn walk_locked<'a, L: ?Sized, G: StableGuard<Target: Walk> + 'a>(
     lock: &L,
-    guard: Option<G>,
+    attempt: impl Fn() -> Option<G>,
     visit: &mut Visit<'a>,
 ) {
-    match guard {
+    match try_briefly(attempt, visit) {
         Some(guard) => visit.while_holding(guard, Visit::inner),
         None => visit.gap(GapReason::Locked, lock),
     }
@@ -34,7 +48,7 @@ macro_rules! lock {
             #[inline]
             fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
                 let $lock = self;
-                $crate::value::impls::locks::walk_locked(self, $attempt, visit);
+                $crate::value::impls::locks::walk_locked(self, || $attempt, visit);
             }
         }
     )*};

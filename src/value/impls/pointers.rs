@@ -7,7 +7,9 @@ use std::rc::{self, Rc};
 use std::sync::{self, Arc, MutexGuard, RwLockReadGuard, RwLockWriteGuard};
 
 use crate::memory::Address;
-use crate::value::layouts::rc::{Weakly, block_bytes, is_static_default, unpinned};
+use crate::value::layouts::rc::{WeakTarget, block_bytes, is_static_default, unpinned};
+use crate::value::layouts::words::first_words;
+use crate::value::locked::hash;
 use crate::value::visit::address_of;
 use crate::value::{Block, Owners, Visit, Walk};
 
@@ -47,8 +49,13 @@ fn counted_block<Owner>(value: Address, bytes: usize) -> Block {
     Block::new::<Owner>(if bytes == 2 * word { value.minus(word as u64) } else { value }, bytes)
 }
 
+fn digest<T: ?Sized>(value: &T) -> u64 {
+    first_words(value)
+        .fold(size_of_val(value) as u64, |digest, word| hash(digest ^ word as u64).rotate_left(32))
+}
+
 macro_rules! counted {
-    ($strong:ident, $weak:ty, $weakly:path, $is_static:expr) => {
+    ($strong:ident, $weak:ty, $target_of:path, $is_static:expr) => {
         impl<T: Walk + ?Sized> Walk for $strong<T> {
             #[inline]
             fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
@@ -58,13 +65,14 @@ macro_rules! counted {
                     return visit.shared_static(block);
                 }
                 let owners = || Owners::new(Self::strong_count(self), Self::weak_count(self));
-                visit.shared(block, owners, move |visit| visit.inner(value));
+                let look = move || digest(value);
+                visit.shared_that_looks(block, owners, look, move |visit| visit.inner(value));
             }
         }
 
         impl<T: ?Sized> Walk for $weak {
             fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
-                let Some(Weakly { value, bytes, dead_count }) = $weakly(self) else { return };
+                let Some(WeakTarget { value, bytes, dead_count }) = $target_of(self) else { return };
                 let strong = self.strong_count();
                 let weak = if strong > 0 { Some(self.weak_count()) } else { dead_count };
                 if weak.is_none() && visit.sharing.is_for_retained_size() {
@@ -77,8 +85,8 @@ macro_rules! counted {
     };
 }
 
-counted!(Rc, rc::Weak<T>, Weakly::of_rc, |_| false);
-counted!(Arc, sync::Weak<T>, Weakly::of_arc, is_static_default);
+counted!(Rc, rc::Weak<T>, WeakTarget::of_rc, |_| false);
+counted!(Arc, sync::Weak<T>, WeakTarget::of_arc, is_static_default);
 
 macro_rules! pinned {
     ($($pointer:ident),*) => {$(

@@ -2,14 +2,15 @@
 //!
 //! Iteration alternates between a run of adjacent keys, which is a leaf, and one
 //! key from above. Those keys follow the same pattern a level up.
+//!
+//! A tree cannot be filled without risking an abort, so the build script checks this
+//! module against the same std, in `btree_check.rs`.
 
 use std::cell::Cell;
-use std::collections::BTreeMap;
 use std::mem::MaybeUninit;
 use std::ops::{Bound, RangeBounds};
-use std::sync::LazyLock;
 
-const CAPACITY: usize = 11;
+pub(crate) const CAPACITY: usize = 11;
 
 #[expect(dead_code, reason = "only its size is used")]
 struct Leaf<K, V> {
@@ -23,14 +24,14 @@ struct Leaf<K, V> {
 struct Inner<K, V>(Leaf<K, V>, [*const (); CAPACITY + 1]);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(in crate::value) struct Nodes {
-    leaves: usize,
-    inner: usize,
+pub(crate) struct Nodes {
+    pub(crate) leaves: usize,
+    pub(crate) inner: usize,
 }
 
 impl Nodes {
     /// `has_root` matters only if there is no entry.
-    pub(in crate::value) fn of<'a, K: 'a, V: 'a>(
+    pub(crate) fn of<'a, K: 'a, V: 'a>(
         entries: impl Iterator<Item = (&'a K, &'a V)>,
         has_root: impl FnOnce() -> bool,
     ) -> Self {
@@ -58,15 +59,15 @@ impl Nodes {
         if nodes.leaves == 0 { Self { leaves: has_root().into(), inner: 0 } } else { nodes }
     }
 
-    pub(in crate::value) fn count(self) -> usize {
+    pub(crate) fn count(self) -> usize {
         self.leaves + self.inner
     }
 
-    pub(in crate::value) fn bytes<K, V>(self) -> usize {
+    pub(crate) fn bytes<K, V>(self) -> usize {
         self.leaves * size_of::<Leaf<K, V>>() + self.inner * size_of::<Inner<K, V>>()
     }
 
-    pub(in crate::value) fn spare_bytes<K, V>(self, length: usize) -> usize {
+    pub(crate) fn spare_bytes<K, V>(self, length: usize) -> usize {
         (self.count() * CAPACITY).saturating_sub(length) * (size_of::<K>() + size_of::<V>())
     }
 }
@@ -74,7 +75,7 @@ impl Nodes {
 /// Notes whether its bounds are asked for. `range` asks only if there is a
 /// root, which tells a new tree from one that was emptied and kept its leaf.
 #[derive(Clone, Copy, Debug)]
-pub(in crate::value) struct Witness<'w>(&'w Cell<bool>);
+pub(crate) struct Witness<'w>(&'w Cell<bool>);
 
 impl<K> RangeBounds<K> for Witness<'_> {
     fn start_bound(&self) -> Bound<&K> {
@@ -87,27 +88,8 @@ impl<K> RangeBounds<K> for Witness<'_> {
     }
 }
 
-pub(in crate::value) fn has_root(ask_for_range: impl FnOnce(Witness<'_>)) -> bool {
+pub(crate) fn has_root(ask_for_range: impl FnOnce(Witness<'_>)) -> bool {
     let was_asked = Cell::new(false);
     ask_for_range(Witness(&was_asked));
     was_asked.get()
 }
-
-/// Whether std's trees are as this module assumes.
-pub(in crate::value) static IS_AS_ASSUMED: LazyLock<bool> = LazyLock::new(|| {
-    let nodes =
-        |map: &BTreeMap<u64, u64>| Nodes::of(map.iter(), || has_root(|all| _ = map.range::<u64, _>(all)));
-    let mut map = BTreeMap::new();
-    let mut is_right = nodes(&map).count() == 0;
-    for key in 0..=CAPACITY as u64 {
-        map.insert(key, key);
-        is_right &= nodes(&map)
-            == if map.len() > CAPACITY {
-                Nodes { leaves: 2, inner: 1 }
-            } else {
-                Nodes { leaves: 1, inner: 0 }
-            };
-    }
-    while map.pop_first().is_some() {}
-    is_right && nodes(&map).count() == 1
-});

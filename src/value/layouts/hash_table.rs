@@ -4,46 +4,51 @@
 //! megabytes. But a new iterator holds two pointers into the control bytes,
 //! which lie apart by the buckets less one group.
 
-use std::collections::HashMap;
-use std::sync::LazyLock;
+use std::collections::{HashMap, hash_map};
+use std::hash::{BuildHasherDefault, DefaultHasher};
 
+use super::probed::{Outcome, Probed};
 use super::words::word;
+use crate::model::GapReason;
+
+const ITERATOR_SIZE: usize = size_of::<hash_map::Iter<'_, u64, u64>>();
 
 #[derive(Clone, Copy, Debug)]
 struct Probe {
-    iterator_size: usize,
     next_word: usize,
     end_word: usize,
     group_width: usize,
 }
 
 impl Probe {
+    /// The error is the reason for a gap.
     #[inline]
-    fn get() -> Option<Self> {
-        static PROBE: LazyLock<Option<Probe>> = LazyLock::new(Probe::find);
-        *PROBE
+    fn get() -> Result<Self, GapReason> {
+        static PROBED: Probed = Probed::new();
+        let found = PROBED.get(Self::find)?;
+        let [next_word, end_word, group_width] = found.ok_or(GapReason::UnknownSize)?.map(usize::from);
+        Ok(Self { next_word, end_word, group_width })
     }
 
-    #[cold]
-    fn find() -> Option<Self> {
-        let samples =
-            [0, 3, 100, 1000].map(|capacity| HashMap::<u64, u64, ()>::with_capacity_and_hasher(capacity, ()));
-        let iterator_size = size_of_val(&samples[0].iter());
-        let words = || 0..iterator_size / size_of::<usize>();
-        let pairs = words().flat_map(|next_word| words().map(move |end_word| (next_word, end_word)));
-        let mut probes = pairs.flat_map(|(next_word, end_word)| {
-            [16, 8].map(|group_width| Self { iterator_size, next_word, end_word, group_width })
-        });
-        probes.find(|probe| {
+    fn find() -> Outcome {
+        let mut samples = [(); 4].map(|()| HashMap::<u64, u64, BuildHasherDefault<DefaultHasher>>::default());
+        for (sample, capacity) in samples.iter_mut().zip([0, 3, 100, 1000]) {
+            sample.try_reserve(capacity)?;
+        }
+        let words = || 0..(ITERATOR_SIZE / size_of::<usize>()) as u8;
+        let pairs = words().flat_map(|next| words().map(move |end| (next, end)));
+        Ok(pairs.flat_map(|(next, end)| [[next, end, 16], [next, end, 8]]).find(|numbers| {
+            let [next_word, end_word, group_width] = numbers.map(usize::from);
+            let probe = Self { next_word, end_word, group_width };
             samples.iter().all(|map| probe.buckets(&map.iter()) == Some(least_buckets(map.capacity())))
-        })
+        }))
     }
 
     #[inline]
     fn buckets<I>(&self, iterator: &I) -> Option<usize> {
         let distance = word(iterator, self.end_word)?.wrapping_sub(word(iterator, self.next_word)?);
         Some(distance.wrapping_add(self.group_width))
-            .filter(|buckets| buckets.is_power_of_two() && size_of::<I>() == self.iterator_size)
+            .filter(|buckets| buckets.is_power_of_two() && size_of::<I>() == ITERATOR_SIZE)
     }
 }
 
@@ -52,23 +57,25 @@ fn least_buckets(capacity: usize) -> usize {
     if capacity < 8 { capacity + 1 } else { capacity.saturating_mul(8) / 7 }.next_power_of_two()
 }
 
-/// A table's allocation, and whether it is exact or only a lower bound.
+/// A hash table's allocation.
 #[derive(Clone, Copy, Debug)]
-pub(in crate::value) struct Table {
+pub(in crate::value) struct Buckets {
     pub(in crate::value) bytes: usize,
     pub(in crate::value) spare_bytes: usize,
-    pub(in crate::value) is_exact: bool,
+    /// Why it is only a lower bound, if it is.
+    pub(in crate::value) gap: Option<GapReason>,
 }
 
-impl Table {
+impl Buckets {
     /// `iterator` is a new one over a std map or set of `Entry`.
     #[inline]
     pub(in crate::value) fn of<Entry>(iterator: &impl ExactSizeIterator, capacity: usize) -> Self {
         let least = least_buckets(capacity);
-        let buckets =
-            Probe::get().and_then(|probe| probe.buckets(iterator)).filter(|&buckets| buckets >= least);
+        let buckets = Probe::get().and_then(|probe| {
+            probe.buckets(iterator).filter(|&buckets| buckets >= least).ok_or(GapReason::UnknownSize)
+        });
         let table = Self::with_buckets::<Entry>(buckets.unwrap_or(least), iterator.len());
-        Self { is_exact: table.is_exact && buckets.is_some(), ..table }
+        Self { gap: buckets.err().or(table.gap), ..table }
     }
 
     /// Entries, padded to a group; then a control byte for each and one more group.
@@ -80,17 +87,17 @@ impl Table {
             1 => (0, 0), // All empty tables share one static bucket.
             _ => (entries + buckets + group_width, (buckets - length) * size_of::<Entry>()),
         };
-        Self { bytes, spare_bytes, is_exact: probe.is_some() }
+        Self { bytes, spare_bytes, gap: probe.err() }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::Table;
+    use super::Buckets;
 
     #[test]
     fn an_iterator_of_another_layout_gives_a_lower_bound() {
-        let table = Table::of::<u64>(&[0u64; 3].iter(), 3);
-        assert!(!table.is_exact && table.bytes >= 4 * 9);
+        let table = Buckets::of::<u64>(&[0u64; 3].iter(), 3);
+        assert!(table.gap.is_some() && table.bytes >= 4 * 9);
     }
 }

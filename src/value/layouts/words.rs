@@ -12,6 +12,15 @@ pub(in crate::value) fn word<T>(value: &T, index: usize) -> Option<usize> {
     unsafe { load(std::ptr::from_ref(value).cast::<usize>().add(index)) }
 }
 
+/// The first whole words of a value, with the same cautions.
+#[inline]
+pub(in crate::value) fn first_words<T: ?Sized>(value: &T) -> impl Iterator<Item = usize> {
+    const MOST: usize = 16;
+    // SAFETY: each word lies within `value`, and these processors load from any address.
+    (0..MOST.min(size_of_val(value) / size_of::<usize>()))
+        .map_while(|index| unsafe { load(std::ptr::from_ref(value).cast::<usize>().add(index)) })
+}
+
 /// # Safety
 /// `address` is that of a word within a live value.
 #[inline]

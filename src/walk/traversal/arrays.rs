@@ -3,10 +3,12 @@
 use super::Traversal;
 use crate::graph::EdgeTag;
 use crate::memory::{Address, WORD};
-use crate::model::{Buffer, Elements, Fault, Field, GapReason, Header, Hint, Runtime, Sink, SkipReason};
-use crate::walk::ledger::Skipped;
+use crate::model::{
+    Buffer, Elements, Fault, Field, GapReason, Header, Runtime, SkipReason, TypeHint, Visitor,
+};
 use crate::walk::pending::Reference;
 use crate::walk::recorder::Recorder;
+use crate::walk::size_so_far::Skipped;
 
 /// How many words of an array are read at a time.
 pub(super) const SLICE: usize = 64;
@@ -14,7 +16,7 @@ pub(super) const SLICE: usize = 64;
 /// The elements of an array from `next` to its end.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Run {
-    owner: (Address, Hint),
+    owner: (Address, TypeHint),
     elements: Elements,
     next: u64,
 }
@@ -30,10 +32,10 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
         let (is_static, enters_static) = (self.statics.images.contains(at.target), self.enters_statics());
         let mut is_entered = enters_static || !is_static;
         match buffer.header.map(|header| if is_static { header.into_static() } else { header }) {
-            None if !is_entered => self.ledger.skip(SkipReason::Static, at, Skipped::Unread),
+            None if !is_entered => self.so_far.skip(SkipReason::Static, at, Skipped::Unread),
             None => {}
             Some(header) => {
-                is_entered &= !self.verdict(&header)?.skips_closure;
+                is_entered &= !self.verdict(&header)?.skips_object;
                 match self.claim_buffer(at, &header)? {
                     true if T::ALLOWS_DELAY => self.count_buffer(at, header, enters_static),
                     true => self.scratch.push(&mut self.buffers, (at, header, enters_static))?,
@@ -43,7 +45,7 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
         }
         if let Some(elements) = buffer.elements.filter(|_| is_entered) {
             match self.statics.registered_within(&(elements.start..elements.address(elements.count))) {
-                Some(_) => self.ledger.gap(Fault::bad_length(elements.count), at),
+                Some(_) => self.so_far.gap(Fault::bad_length(elements.count), at),
                 None => self.begin_run(elements),
             }
         }
@@ -57,7 +59,7 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
             Some(_) => GapReason::Overlap.into(),
             None => match (!header.is_static()).then(|| self.memory.read(at.target, &mut [0])) {
                 Some(Err(error)) => error.into(),
-                _ if self.mark(at)? => {
+                _ if !self.marks.contains(at.target, self.runtime.alignment()) => {
                     return self
                         .scratch
                         .insert(&mut self.buffer_sizes, at.target, header.bytes)
@@ -66,8 +68,30 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
                 _ => GapReason::Overlap.into(),
             },
         };
-        self.ledger.gap(fault, at);
+        self.so_far.gap(fault, at);
         Ok(false)
+    }
+
+    /// Buffers are not marked while pointers are followed. So one that lies where an object
+    /// does is a gap, whichever was found first.
+    pub(super) fn finish_buffers(&mut self) {
+        if T::ALLOWS_DELAY && !self.is_stopped {
+            for &start in self.buffer_sizes.keys() {
+                if self.marks.contains(start, self.runtime.alignment()) {
+                    self.so_far.gap(GapReason::Overlap.into(), Reference::root(start, TypeHint::NONE));
+                }
+            }
+        }
+        for (at, header, enters_static) in std::mem::take(&mut self.buffers) {
+            if self.is_stopped {
+                break;
+            }
+            match self.mark_buffer(at) {
+                Ok(true) => self.count_buffer(at, header, enters_static),
+                Ok(false) => self.so_far.gap(GapReason::Overlap.into(), at),
+                Err(reason) => self.stop(reason, at),
+            }
+        }
     }
 
     pub(super) fn begin_run(&mut self, elements: Elements) {
@@ -102,13 +126,13 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
         let words = &mut words[..(elements.count - first).min(SLICE as u64) as usize];
         let is_read = elements.stride == WORD as u64
             && self.memory.read(elements.address(first), words.as_flattened_mut()).is_ok();
-        let hint = if R::HAS_HINTS { elements.hint } else { Hint::NONE };
+        let hint = if R::HAS_HINTS { elements.hint } else { TypeHint::NONE };
         for (index, word) in (first..).zip(&mut *words) {
             // Word by word, which also keeps those that come before an unreadable one.
             if !is_read {
                 if let Err(error) = self.memory.read(elements.address(index), word) {
                     let at = self.reference(Field::element(index), elements.address(index), hint);
-                    self.ledger.gap(error.into(), at);
+                    self.so_far.gap(error.into(), at);
                     return false;
                 }
             }

@@ -4,13 +4,15 @@ use super::Traversal;
 use super::arrays::SLICE;
 use crate::graph::EdgeTag;
 use crate::memory::Address;
-use crate::model::{Buffer, Elements, External, Field, GapReason, Hint, Runtime, Sink, SkipReason, Visitor};
-use crate::walk::ledger::Skipped;
-use crate::walk::marks::{Chunk, Place};
+use crate::model::{
+    Buffer, Elements, External, Field, GapReason, Runtime, Sink, SkipReason, TypeHint, Visitor,
+};
+use crate::walk::marks::{Chunk, Place, Width};
 use crate::walk::options::Statics;
 use crate::walk::pending::{Link, Reference};
 use crate::walk::recorder::Recorder;
 use crate::walk::root::Root;
+use crate::walk::size_so_far::Skipped;
 
 impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
     pub(super) fn add_root(&mut self, root: Root<'_>) {
@@ -22,60 +24,80 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
         }
     }
 
-    /// Marks a closure without queueing it, so that no route passes through it.
+    /// Marks an object without queueing it, so that no route passes through it.
     /// Returns whether it was unmarked, and could be marked.
-    pub(in crate::walk) fn block(&mut self, address: Address, hint: Hint) -> bool {
-        let outcome = match Place::of(address, self.runtime.alignment()) {
-            None if hint == Hint::NONE => Ok(false),
-            None => self.marks.mark_misaligned(address, &mut self.scratch),
-            Some(place) => (self.marks.chunk(place).map_or_else(|| self.add_chunk(place), Ok))
-                .map(|chunk| self.marks.mark(chunk, place)),
+    pub(in crate::walk) fn block(&mut self, address: Address, hint: TypeHint) -> bool {
+        let at = Reference::root(address, hint);
+        let outcome = match self.place(address) {
+            None if hint == TypeHint::NONE => Ok(false),
+            _ => self.mark_unchecked(at),
         };
-        self.stop_on_error(outcome.map(drop), Reference::root(address, hint));
+        self.stop_on_error(outcome.map(drop), at);
         outcome == Ok(true)
     }
 
     #[inline(always)]
-    pub(super) fn reference(&self, field: Field, target: Address, target_hint: Hint) -> Reference {
-        let source_hint = if R::HAS_HINTS { self.source_hint } else { Hint::NONE };
+    fn width(&self) -> Width {
+        if R::HAS_HINTS { self.marks.width() } else { Width::ONE_BIT }
+    }
+
+    #[inline(always)]
+    fn place(&self, address: Address) -> Option<Place> {
+        Some(Place::of(address, self.runtime.alignment())?.with_width(self.width()))
+    }
+
+    #[inline(always)]
+    pub(super) fn reference(&self, field: Field, target: Address, target_hint: TypeHint) -> Reference {
+        let source_hint = if R::HAS_HINTS { self.source_hint } else { TypeHint::NONE };
         Reference { target, source: self.source, link: Link { field, target_hint, source_hint } }
     }
 
     /// For a gap that lies in no field.
     pub(super) fn at_source(&self) -> Reference {
-        Reference::root(self.source, Hint::NONE)
+        Reference::root(self.source, TypeHint::NONE)
     }
 
     #[inline(always)]
-    fn follow(&mut self, field: Field, target: Address, hint: Hint, is_weak: bool) {
+    fn follow(&mut self, field: Field, target: Address, hint: TypeHint, is_weak: bool) {
         if let Err(reason) = self.recorder.edge(EdgeTag::new(field, is_weak), target, &mut self.scratch) {
             return self.stop(reason, self.reference(field, target, hint));
         }
-        let Some((place, chunk)) = Place::of(target, self.runtime.alignment())
-            .and_then(|place| Some((place, self.marks.recent_chunk(place)?)))
+        let Some((place, chunk)) =
+            self.place(target).and_then(|place| Some((place, self.marks.recent_chunk(place)?)))
         else {
             return self.follow_slowly(field, target, hint);
         };
-        if self.marks.is_marked(chunk, place) {
+        if let found @ 1.. = self.marks.get(chunk, place) {
+            if R::HAS_HINTS && (Some(found) != self.width().mark_for(hint) || chunk.has_rare_hint) {
+                self.meet_again(field, target, hint);
+            }
             return;
         }
-        if !chunk.is_plain {
+        let Some(mark) = self.width().mark_for(hint).filter(|_| chunk.is_plain) else {
             return self.follow_slowly(field, target, hint);
-        }
-        self.marks.flip(chunk, place);
+        };
+        self.marks.set(chunk, place, mark);
         if let Err(reason) = self.pending.add::<R>(self.reference(field, target, hint), &mut self.scratch) {
             self.stop(reason, self.reference(field, target, hint));
         }
     }
 
     #[cold]
-    fn follow_slowly(&mut self, field: Field, target: Address, hint: Hint) {
+    fn follow_slowly(&mut self, field: Field, target: Address, hint: TypeHint) {
         let at = self.reference(field, target, hint);
         self.spend_time(1, at);
         if !self.is_stopped {
             let outcome = self.admit(at);
             self.stop_on_error(outcome, at);
         }
+    }
+
+    /// For a marked target, whose first pointer may have had another hint.
+    #[cold]
+    fn meet_again(&mut self, field: Field, target: Address, hint: TypeHint) {
+        let at = self.reference(field, target, hint);
+        let outcome = self.mark_unchecked(at).map(drop);
+        self.stop_on_error(outcome, at);
     }
 
     /// Decides what becomes of a pointer from its address alone.
@@ -98,31 +120,51 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
     /// Accounts for a target that must not be read.
     pub(super) fn is_off_limits(&mut self, at: Reference) -> Result<bool, GapReason> {
         if self.is_skipped_by_address(at) {
-            self.ledger.skip(SkipReason::Rule, at, Skipped::Unread);
+            self.so_far.skip(SkipReason::Rule, at, Skipped::Unread);
             return Ok(true);
         }
         let Some(range) = self.statics.registered_at(at.target) else { return Ok(false) };
-        self.ledger.count_range(range, at, &mut self.scratch).map(|()| true)
+        self.so_far.count_range(range, at, &mut self.scratch).map(|()| true)
     }
 
-    /// Returns whether the target was unmarked. Where no closure can be, that is a gap.
+    /// Returns whether the target was unmarked. Where no object can be, that is a gap.
     pub(super) fn mark(&mut self, at: Reference) -> Result<bool, GapReason> {
-        let place = Place::of(at.target, self.runtime.alignment());
+        let place = self.place(at.target);
         let chunk = place.and_then(|place| self.marks.chunk(place));
         let fault = match (place, chunk) {
             _ if at.target == Address::default() => Some(GapReason::Null.into()),
-            (None, _) if at.link.target_hint == Hint::NONE => Some(GapReason::Misaligned.into()),
+            (None, _) if at.link.target_hint == TypeHint::NONE => Some(GapReason::Misaligned.into()),
             // Wild pointers must not each cost memory.
             (_, None) => self.memory.read(at.target, &mut [0]).err().map(Into::into),
             _ => None,
         };
         if let Some(fault) = fault {
-            self.ledger.gap(fault, at);
+            self.so_far.gap(fault, at);
             return Ok(false);
         }
-        let Some(place) = place else { return self.marks.mark_misaligned(at.target, &mut self.scratch) };
-        let chunk = chunk.map_or_else(|| self.add_chunk(place), Ok)?;
-        Ok(self.marks.mark(chunk, place))
+        self.mark_unchecked(at)
+    }
+
+    /// Returns whether the target was unmarked.
+    fn mark_unchecked(&mut self, at: Reference) -> Result<bool, GapReason> {
+        let hint = at.link.target_hint;
+        let first_hint = match self.place(at.target) {
+            None => self.marks.mark_misaligned(at.target, hint, &mut self.scratch)?,
+            Some(place) => {
+                let chunk = self.marks.chunk(place).map_or_else(|| self.add_chunk(place), Ok)?;
+                self.marks.mark(at.target, (chunk, place), hint, &mut self.scratch)?
+            }
+        };
+        if let Some(first_hint) = first_hint.filter(|&first_hint| first_hint != hint) {
+            self.scratch.push(&mut self.disagreements, (at, first_hint))?;
+        }
+        Ok(first_hint.is_none())
+    }
+
+    /// Marks a buffer, for its node's sake. Returns whether no object lies there.
+    pub(super) fn mark_buffer(&mut self, at: Reference) -> Result<bool, GapReason> {
+        let is_free = !self.marks.contains(at.target, self.runtime.alignment());
+        Ok(is_free && self.mark_unchecked(Reference::root(at.target, TypeHint::NONE))?)
     }
 
     fn add_chunk(&mut self, place: Place) -> Result<Chunk, GapReason> {
@@ -132,23 +174,31 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
             && !self.statics.images.overlaps(&range)
             && !self.options.rules.ranges.overlaps(&range)
             && self.statics.registered_within(&range).is_none();
-        self.scratch.charge(T::LATER_BYTES_PER_CHUNK)?;
+        self.scratch.charge(T::LATER_BYTES_PER_CHUNK * self.width().bits())?;
         self.marks.add_chunk(place, is_plain, &mut self.scratch)
     }
 
     #[inline(never)]
-    fn skip_or_follow(&mut self, field: Field, target: Address, hint: Hint, reason: SkipReason) {
+    fn skip_or_follow(&mut self, field: Field, target: Address, hint: TypeHint, reason: SkipReason) {
         if reason == SkipReason::Weak && self.options.follows_weak && self.applies_rules {
             self.follow(field, target, hint, true);
         } else {
-            self.ledger.skip(reason, self.reference(field, target, hint), Skipped::Unread);
+            self.so_far.skip(reason, self.reference(field, target, hint), Skipped::Unread);
         }
     }
 }
 
 impl<R: Runtime, T: Recorder> Sink for Traversal<'_, R, T> {
+    fn outside(&mut self, identity: Address, size: External) {
+        let outcome = self.so_far.count_external(identity, size, &mut self.scratch);
+        self.stop_on_error(outcome, self.at_source());
+    }
+}
+
+impl<R: Runtime, T: Recorder> Visitor for Traversal<'_, R, T> {
     #[inline(always)]
-    fn edge(&mut self, field: Field, target: Address, hint: Hint, skip: Option<SkipReason>) {
+    fn edge(&mut self, field: Field, target: Address, hint: TypeHint, skip: Option<SkipReason>) {
+        let hint = if R::HAS_HINTS { hint } else { TypeHint::NONE };
         match skip {
             None => self.follow(field, target, hint, false),
             Some(reason) => self.skip_or_follow(field, target, hint, reason),
@@ -160,7 +210,7 @@ impl<R: Runtime, T: Recorder> Sink for Traversal<'_, R, T> {
     }
 
     fn buffer(&mut self, field: Field, buffer: Buffer) {
-        let at = self.reference(field, buffer.start, Hint::OTHER);
+        let at = self.reference(field, buffer.start, TypeHint::UNKNOWN);
         self.spend_time(1, at);
         if !self.is_stopped {
             let outcome = self.admit_buffer(at, buffer);
@@ -168,13 +218,6 @@ impl<R: Runtime, T: Recorder> Sink for Traversal<'_, R, T> {
         }
     }
 
-    fn outside(&mut self, identity: Address, size: External) {
-        let outcome = self.ledger.count_external(identity, size, &mut self.scratch);
-        self.stop_on_error(outcome, self.at_source());
-    }
-}
-
-impl<R: Runtime, T: Recorder> Visitor for Traversal<'_, R, T> {
     #[inline(always)]
     fn follows_code(&self) -> bool {
         self.policy() == Statics::EnterAndFollowCode

@@ -1,10 +1,10 @@
-//! The visitor for a closure that a rule on fields names.
+//! The visitor for an object that a rule on fields names.
 
 use super::Traversal;
 use crate::memory::Address;
-use crate::model::{Buffer, Elements, External, Field, Hint, Runtime, Sink, SkipReason, Visitor};
-use crate::walk::ledger::Skipped;
+use crate::model::{Buffer, Elements, External, Field, Runtime, Sink, SkipReason, TypeHint, Visitor};
 use crate::walk::recorder::Recorder;
+use crate::walk::size_so_far::Skipped;
 
 pub(super) struct FieldFilter<'t, 'w, R, T> {
     pub(super) traversal: &'t mut Traversal<'w, R, T>,
@@ -12,20 +12,26 @@ pub(super) struct FieldFilter<'t, 'w, R, T> {
 }
 
 impl<R: Runtime, T: Recorder> Sink for FieldFilter<'_, '_, R, T> {
-    fn passes(&mut self, field: Field, target: Address) -> bool {
+    fn outside(&mut self, identity: Address, size: External) {
+        self.traversal.outside(identity, size);
+    }
+}
+
+impl<R: Runtime, T: Recorder> Visitor for FieldFilter<'_, '_, R, T> {
+    fn follows_field(&mut self, field: Field, target: Address) -> bool {
         let (walk, Some(number)) = (&mut *self.traversal, field.number()) else { return true };
-        let at = walk.reference(field, target, Hint::NONE);
+        let at = walk.reference(field, target, TypeHint::NONE);
         match walk.judge().skips_field(self.type_key, number, &mut walk.verdicts, &mut walk.scratch) {
             Ok(false) => return true,
-            Ok(true) => walk.ledger.skip(SkipReason::Rule, at, Skipped::Unread),
+            Ok(true) => walk.so_far.skip(SkipReason::Rule, at, Skipped::Unread),
             Err(reason) => walk.stop(reason, at),
         }
         false
     }
 
-    fn edge(&mut self, field: Field, target: Address, hint: Hint, skip: Option<SkipReason>) {
+    fn edge(&mut self, field: Field, target: Address, hint: TypeHint, skip: Option<SkipReason>) {
         // A skipped thread must stay one: it makes a retained size an upper bound.
-        if skip == Some(SkipReason::Thread) || self.passes(field, target) {
+        if skip == Some(SkipReason::Thread) || self.follows_field(field, target) {
             self.traversal.edge(field, target, hint, skip);
         }
     }
@@ -35,17 +41,11 @@ impl<R: Runtime, T: Recorder> Sink for FieldFilter<'_, '_, R, T> {
     }
 
     fn buffer(&mut self, field: Field, buffer: Buffer) {
-        if self.passes(field, buffer.start) {
+        if self.follows_field(field, buffer.start) {
             self.traversal.buffer(field, buffer);
         }
     }
 
-    fn outside(&mut self, identity: Address, size: External) {
-        self.traversal.outside(identity, size);
-    }
-}
-
-impl<R: Runtime, T: Recorder> Visitor for FieldFilter<'_, '_, R, T> {
     fn follows_code(&self) -> bool {
         self.traversal.follows_code()
     }

@@ -1,12 +1,12 @@
-//! The loop that takes closures from the work list and counts them.
+//! The loop that takes objects from the work list and counts them.
 //!
-//! A small heap closure with no rule on it takes a short, inlined path.
+//! A small heap object with no rule on it takes a short, inlined path.
 //! Everything else is out of line.
 
 mod arrays;
-mod closures;
 mod edges;
 mod filter;
+mod slow_path;
 mod texts;
 
 use std::sync::Arc;
@@ -16,18 +16,18 @@ use arrays::Run;
 use hashbrown::HashMap;
 
 use super::extents::{Extents, LARGE};
-use super::ledger::Ledger;
-use super::marks::Marks;
+use super::marks::{Marks, Width};
 use super::options::{Options, Statics};
 use super::pending::{Pending, Reference};
 use super::recorder::Recorder;
 use super::root::Root;
 use super::rules::{Judge, Verdict, Verdicts};
 use super::scratch::Scratch;
+use super::size_so_far::SizeSoFar;
 use crate::memory::{Address, Memory, StaticTable};
-use crate::model::{Fault, GapReason, Header, Hint, Runtime};
+use crate::model::{Fault, GapReason, Header, Runtime, TypeHint};
 
-/// How much work passes between two looks at the clock, in closures.
+/// How much work passes between two looks at the clock, in objects.
 const CLOCK_INTERVAL: u64 = 1024;
 
 pub(super) struct Traversal<'w, R, T> {
@@ -36,10 +36,10 @@ pub(super) struct Traversal<'w, R, T> {
     statics: Arc<StaticTable>,
     options: &'w Options,
     pub(super) marks: Marks,
-    pub(super) ledger: Ledger,
+    pub(super) so_far: SizeSoFar,
     pub(super) recorder: T,
     pending: Pending,
-    /// Kept apart, so that the short path need not ask where a closure lies.
+    /// Kept apart, so that the short path need not ask where an object lies.
     pending_in_images: Vec<Reference>,
     /// The unscanned rests of long arrays.
     runs: Vec<Run>,
@@ -47,12 +47,14 @@ pub(super) struct Traversal<'w, R, T> {
     buffers: Vec<(Reference, Header, bool)>,
     /// What each buffer was first said to be. Nothing in the buffer itself can tell.
     buffer_sizes: HashMap<Address, u64>,
+    /// Pointers to marked objects, each with the different hint that came first.
+    disagreements: Vec<(Reference, TypeHint)>,
     extents: Extents,
     verdicts: Verdicts,
     pub(super) scratch: Scratch,
-    /// The closure whose pointers are being visited.
+    /// The object whose pointers are being visited.
     source: Address,
-    source_hint: Hint,
+    source_hint: TypeHint,
     /// The count of objects at which the short path closes: the checkpoint, or 0.
     short_path_end: u64,
     /// The count of objects at which the budgets are checked next.
@@ -80,19 +82,24 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
             memory,
             statics,
             options,
-            marks: Marks::default(),
-            ledger: Ledger::default(),
+            marks: Marks::new(if R::HAS_HINTS {
+                Width::for_hints(runtime.common_hint_count())
+            } else {
+                Width::ONE_BIT
+            }),
+            so_far: SizeSoFar::default(),
             recorder,
             pending: Pending::default(),
             pending_in_images: Vec::new(),
             runs: Vec::new(),
             buffers: Vec::new(),
             buffer_sizes: HashMap::new(),
+            disagreements: Vec::new(),
             extents: Extents::default(),
             verdicts: Verdicts::default(),
             scratch: Scratch::new(options.max_scratch_bytes),
             source: Address::default(),
-            source_hint: Hint::NONE,
+            source_hint: TypeHint::NONE,
             short_path_end: 0,
             checkpoint: 0,
             objects_allowed: options.max_objects.unwrap_or(u64::MAX),
@@ -114,8 +121,20 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
         }
         (self.checkpoint, self.short_path_end) = (0, 0);
         while self.drain(cache) && (self.visit_in_image(cache) || self.resume_run()) {}
-        for (at, header, enters_static) in std::mem::take(&mut self.buffers) {
-            self.count_buffer(at, header, enters_static);
+        if self.applies_rules {
+            self.finish_buffers();
+        }
+    }
+
+    /// Different hints are no gap if they make the same object. To ask that while a runtime
+    /// is giving pointers would spoil its cache.
+    fn settle_disagreements(&mut self, cache: &mut R::Cache) {
+        while let Some((at, first_hint)) = self.disagreements.pop().filter(|_| !self.is_stopped) {
+            if self.runtime.hinted_header(cache, self.memory, at.target, first_hint) != self.header(cache, at)
+            {
+                self.so_far.gap(GapReason::Overlap.into(), at);
+            }
+            self.spend_time(1, at);
         }
     }
 
@@ -124,8 +143,8 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
         self.applies_rules = false;
         self.count(cache, roots);
         self.applies_rules = true;
-        self.objects_allowed -= self.ledger.totals.objects;
-        self.ledger.restart();
+        self.objects_allowed -= self.so_far.totals.objects;
+        self.so_far.restart();
     }
 
     /// Empties the work list. Returns whether the walk may go on.
@@ -138,16 +157,16 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
                 Ok(header)
                     if header.bytes < LARGE
                         && !header.is_static()
-                        && self.ledger.totals.objects < self.short_path_end =>
+                        && self.so_far.totals.objects < self.short_path_end =>
                 {
                     if let Err(reason) = self.recorder.node(address, &header, &mut self.scratch) {
                         self.stop(reason, self.pending.last_taken());
                         return false;
                     }
-                    self.ledger.count_heap(&header);
+                    self.so_far.count_heap(&header);
                     self.enter(address, hint);
                     if let Err(fault) = runtime.pointers(cache, memory, address, self) {
-                        self.ledger.gap(fault, self.pending.last_taken());
+                        self.so_far.gap(fault, self.pending.last_taken());
                     }
                 }
                 _ => {
@@ -158,11 +177,12 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
                 }
             }
         }
+        self.settle_disagreements(cache);
         !self.is_stopped
     }
 
     #[inline(always)]
-    fn enter(&mut self, source: Address, hint: Hint) {
+    fn enter(&mut self, source: Address, hint: TypeHint) {
         self.source = source;
         if R::HAS_HINTS {
             self.source_hint = hint;
@@ -177,12 +197,13 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
     #[cold]
     #[inline(never)]
     fn visit_last_taken(&mut self, cache: &mut R::Cache) {
+        self.settle_disagreements(cache);
         let at = self.pending.last_taken();
         let header = self.header(cache, at);
         self.visit_slowly(cache, at, header);
     }
 
-    /// Visits one closure that lies in a loaded image, if any is pending.
+    /// Visits one object that lies in a loaded image, if any is pending.
     fn visit_in_image(&mut self, cache: &mut R::Cache) -> bool {
         let Some(at) = self.pending_in_images.pop() else { return false };
         let header = self.header(cache, at);
@@ -217,7 +238,7 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
 
     /// Checks the budgets before one more object is counted.
     fn pass_checkpoint(&mut self) -> Result<(), GapReason> {
-        let objects = self.ledger.totals.objects;
+        let objects = self.so_far.totals.objects;
         if objects >= self.checkpoint {
             if objects >= self.objects_allowed {
                 return Err(GapReason::ObjectBudget);
@@ -279,11 +300,11 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
     }
 
     #[cold]
-    fn stop(&mut self, reason: GapReason, at: Reference) {
+    pub(super) fn stop(&mut self, reason: GapReason, at: Reference) {
         if !self.is_stopped {
             self.is_stopped = true;
             self.short_path_end = 0;
-            self.ledger.last_gap(reason, at);
+            self.so_far.last_gap(reason, at);
         }
     }
 }

@@ -14,9 +14,9 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
         !T::ALLOWS_DELAY && !self.options.rules.labels.is_empty()
     }
 
-    pub(super) fn take_label(&mut self, closure: Address, rule: Option<u32>) -> Result<(), GapReason> {
+    pub(super) fn take_label(&mut self, object: Address, rule: Option<u32>) -> Result<(), GapReason> {
         let Some(rule) = rule.filter(|_| self.takes_labels()) else { return Ok(()) };
-        match &*label(&self.options.rules.labels[rule as usize].1, self.runtime, self.memory, closure) {
+        match &*label(&self.options.rules.labels[rule as usize].1, self.runtime, self.memory, object)? {
             "" => Ok(()),
             label => self.recorder.label(&cut_label(label)?, &mut self.scratch),
         }
@@ -42,7 +42,7 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
         let bytes = &mut [0; LONGEST_EXCERPT][..length as usize];
         match self.memory.read(payload.start, bytes) {
             Ok(()) => {
-                self.recorder.text(String::from_utf8_lossy(bytes).trim_end_matches('\0'), &mut self.scratch)
+                self.recorder.text(self.memory.text_of_bytes(bytes).trim_end_matches('\0'), &mut self.scratch)
             }
             Err(_) => Ok(()),
         }

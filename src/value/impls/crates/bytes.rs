@@ -1,12 +1,13 @@
 //! A view does not tell how large its buffer is. So each byte that some view
-//! shows counts once, and the result is incomplete.
+//! shows counts once, and the result is incomplete. That makes a lower bound even
+//! where another thread frees a buffer, and a new one gets its address.
 
-use std::sync::LazyLock;
+use bytes::{Buf, Bytes, BytesMut};
 
-use bytes::{Bytes, BytesMut};
-
+use crate::graph::fallible::filled;
 use crate::memory::Address;
 use crate::model::Kind;
+use crate::value::layouts::probed::{Outcome, Probed};
 use crate::value::layouts::words::word;
 use crate::value::{Block, Visit, Walk};
 
@@ -21,27 +22,37 @@ fn has_no_owner(view: &Bytes) -> bool {
     })
 }
 
-static OWNERS_ARE_AS_ASSUMED: LazyLock<bool> = LazyLock::new(|| {
-    let owned = Bytes::from(vec![0; 8]);
-    has_no_owner(&Bytes::from_static(b"static")) && !has_no_owner(&owned) && !has_no_owner(&owned.slice(1..))
-});
-
-fn walk_view<V>(view: &V, start: Address, length: usize, is_sole_owner: bool, visit: &mut Visit<'_>) {
-    visit.unknown_size(view);
-    if is_sole_owner || !visit.sharing.is_for_retained_size() {
-        let range = start..start.plus(length as u64);
-        let new_bytes = length - visit.sharing.viewed.overlap(&range) as usize;
-        visit.sharing.viewed.insert(range);
-        visit.leaf(Block { kind: Kind::Bytes, ..Block::new::<V>(start, new_bytes) });
+fn owners_are_as_assumed(visit: &mut Visit<'_>) -> bool {
+    fn probe() -> Outcome {
+        let mut owned = Bytes::from(filled(0, 8)?);
+        let is_right = has_no_owner(&Bytes::from_static(b"static")) && !has_no_owner(&owned);
+        owned.advance(1);
+        Ok((is_right && !has_no_owner(&owned)).then_some([0; 3]))
     }
+    static PROBED: Probed = Probed::new();
+    PROBED.get(probe).inspect_err(|_| visit.run_out_of_memory()).is_ok_and(|found| found.is_some())
+}
+
+/// No other view shows the bytes of one that `is_exclusive`, whatever lay there before.
+fn count_view<V>(start: Address, length: usize, is_exclusive: bool, visit: &mut Visit<'_>) {
+    let range = start..start.plus(length as u64);
+    let counted = if is_exclusive { 0 } else { visit.sharing.viewed.overlap(&range) as usize };
+    if visit.sharing.viewed.insert(range).is_err() {
+        return visit.run_out_of_memory();
+    }
+    visit.leaf(Block { kind: Kind::Bytes, ..Block::new::<V>(start, length - counted) });
 }
 
 impl Walk for Bytes {
     fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
-        if has_no_owner(self) && *OWNERS_ARE_AS_ASSUMED {
+        if has_no_owner(self) && owners_are_as_assumed(visit) {
             visit.borrow(&**self);
         } else {
-            walk_view(self, self.as_ptr().into(), self.len(), self.is_unique(), visit);
+            visit.unknown_size(self);
+            let is_unique = self.is_unique();
+            if is_unique || !visit.sharing.is_for_retained_size() {
+                count_view::<Self>(self.as_ptr().into(), self.len(), is_unique, visit);
+            }
         }
     }
 }
@@ -49,7 +60,10 @@ impl Walk for Bytes {
 impl Walk for BytesMut {
     fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
         if words(self).is_none_or(|own| Some(own) != words(&BytesMut::new())) {
-            walk_view(self, self.as_ptr().into(), self.capacity(), false, visit);
+            visit.unknown_size(self);
+            if !visit.sharing.is_for_retained_size() {
+                count_view::<Self>(self.as_ptr().into(), self.capacity(), true, visit);
+            }
         }
     }
 }

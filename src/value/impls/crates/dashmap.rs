@@ -6,6 +6,7 @@ use dashmap::{DashMap, SharedValue};
 
 use crate::model::GapReason;
 use crate::value::impls::collections::hasher;
+use crate::value::impls::locks::try_briefly;
 use crate::value::{Block, Visit, Walk};
 
 /// Its shards are tried one at a time. One that is being written is a gap.
@@ -15,7 +16,9 @@ impl<K: Walk + Eq + Hash, V: Walk, S: BuildHasher + Clone> Walk for DashMap<K, V
         let shards = self.shards();
         visit.block(Block::array::<Self, _>(shards.as_ptr(), shards.len(), shards.len()), move |visit| {
             visit.each(shards, |visit, shard| {
-                let Some(guard) = shard.try_read() else { return visit.gap(GapReason::Locked, self) };
+                let Some(guard) = try_briefly(|| shard.try_read(), visit) else {
+                    return visit.gap(GapReason::Locked, self);
+                };
                 visit.while_holding(guard, |visit, table| {
                     let spare_bytes = (table.buckets() - table.len()) * size_of::<(K, SharedValue<V>)>();
                     let (start, bytes) =

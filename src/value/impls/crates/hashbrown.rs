@@ -1,15 +1,15 @@
 use hashbrown::{HashMap, HashSet, HashTable};
 
 use crate::value::impls::collections::{hasher, mapping, sequence, table_block};
-use crate::value::layouts::hash_table::Table;
+use crate::value::layouts::hash_table::Buckets;
 use crate::value::{Visit, Walk};
 
 /// There is a power of two of buckets, each with an entry and a control byte,
 /// and less than a few groups more.
-fn table<Entry>(bytes: usize, length: usize) -> Table {
+fn table<Entry>(bytes: usize, length: usize) -> Buckets {
     let most = bytes.saturating_sub(size_of::<usize>()) / (size_of::<Entry>() + 1);
     let buckets = most.checked_ilog2().map_or(0, |log| 1 << log);
-    Table { bytes, spare_bytes: usize::saturating_sub(buckets, length) * size_of::<Entry>(), is_exact: true }
+    Buckets { bytes, spare_bytes: usize::saturating_sub(buckets, length) * size_of::<Entry>(), gap: None }
 }
 
 impl<K: Walk + Eq + std::hash::Hash, V: Walk, S: std::hash::BuildHasher> Walk for HashMap<K, V, S> {

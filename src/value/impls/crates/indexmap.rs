@@ -14,11 +14,11 @@ fn blocks<M, K, V>(
 ) -> Block {
     let found = allocations(map, entries, length, capacity);
     match found {
-        Some((_, table)) => visit.field_with("indices", |visit| {
+        Ok((_, table)) => visit.field_with("indices", |visit| {
             let block = table_block(map, table, visit);
             visit.leaf(block);
         }),
-        None => visit.unknown_size(map),
+        Err(reason) => visit.gap(reason, map),
     }
     Block::array::<M, (usize, K, V)>(entries.cast(), length, found.map_or(capacity, |(capacity, _)| capacity))
 }

@@ -1,10 +1,11 @@
-#![allow(unsafe_code)]
-
 use std::collections::BTreeMap;
 
 use serde_json::{Map, Number, Value};
 
-use crate::value::impls::collections::{hidden, mapping};
+use crate::value::impls::collections::{hidden, mapping, tree_block};
+use crate::value::layouts::BTREE_ROOT_WORD;
+use crate::value::layouts::btree::Nodes;
+use crate::value::layouts::words::word;
 use crate::value::visit::address_of;
 use crate::value::{Block, Visit, Walk};
 
@@ -52,8 +53,15 @@ impl Walk for Map<String, Value> {
                 visit,
             );
         }
-        // SAFETY: serde_json documents its map as a `BTreeMap` or an `IndexMap`,
-        // and the sizes show that it is the former and holds nothing else.
-        visit.inner(unsafe { &*std::ptr::from_ref(self).cast::<Tree>() });
+        // An emptied tree keeps its leaf, and only its pointer to that tells.
+        let root = BTREE_ROOT_WORD
+            .and_then(|index| word(self, index).filter(|_| word(&Self::new(), index) == Some(0)));
+        if root.is_none() && self.is_empty() {
+            visit.unknown_size(self);
+        }
+        let nodes = Nodes::of(self.iter(), || root.is_some_and(|root| root != 0));
+        let block = tree_block::<Tree, String, Value>(self, nodes, self.len(), visit);
+        visit.locate(&block, self.keys());
+        mapping(block, self, visit);
     }
 }

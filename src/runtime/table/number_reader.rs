@@ -9,7 +9,7 @@ use crate::model::Fault;
 const SLOTS: usize = 16;
 const NO_SLOT: u8 = u8::MAX;
 
-/// The part of a closure that is copied ahead. It never passes the closure's
+/// The part of an object that is copied ahead. It never passes the object's
 /// end, where a memory checker would object.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Window {
@@ -26,7 +26,7 @@ impl Window {
             .filter(inside)
             .collect();
         let Some(first) = reads.iter().map(|read| read.start).min() else {
-            // One byte shows whether the closure is there at all.
+            // One byte shows whether the object is there at all.
             return Self { start: 0, length: certain.contains(&0).into() };
         };
         let start = (first & !7).max(certain.start);
@@ -37,7 +37,7 @@ impl Window {
     }
 }
 
-/// The closure being decoded.
+/// The object being decoded.
 #[derive(Debug, Default)]
 pub(super) struct View {
     pub(super) address: Address,
@@ -70,7 +70,7 @@ fn moved(address: Address, offset: i64) -> Address {
 
 /// A [`Number`], and where in the window it lies.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Probe {
+pub(super) struct NumberReader {
     slot: u8,
     shift: u8,
     is_just_bits: bool,
@@ -78,7 +78,7 @@ pub(super) struct Probe {
     number: Number,
 }
 
-impl Probe {
+impl NumberReader {
     pub(super) fn new(number: Number, window: Window) -> Self {
         let is_just_bits = (number.times, number.plus, number.equals) == (1, 0, None);
         let Some(width) = number.width else {
@@ -134,20 +134,20 @@ impl Probe {
 /// A `when` and an `unless`.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Condition {
-    pub(super) when: Option<Probe>,
-    pub(super) unless: Option<Probe>,
+    pub(super) when: Option<NumberReader>,
+    pub(super) unless: Option<NumberReader>,
 }
 
 impl Condition {
     pub(super) fn new(when: Option<Number>, unless: Option<Number>, window: Window) -> Self {
-        let probe = |number| Probe::new(number, window);
-        Self { when: when.map(probe), unless: unless.map(probe) }
+        let reader = |number| NumberReader::new(number, window);
+        Self { when: when.map(reader), unless: unless.map(reader) }
     }
 
     #[inline(always)]
     pub(super) fn holds(&self, view: &View, memory: &Memory) -> Result<bool, Fault> {
-        let is_set = |probe: &Option<Probe>, default| {
-            probe.as_ref().map_or(Ok(default), |probe| probe.read(view, memory).map(|value| value != 0))
+        let is_set = |reader: &Option<NumberReader>, default| {
+            reader.as_ref().map_or(Ok(default), |reader| reader.read(view, memory).map(|value| value != 0))
         };
         Ok(is_set(&self.when, true)? && !is_set(&self.unless, false)?)
     }

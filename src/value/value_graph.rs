@@ -2,10 +2,10 @@
 
 use hashbrown::HashMap;
 
-use super::{Block, shortened};
-use crate::graph::fallible::{OutOfMemory, TryMap, TryVec, shown};
+use super::{Block, Shortened};
+use crate::graph::fallible::{OutOfMemory, TryMap, TryVec, copied, shown};
 use crate::graph::{EdgeTag, Graph, GraphBuilder, LONGEST_EXCERPT, Names, Properties, Shape};
-use crate::memory::Address;
+use crate::memory::{Address, Lossy};
 use crate::model::{Field, GapReason, Kind, Referrer, Size, Skip, SkipReason, list_if_large};
 
 /// The name of a part that is an element.
@@ -40,7 +40,7 @@ pub(crate) struct InnerAddress {
 
 /// Once memory has run out it adds nothing more, and the walk goes on for the totals.
 #[derive(Debug)]
-pub(super) struct Sketch {
+pub(super) struct ValueGraph {
     pub(super) position: Position,
     builder: GraphBuilder,
     excerpt_bytes: usize,
@@ -54,7 +54,7 @@ pub(super) struct Sketch {
     is_out_of_memory: bool,
 }
 
-impl Sketch {
+impl ValueGraph {
     pub(super) fn new(excerpt_bytes: usize, wants_inner_addresses: bool) -> Result<Self, OutOfMemory> {
         let mut routes = Vec::new();
         routes.try_push(Route { text: String::new(), name: None })?;
@@ -116,7 +116,7 @@ impl Sketch {
         is_sure: bool,
     ) {
         let node = self.builder.next_node();
-        self.attempt(|sketch| match &mut sketch.inner_addresses {
+        self.attempt(|graph| match &mut graph.inner_addresses {
             Some(all) if block.bytes > 0 => {
                 addresses.try_for_each(|address| all.try_push(InnerAddress { node, address, is_sure }))
             }
@@ -156,33 +156,33 @@ impl Sketch {
         let is_root = (self.position.node, self.position.route) == (1, 0)
             && (self.builder.address(1), self.root_type) == (part.address, part.owner);
         let position = if is_root { self.position } else { self.add_node(part, true) };
-        self.attempt(|sketch| sketch.builder.set_label(position.node, label));
+        self.attempt(|graph| graph.builder.set_label(position.node, label));
         position
     }
 
     pub(super) fn add_shared(&mut self, block: Block) -> Position {
         let position = self.add_node(block, false);
-        self.attempt(|sketch| Ok(sketch.shared_nodes.with_room()?.insert(block.address, position.node)));
+        self.attempt(|graph| Ok(graph.shared_nodes.with_room()?.insert(block.address, position.node)));
         position
     }
 
     pub(super) fn point_at_shared(&mut self, address: Address) {
         if let Some(&node) = self.shared_nodes.get(&address) {
-            self.attempt(|sketch| sketch.add_edge(node));
+            self.attempt(|graph| graph.add_edge(node));
         }
     }
 
     fn add_node(&mut self, block: Block, is_inline: bool) -> Position {
-        let node = self.attempt(|sketch| {
-            let Self { builder, type_ids, .. } = sketch;
+        let node = self.attempt(|graph| {
+            let Self { builder, type_ids, .. } = graph;
             // Types that differ only in their modules share a row.
-            let type_id =
-                type_ids.get_or_make(block.owner, || builder.add_named_type(&shortened(block.owner)))?;
+            let type_id = type_ids
+                .get_or_make(block.owner, || builder.add_named_type(&shown(Shortened(block.owner))?))?;
             let shape = Shape::new(type_id, block.kind, block.bytes as u64)
                 .with_spare_bytes(block.spare_bytes as u64);
             let shape = builder.add_shape(if is_inline { shape.into_inline() } else { shape })?;
             let node = builder.add_node(block.address, shape)?;
-            sketch.add_edge(node).map(|()| node)
+            graph.add_edge(node).map(|()| node)
         });
         node.map_or(self.position, |node| Position { node, ..Position::default() })
     }
@@ -197,14 +197,14 @@ impl Sketch {
         self.builder.add_edge(self.position.node, target, tag)
     }
 
-    pub(super) fn referrer(&self) -> Referrer {
+    pub(super) fn referrer(&self) -> Result<Referrer, OutOfMemory> {
         let (Position { node, route, element }, builder) = (self.position, &self.builder);
         let type_name = builder.type_of(node).map_or("", |found| builder.names().text(found.name));
-        let field = element.map_or_else(
-            || or_star(&self.routes[route as usize].text).to_owned(),
-            |index| format!("[{index}]"),
-        );
-        Referrer { address: builder.address(node), type_name: type_name.to_owned(), field }
+        let field = match element {
+            Some(index) => shown(format_args!("[{index}]"))?,
+            None => copied(or_star(&self.routes[route as usize].text))?,
+        };
+        Ok(Referrer { address: builder.address(node), type_name: copied(type_name)?, field })
     }
 
     #[cold]
@@ -214,14 +214,17 @@ impl Sketch {
         reason: SkipReason,
         address: Address,
         target: Option<(&str, usize)>,
-    ) {
+    ) -> Result<(), OutOfMemory> {
         let weight = |skip: &Skip| (skip.address, skip.bytes());
-        list_if_large(skips, (address, target.map(|(_, bytes)| bytes as u64)), weight, || Skip {
-            reason,
-            address,
-            target: target.map(|(name, bytes)| (shortened(name), bytes as u64)),
-            referrer: Some(self.referrer()),
+        let mut outcome = Ok(());
+        skips.try_reserve(1)?;
+        list_if_large(skips, (address, target.map(|(_, bytes)| bytes as u64)), weight, || {
+            let named = target.map(|(name, bytes)| Ok((shown(Shortened(name))?, bytes as u64))).transpose();
+            let parts = named.and_then(|target| Ok((target, Some(self.referrer()?))));
+            let (target, referrer) = parts.inspect_err(|&error| outcome = Err(error)).unwrap_or_default();
+            Skip { reason, address, target, referrer }
         });
+        outcome
     }
 
     pub(super) fn into_graph(self, mut size: Size) -> (Graph, Vec<InnerAddress>) {
@@ -229,17 +232,6 @@ impl Sketch {
             size.end_with(GapReason::OutOfMemory);
         }
         (GraphBuilder::finish_walk(Ok(self.builder), size), self.inner_addresses.unwrap_or_default())
-    }
-}
-
-/// Shows bytes as `String::from_utf8_lossy` does, with no copy.
-struct Lossy<'b>(&'b [u8]);
-
-impl std::fmt::Display for Lossy<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.0.utf8_chunks().try_for_each(|chunk| {
-            write!(f, "{}{}", chunk.valid(), if chunk.invalid().is_empty() { "" } else { "\u{fffd}" })
-        })
     }
 }
 

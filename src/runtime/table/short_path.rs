@@ -2,22 +2,22 @@
 
 use std::num::NonZeroU32;
 
-use super::probe::{View, Window};
+use super::number_reader::{View, Window};
 use super::{Table, Type};
 use crate::memory::{Address, Memory};
-use crate::model::{Field, Header, Hint, Kind, Visitor};
+use crate::model::{Field, Header, Kind, TypeHint, Visitor};
 
 /// A whole word of the window is a strong pointer, unless some flags are set.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct QuickStep {
+pub(super) struct PlainPointer {
     pub(super) slot: u8,
     pub(super) flags_slot: u8,
-    pub(super) hint: Hint,
+    pub(super) hint: TypeHint,
     pub(super) field: Field,
     pub(super) flags: u64,
 }
 
-impl QuickStep {
+impl PlainPointer {
     #[inline(always)]
     pub(super) fn run(&self, table: &Table, view: &View, visitor: &mut impl Visitor) {
         if view.word(self.flags_slot) & self.flags == 0 && view.word(self.slot) != 0 {
@@ -31,7 +31,7 @@ impl QuickStep {
 /// It has one of the three sizes, unless it needs the slow path. They are no
 /// enum, whose jump table would be mispredicted.
 #[derive(Debug)]
-pub(super) struct Quick {
+pub(super) struct ShortPath {
     fixed_bytes: Option<NonZeroU32>,
     /// The offset of a word.
     bytes_at: Option<i32>,
@@ -39,13 +39,13 @@ pub(super) struct Quick {
     window: Window,
     kind: Kind,
     prefix: u16,
-    /// The first rows, as far as they are quick.
-    pub(super) steps: Box<[QuickStep]>,
+    /// The first rows, as far as they are plain pointers.
+    pub(super) rows: Box<[PlainPointer]>,
     pub(super) has_other_pointers: bool,
 }
 
-impl Quick {
-    pub(super) fn new(declared: &Type, window: Window, steps: Box<[QuickStep]>) -> Self {
+impl ShortPath {
+    pub(super) fn new(declared: &Type, window: Window, rows: Box<[PlainPointer]>) -> Self {
         let Type { interior, is_static, name_address, describe, .. } = declared;
         let is_plain = [interior, is_static, name_address].iter().all(|number| number.is_none())
             && describe.is_none()
@@ -58,8 +58,8 @@ impl Quick {
             window,
             kind: declared.kind,
             prefix: declared.prefix,
-            has_other_pointers: steps.len() < declared.rows.len() || declared.list_pointers.is_some(),
-            steps,
+            has_other_pointers: rows.len() < declared.rows.len() || declared.list_pointers.is_some(),
+            rows,
         }
     }
 
@@ -72,7 +72,7 @@ impl Quick {
             let word = memory.word(Address::new(view.address.get().wrapping_add_signed(offset.into())));
             word.ok().filter(|&bytes| bytes >= self.prefix.into())?
         } else if self.is_c_string {
-            memory.string_length(view.address, 4096).ok()?? + 1
+            memory.c_string_length(view.address, 4096).ok()?? + 1
         } else {
             return None;
         };

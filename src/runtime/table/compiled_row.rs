@@ -1,83 +1,84 @@
 //! Rows, made ready to run.
 
 use super::keys::{FIRST_ROW, buffer_header};
-use super::probe::{Condition, Probe, View, Window};
-use super::quick::QuickStep;
+use super::number_reader::{Condition, NumberReader, View, Window};
 use super::row::Form;
+use super::short_path::PlainPointer;
 use super::{Row, Table};
 use crate::memory::{Address, Memory, WORD};
-use crate::model::{Buffer, Elements, Fault, Field, GapReason, Hint, Kind, SkipReason, Visitor};
+use crate::model::{Buffer, Elements, Fault, Field, GapReason, Kind, SkipReason, TypeHint, Visitor};
 
 /// Any row.
 #[derive(Clone, Debug)]
-pub(super) struct Step {
+pub(super) struct CompiledRow {
     form: Form,
     field: Field,
-    hint: Hint,
+    hint: TypeHint,
     skip: Option<SkipReason>,
     condition: Condition,
-    pointer: Option<Probe>,
-    bytes: Option<Probe>,
-    start: Option<Probe>,
-    count: Option<Probe>,
+    pointer: Option<NumberReader>,
+    bytes: Option<NumberReader>,
+    start: Option<NumberReader>,
+    count: Option<NumberReader>,
     stride: u64,
 }
 
-/// The closure that a step runs on.
+/// The object that a row runs on.
 #[derive(Debug, Default)]
-pub(super) struct Current {
+pub(super) struct CurrentObject {
     pub(super) view: View,
     pub(super) type_index: u16,
     pub(super) bytes: u64,
 }
 
-impl Step {
-    pub(super) fn new(row: &Row, index: usize, hint: Hint, window: Window) -> Self {
-        let probe = |number| Probe::new(number, window);
+impl CompiledRow {
+    pub(super) fn new(row: &Row, index: usize, hint: TypeHint, window: Window) -> Self {
+        let reader = |number| NumberReader::new(number, window);
         Self {
             form: row.form,
             field: Field::numbered(FIRST_ROW.saturating_add(index as u32)),
             hint,
             skip: row.role.skip_reason(),
             condition: Condition::new(row.when, row.unless, window),
-            pointer: row.pointer.map(probe),
-            bytes: row.bytes.map(probe),
-            start: row.start.map(probe),
-            count: row.count.map(probe),
+            pointer: row.pointer.map(reader),
+            bytes: row.bytes.map(reader),
+            start: row.start.map(reader),
+            count: row.count.map(reader),
             stride: row.stride.unwrap_or(WORD as u64),
         }
     }
 
-    pub(super) fn as_quick(&self) -> Option<QuickStep> {
+    pub(super) fn as_plain_pointer(&self) -> Option<PlainPointer> {
         let (slot, mask) = self.pointer?.as_flags()?;
         let (flags_slot, flags) = self.condition.unless.map_or(Some((0, 0)), |unless| unless.as_flags())?;
-        let is_quick = self.form == Form::Pointer
+        let is_plain = self.form == Form::Pointer
             && mask == u64::MAX
             && self.skip.is_none()
             && self.condition.when.is_none();
-        is_quick.then_some(QuickStep { slot, flags_slot, hint: self.hint, field: self.field, flags })
+        is_plain.then_some(PlainPointer { slot, flags_slot, hint: self.hint, field: self.field, flags })
     }
 
     pub(super) fn run(
         &self,
         table: &Table,
-        on: &Current,
+        on: &CurrentObject,
         memory: &Memory,
         visitor: &mut impl Visitor,
     ) -> Result<(), Fault> {
         if !self.condition.holds(&on.view, memory)? {
             return Ok(());
         }
-        let read =
-            |probe: &Option<Probe>| probe.as_ref().map(|probe| probe.read(&on.view, memory)).transpose();
+        let read = |reader: &Option<NumberReader>| {
+            reader.as_ref().map(|reader| reader.read(&on.view, memory)).transpose()
+        };
         match (self.form, read(&self.pointer)?.unwrap_or(0)) {
             (Form::Hidden, _) => return Err(GapReason::UnknownSize.into()),
             (Form::Run, _) => {
-                let prefix = table.plans[usize::from(on.type_index)].declared.prefix;
+                let prefix = table.compiled[usize::from(on.type_index)].declared.prefix;
                 if let Some(elements) =
                     self.elements(on.view.address, Some(on.bytes - u64::from(prefix)), on, memory)?
                 {
-                    if visitor.passes(self.field, elements.start) {
+                    if visitor.follows_field(self.field, elements.start) {
                         visitor.elements(elements);
                     }
                 }
@@ -88,7 +89,7 @@ impl Step {
                 }
             }
             (_, 0) => {}
-            (Form::External, start) if !visitor.passes(self.field, Address::new(start)) => {}
+            (Form::External, start) if !visitor.follows_field(self.field, Address::new(start)) => {}
             (Form::External, start) => visitor.external(Address::new(start), read(&self.bytes)?),
             (Form::Buffer, start) => {
                 let (start, bytes) = (Address::new(start), read(&self.bytes)?);
@@ -97,7 +98,7 @@ impl Step {
                     bytes.filter(|&bytes| bytes > 0).map(|bytes| buffer_header(on.type_index, kind, bytes));
                 let elements = self.elements(start, bytes, on, memory)?;
                 if header.is_some() || elements.is_some() {
-                    visitor.buffer(self.field, Buffer { start, header, elements });
+                    visitor.buffer(self.field, Buffer::new(start, header, elements));
                 }
             }
         }
@@ -109,10 +110,12 @@ impl Step {
         &self,
         block: Address,
         room: Option<u64>,
-        on: &Current,
+        on: &CurrentObject,
         memory: &Memory,
     ) -> Result<Option<Elements>, Fault> {
-        let read = |probe: &Option<Probe>| probe.as_ref().map_or(Ok(0), |probe| probe.read(&on.view, memory));
+        let read = |reader: &Option<NumberReader>| {
+            reader.as_ref().map_or(Ok(0), |reader| reader.read(&on.view, memory))
+        };
         let count @ 1.. = read(&self.count)? else { return Ok(None) };
         let start = read(&self.start)?;
         let end = (count - 1)
@@ -121,12 +124,7 @@ impl Step {
         if end.is_none_or(|end| end > room.unwrap_or(u64::MAX - block.get())) {
             return Err(Fault::bad_length(count));
         }
-        Ok(Some(Elements {
-            start: block.plus(start),
-            count,
-            stride: self.stride,
-            hint: self.hint,
-            skip: self.skip,
-        }))
+        let elements = Elements::new(block.plus(start), count).with_stride(self.stride);
+        Ok(Some(elements.with_hint(self.hint).with_skip(self.skip)))
     }
 }

@@ -1,14 +1,14 @@
-//! The slow path: a closure that is static, large or interior, or has a rule on it.
+//! The slow path: an object that is static, large or interior, or has a rule on it.
 
 use super::filter::FieldFilter;
 use super::{CLOCK_INTERVAL, Traversal};
 use crate::memory::Address;
-use crate::model::{Fault, GapReason, Header, Hint, Runtime, SkipReason};
+use crate::model::{Fault, GapReason, Header, Runtime, SkipReason, TypeHint};
 use crate::walk::extents::{self, LARGE};
-use crate::walk::ledger::Skipped;
 use crate::walk::pending::{Link, Reference};
 use crate::walk::recorder::Recorder;
 use crate::walk::rules::Verdict;
+use crate::walk::size_so_far::Skipped;
 
 impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
     #[cold]
@@ -31,7 +31,7 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
                 };
                 self.stop_on_error(outcome, at);
             }
-            Err(fault) => self.ledger.gap(fault, at),
+            Err(fault) => self.so_far.gap(fault, at),
         }
     }
 
@@ -39,13 +39,14 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
         &mut self,
         cache: &mut R::Cache,
         at: Reference,
-        (base, target_hint): (Address, Hint),
+        (base, target_hint): (Address, TypeHint),
     ) -> Result<(), GapReason> {
+        let target_hint = if R::HAS_HINTS { target_hint } else { TypeHint::NONE };
         let at_base = Reference { target: base, link: Link { target_hint, ..at.link }, ..at };
         let is_readable = self.statics.registered_at(base).is_none() && !self.is_skipped_by_address(at_base);
         // A ring of interior pointers would otherwise count as nothing.
         if is_readable && self.header(cache, at_base).is_ok_and(|header| header.base().is_some()) {
-            self.ledger.gap(GapReason::UnknownHeader.into(), at);
+            self.so_far.gap(GapReason::UnknownHeader.into(), at);
             return Ok(());
         }
         self.recorder.alias(at.target, base, &mut self.scratch)?;
@@ -54,7 +55,7 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
 
     /// An error ends the walk.
     fn visit(&mut self, cache: &mut R::Cache, at: Reference, header: Header) -> Result<(), GapReason> {
-        let Some(verdict) = self.count_closure(at, header, self.enters_statics())? else { return Ok(()) };
+        let Some(verdict) = self.count_object(at, header, self.enters_statics())? else { return Ok(()) };
         self.enter(at.target, at.link.target_hint);
         let (runtime, memory) = (self.runtime, self.memory);
         self.take_excerpt(&header, || runtime.payload(cache, memory, at.target).ok())?;
@@ -65,14 +66,14 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
             runtime.pointers(cache, memory, at.target, self)
         };
         if let Err(fault) = outcome {
-            self.ledger.gap(fault, at);
+            self.so_far.gap(fault, at);
         }
         Ok(())
     }
 
     pub(super) fn count_buffer(&mut self, at: Reference, header: Header, enters_static: bool) {
         if !self.is_stopped {
-            let outcome = self.count_closure(at, header, enters_static).and_then(|entered| match entered {
+            let outcome = self.count_object(at, header, enters_static).and_then(|entered| match entered {
                 Some(_) => self.take_excerpt(&header, || Some(at.target..at.target.plus(header.bytes))),
                 None => Ok(()),
             });
@@ -81,15 +82,15 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
     }
 
     /// Gives what the rules say of its fields, if it is to be entered.
-    fn count_closure(
+    fn count_object(
         &mut self,
         at: Reference,
         header: Header,
         enters_static: bool,
     ) -> Result<Option<Verdict>, GapReason> {
         let verdict = self.verdict(&header)?;
-        if verdict.skips_closure && !at.is_root() {
-            self.ledger.skip(SkipReason::Rule, at, Skipped::Closure(header));
+        if verdict.skips_object && !at.is_root() {
+            self.so_far.skip(SkipReason::Rule, at, Skipped::Object(header));
             return Ok(None);
         }
         let start = header.start(at.target);
@@ -97,17 +98,17 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
             && self.statics.registered_within(&(start..start.plus(header.bytes))).is_some()
             && header.bytes >= LARGE
         {
-            self.ledger.gap(GapReason::Overlap.into(), at);
+            self.so_far.gap(GapReason::Overlap.into(), at);
             return Ok(None);
         }
         if let Err(fault) = extents::check_length(&header, at.target, self.memory, &self.statics.images) {
-            self.ledger.gap(fault, at);
+            self.so_far.gap(fault, at);
             return Ok(None);
         }
         let is_entered = enters_static || !header.is_static();
         // Nothing else keeps such claims from overflowing the total.
-        if header.is_scattered() && (self.ledger.totals.bytes + header.bytes) >> 60 != 0 {
-            self.ledger.gap(Fault::bad_length(header.bytes), at);
+        if header.is_scattered() && (self.so_far.totals.bytes + header.bytes) >> 60 != 0 {
+            self.so_far.gap(Fault::bad_length(header.bytes), at);
             return Ok(None);
         }
         if is_entered
@@ -115,7 +116,7 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
             && !header.is_scattered()
             && !self.extents.claim(start, header.bytes, &mut self.scratch)?
         {
-            self.ledger.gap(GapReason::Overlap.into(), at);
+            self.so_far.gap(GapReason::Overlap.into(), at);
             return Ok(None);
         }
 
@@ -124,14 +125,14 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
         }
         self.recorder.node(at.target, &header, &mut self.scratch)?;
         if header.is_static() {
-            self.ledger.count_static(header.bytes, header.kind);
+            self.so_far.count_static(header.bytes, header.kind);
         } else {
-            self.ledger.count_heap(&header);
+            self.so_far.count_heap(&header);
         }
         if is_entered {
             self.take_label(at.target, verdict.label)?;
         } else {
-            self.ledger.skip(SkipReason::Static, at, Skipped::Closure(header));
+            self.so_far.skip(SkipReason::Static, at, Skipped::Object(header));
         }
         Ok(is_entered.then_some(verdict))
     }

@@ -1,9 +1,9 @@
-//! A visitor that notes a closure's pointers and follows none.
+//! A visitor that notes an object's pointers and follows none.
 
 use std::sync::Arc;
 
 use crate::memory::{Address, StaticTable};
-use crate::model::{Buffer, Elements, External, Field, Header, Hint, Sink, SkipReason, Visitor};
+use crate::model::{Buffer, Elements, External, Field, Header, Sink, SkipReason, TypeHint, Visitor};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Part {
@@ -17,19 +17,19 @@ pub(super) enum Part {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Target {
     pub(super) address: Address,
-    pub(super) hint: Hint,
+    pub(super) hint: TypeHint,
     /// Only for a buffer.
     pub(super) header: Option<Header>,
 }
 
 impl Target {
-    pub(super) fn new(address: Address, hint: Hint) -> Self {
+    pub(super) fn new(address: Address, hint: TypeHint) -> Self {
         Self { address, hint, header: None }
     }
 }
 
 #[derive(Debug)]
-pub(super) struct Listing {
+pub(super) struct PointerList {
     pub(super) parts: Vec<Part>,
     statics: Arc<StaticTable>,
     most: usize,
@@ -38,7 +38,7 @@ pub(super) struct Listing {
     pub(super) is_out_of_memory: bool,
 }
 
-impl Listing {
+impl PointerList {
     pub(super) fn new(statics: Arc<StaticTable>, most: usize) -> Self {
         Self { parts: Vec::new(), statics, most, is_cut: false, is_out_of_memory: false }
     }
@@ -54,8 +54,12 @@ impl Listing {
     }
 }
 
-impl Sink for Listing {
-    fn edge(&mut self, field: Field, target: Address, hint: Hint, skip: Option<SkipReason>) {
+impl Sink for PointerList {
+    fn outside(&mut self, _: Address, _: External) {}
+}
+
+impl Visitor for PointerList {
+    fn edge(&mut self, field: Field, target: Address, hint: TypeHint, skip: Option<SkipReason>) {
         self.add(Part::One(field, Target::new(target, hint), skip));
     }
 
@@ -71,15 +75,11 @@ impl Sink for Listing {
         };
         let elements = elements.filter(|elements| !is_registered(elements));
         if header.is_some() || self.statics.registered_at(start).is_some() {
-            self.add(Part::One(field, Target { address: start, hint: Hint::OTHER, header }, None));
+            self.add(Part::One(field, Target { address: start, hint: TypeHint::UNKNOWN, header }, None));
         }
         elements.into_iter().for_each(|elements| self.elements(elements));
     }
 
-    fn outside(&mut self, _: Address, _: External) {}
-}
-
-impl Visitor for Listing {
     fn follows_code(&self) -> bool {
         false
     }

@@ -4,6 +4,7 @@ use hashbrown::HashMap;
 
 use super::pending::{Link, Reference};
 use super::scratch::Scratch;
+use crate::graph::fallible::{OutOfMemory, TryVec, collected};
 use crate::memory::{Address, Memory, NamedRange};
 use crate::model::{
     External, Fault, Field, Gap, GapReason, Header, Kind, Referrer, Runtime, Size, Skip, SkipReason,
@@ -14,7 +15,7 @@ use crate::model::{
 #[derive(Clone, Debug)]
 pub(super) enum Skipped {
     Unread,
-    Closure(Header),
+    Object(Header),
     Range(NamedRange),
 }
 
@@ -22,24 +23,26 @@ impl Skipped {
     fn bytes(&self) -> Option<u64> {
         match self {
             Self::Unread => None,
-            Self::Closure(header) => Some(header.bytes),
+            Self::Object(header) => Some(header.bytes),
             Self::Range(range) => Some(range.length),
         }
     }
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Ledger {
-    /// Its lists stay empty until [`Ledger::close`].
+pub(super) struct SizeSoFar {
+    /// Its lists stay empty until [`SizeSoFar::close`].
     pub(super) totals: Size,
     gaps: Vec<(Fault, Reference)>,
     /// Largest first.
     skips: Vec<(SkipReason, Reference, Skipped)>,
     externals: HashMap<Address, External>,
     ranges: HashMap<Address, NamedRange>,
+    /// Whether there was no memory to list some gap or skip.
+    has_lost_entries: bool,
 }
 
-impl Ledger {
+impl SizeSoFar {
     #[inline(always)]
     pub(super) fn count_heap(&mut self, header: &Header) {
         self.totals.objects += 1;
@@ -93,18 +96,22 @@ impl Ledger {
     #[cold]
     pub(super) fn gap(&mut self, fault: Fault, at: Reference) {
         if self.totals.count_gap(fault.reason()) {
-            self.gaps.push((fault, at));
+            self.has_lost_entries |= self.gaps.try_push((fault, at)).is_err();
         }
     }
 
     /// The gap that ends the walk, which is always listed.
     pub(super) fn last_gap(&mut self, reason: GapReason, at: Reference) {
         self.totals.count_gap(reason);
-        self.gaps.push((reason.into(), at));
+        self.has_lost_entries |= self.gaps.try_push((reason.into(), at)).is_err();
     }
 
     pub(super) fn skip(&mut self, reason: SkipReason, at: Reference, skipped: Skipped) {
         self.totals.skip_counts[reason as usize] += 1;
+        if self.skips.try_reserve(1).is_err() {
+            self.has_lost_entries = true;
+            return;
+        }
         let weigh = |(_, at, skipped): &(_, Reference, Skipped)| (at.target, skipped.bytes());
         list_if_large(&mut self.skips, (at.target, skipped.bytes()), weigh, || (reason, at, skipped));
     }
@@ -121,26 +128,37 @@ impl Ledger {
     }
 
     /// The registered ranges that were counted, in the order of their addresses.
-    pub(super) fn ranges(&self) -> Vec<NamedRange> {
-        let mut ranges: Vec<_> = self.ranges.values().cloned().collect();
-        ranges.sort_by_key(|range| range.start);
+    pub(super) fn ranges(&mut self) -> Vec<NamedRange> {
+        let mut ranges = collected(self.ranges.values().cloned())
+            .inspect_err(|_| self.has_lost_entries = true)
+            .unwrap_or_default();
+        ranges.sort_unstable_by_key(|range| range.start);
         ranges
     }
 
     /// Names what is listed. The heap must not have moved.
     pub(super) fn close<R: Runtime>(self, runtime: &R, cache: &mut R::Cache, memory: &Memory) -> Size {
         let mut namer = Namer { runtime, cache, memory, types: Vec::new() };
-        let mut size = self.totals;
-        for (fault, at) in self.gaps {
-            size.gaps.push(Gap { fault, address: at.target, referrer: namer.referrer(at) });
-        }
-        for (reason, at, skipped) in self.skips {
-            let target = match skipped {
-                Skipped::Unread => None,
-                Skipped::Closure(header) => Some((namer.type_name(header.type_key), header.bytes)),
-                Skipped::Range(range) => Some((range.name.to_string(), range.length)),
-            };
-            size.skips.push(Skip { reason, address: at.target, target, referrer: namer.referrer(at) });
+        let Self { totals: mut size, gaps, skips, has_lost_entries, .. } = self;
+        let list_all = || -> Result<(), OutOfMemory> {
+            size.gaps.try_reserve_exact(gaps.len())?;
+            for (fault, at) in gaps {
+                size.gaps.push(Gap { fault, address: at.target, referrer: namer.referrer(at) });
+            }
+            size.skips.try_reserve_exact(skips.len())?;
+            for (reason, at, skipped) in skips {
+                let target = match skipped {
+                    Skipped::Unread => None,
+                    Skipped::Object(header) => Some((namer.type_name(header.type_key), header.bytes)),
+                    Skipped::Range(range) => Some((memory.text(&range.name), range.length)),
+                };
+                size.skips.push(Skip { reason, address: at.target, target, referrer: namer.referrer(at) });
+            }
+            Ok(())
+        };
+        let is_whole = list_all().is_ok() && !memory.has_lost_text() && !has_lost_entries;
+        if !is_whole && size.gap_count(GapReason::OutOfMemory) == 0 {
+            size.end_with(GapReason::OutOfMemory);
         }
         size
     }
@@ -156,10 +174,11 @@ struct Namer<'a, R: Runtime> {
 impl<R: Runtime> Namer<'_, R> {
     fn type_name(&mut self, key: u64) -> String {
         if let Some((_, name)) = self.types.iter().find(|(known, _)| *known == key) {
-            return name.clone();
+            return self.memory.text(name);
         }
         let name = self.runtime.type_name(self.memory, key);
-        self.types.push((key, name.clone()));
+        // Without memory for this, the runtime is only asked again.
+        _ = self.types.try_push((key, self.memory.text(&name)));
         name
     }
 
@@ -172,18 +191,18 @@ impl<R: Runtime> Namer<'_, R> {
         let (type_name, field) =
             match self.runtime.hinted_header(self.cache, self.memory, at.source, source_hint) {
                 Ok(Header { type_key, .. }) => {
-                    (self.type_name(type_key), field_label(self.runtime, self.memory, type_key, field))
+                    (self.type_name(type_key), name_or_number(self.runtime, self.memory, type_key, field))
                 }
-                Err(_) => ("a closure that has since changed".to_owned(), field.to_string()),
+                Err(_) => (self.memory.text("an object that has since changed"), self.memory.text(field)),
             };
         Some(Referrer { address: at.source, type_name, field })
     }
 }
 
 /// The field's name, or else its number or index.
-pub(super) fn field_label(runtime: &impl Runtime, memory: &Memory, type_key: u64, field: Field) -> String {
+pub(super) fn name_or_number(runtime: &impl Runtime, memory: &Memory, type_key: u64, field: Field) -> String {
     field
         .number()
         .and_then(|number| runtime.field_name(memory, type_key, number))
-        .unwrap_or_else(|| field.to_string())
+        .unwrap_or_else(|| memory.text(field))
 }

@@ -1,62 +1,64 @@
 //! Types, made ready to run.
 
+use super::compiled_row::{CompiledRow, CurrentObject};
 use super::keys::Key;
-use super::probe::{Condition, Probe, Window};
-use super::quick::Quick;
-use super::steps::{Current, Step};
+use super::number_reader::{Condition, NumberReader, Window};
+use super::short_path::ShortPath;
 use super::{Description, Report, Row, Table, Type};
 use crate::memory::{Address, Memory};
-use crate::model::{Fault, GapReason, Header, Hint, Visitor};
+use crate::model::{Fault, GapReason, Header, TypeHint, Visitor};
 
 /// Longer text is more likely a pointer to something else.
 const LONGEST_STRING: u64 = 256 << 20;
 
 #[derive(Debug)]
-pub(super) struct Plan {
+pub(super) struct CompiledType {
     pub(super) declared: Type,
     /// Runs before the type is known, and so before its window is read.
     pub(super) condition: Condition,
-    pub(super) interior: Option<Probe>,
+    pub(super) interior: Option<NumberReader>,
     window: Window,
-    bytes: Option<Probe>,
-    is_static: Option<Probe>,
-    name: Option<Probe>,
-    /// The rows that are not quick.
-    steps: Vec<Step>,
+    bytes: Option<NumberReader>,
+    is_static: Option<NumberReader>,
+    name: Option<NumberReader>,
+    /// The rows that are no plain pointers.
+    rows: Vec<CompiledRow>,
 }
 
-impl Plan {
-    pub(super) fn new(declared: Type, hint_for: impl Fn(&str) -> Hint) -> (Self, Quick) {
+impl CompiledType {
+    pub(super) fn new(declared: Type, hint_for: impl Fn(&str) -> TypeHint) -> (Self, ShortPath) {
         let own = [&declared.bytes, &declared.is_static, &declared.name_address].into_iter().flatten();
         let of_rows = declared.rows.iter().flat_map(Row::numbers).map(|(_, number)| number);
         let window = Window::around(own.chain(of_rows), declared.certain_extent().0);
-        let probe = |number| Probe::new(number, window);
-        let step = |(index, row): (usize, &Row)| {
-            Step::new(row, index, row.target.as_deref().map_or(Hint::NONE, &hint_for), window)
+        let reader = |number| NumberReader::new(number, window);
+        let compile = |(index, row): (usize, &Row)| {
+            CompiledRow::new(row, index, row.target.as_deref().map_or(TypeHint::NONE, &hint_for), window)
         };
-        let mut steps: Vec<_> = declared.rows.iter().enumerate().map(step).collect();
-        let quick_steps: Vec<_> = steps.iter().map_while(Step::as_quick).collect();
-        steps.drain(..quick_steps.len());
-        let quick = Quick::new(&declared, window, quick_steps.into());
-        let plan = Self {
+        let mut rows: Vec<_> = declared.rows.iter().enumerate().map(compile).collect();
+        let plain_pointers: Vec<_> = rows.iter().map_while(CompiledRow::as_plain_pointer).collect();
+        rows.drain(..plain_pointers.len());
+        let short_path = ShortPath::new(&declared, window, plain_pointers.into());
+        let compiled = Self {
             condition: Condition::new(declared.when, declared.unless, Window::default()),
-            interior: declared.interior.map(|number| Probe::new(number, Window::default())),
+            interior: declared.interior.map(|number| NumberReader::new(number, Window::default())),
             window,
-            bytes: declared.bytes.map(probe),
-            is_static: declared.is_static.map(probe),
-            name: declared.name_address.map(probe),
-            steps,
+            bytes: declared.bytes.map(reader),
+            is_static: declared.is_static.map(reader),
+            name: declared.name_address.map(reader),
+            rows,
             declared,
         };
-        (plan, quick)
+        (compiled, short_path)
     }
 
-    pub(super) fn header(&self, on: &mut Current, memory: &Memory) -> Result<Header, Fault> {
+    pub(super) fn header(&self, on: &mut CurrentObject, memory: &Memory) -> Result<Header, Fault> {
         on.view.fill(self.window, memory)?;
         let prefix = self.declared.prefix;
-        let read = |probe: &Option<Probe>| probe.as_ref().map_or(Ok(0), |probe| probe.read(&on.view, memory));
+        let read = |reader: &Option<NumberReader>| {
+            reader.as_ref().map_or(Ok(0), |reader| reader.read(&on.view, memory))
+        };
         let bytes = if self.declared.is_c_string {
-            let length = memory.string_length(on.view.address, LONGEST_STRING)?;
+            let length = memory.c_string_length(on.view.address, LONGEST_STRING)?;
             length.ok_or(Fault::bad_length(LONGEST_STRING))? + 1 + u64::from(prefix)
         } else {
             read(&self.bytes)?
@@ -78,13 +80,13 @@ impl Plan {
     pub(super) fn other_pointers(
         &self,
         table: &Table,
-        on: &Current,
+        on: &CurrentObject,
         memory: &Memory,
         visitor: &mut impl Visitor,
     ) -> Result<(), Fault> {
         let mut outcome = Ok(());
-        for step in &self.steps {
-            outcome = outcome.and(step.run(table, on, memory, visitor));
+        for row in &self.rows {
+            outcome = outcome.and(row.run(table, on, memory, visitor));
         }
         let Some(list) = &self.declared.list_pointers else { return outcome };
         let mut report = Report { table, owner: on.type_index, visitor, hides_memory: false };

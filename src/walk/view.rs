@@ -1,15 +1,15 @@
-//! The typed view of one closure.
+//! The typed view of one object.
 
 use std::fmt;
 use std::ops::Range;
 
-use super::ledger::field_label;
-use super::listing::{Listing, Part, Target};
+use super::pointer_list::{Part, PointerList, Target};
+use super::size_so_far::name_or_number;
 use super::{Root, Walker, extents};
 use crate::memory::{Address, Memory};
-use crate::model::{ClosureFlags, Fault, Field, Gap, GapReason, Header, Hint, Kind, Runtime, SkipReason};
+use crate::model::{Fault, Field, Gap, GapReason, Header, Kind, ObjectFlags, Runtime, SkipReason, TypeHint};
 
-/// One closure, as it was when [`Walker::closure`] looked. Its payload and its
+/// One object, as it was when [`Walker::closure`] looked. Its payload and its
 /// arrays are read on demand, so it is true only while the heap is held still.
 pub struct Closure<'w, R> {
     walker: &'w Walker<R>,
@@ -17,7 +17,7 @@ pub struct Closure<'w, R> {
     header: Header,
     type_name: String,
     payload: Range<Address>,
-    listing: Listing,
+    pointers: PointerList,
 }
 
 /// One pointer field of a [`Closure`].
@@ -34,7 +34,7 @@ impl Pointer {
         &self.label
     }
 
-    /// The closure pointed at. [`Closure::follow`] decodes it.
+    /// The object pointed at. [`Closure::follow`] decodes it.
     pub fn target(&self) -> Address {
         self.target.address
     }
@@ -46,7 +46,7 @@ impl Pointer {
 }
 
 impl<R: Runtime> Walker<R> {
-    /// Decodes one closure. A registered range shows as one static closure that
+    /// Decodes one object. A registered range shows as one static object that
     /// is all payload.
     pub fn closure<'r>(&self, root: impl Into<Root<'r>>) -> Result<Closure<'_, R>, Gap> {
         self.view(self.target_of(root.into()))
@@ -57,8 +57,9 @@ impl<R: Runtime> Walker<R> {
     }
 
     fn view(&self, target: Target) -> Result<Closure<'_, R>, Gap> {
-        self.decode(&mut R::Cache::default(), &self.source.open(), target, usize::MAX)
-            .map_err(|fault| gap_at(target.address, fault))
+        let memory = self.source.open();
+        let decoded = self.decode(&mut R::Cache::default(), &memory, target, usize::MAX);
+        unless_text_is_lost(&memory, target.address, decoded.map_err(|fault| gap_at(target.address, fault)))
     }
 
     /// Lists no more than `most_fields`, and an array as one.
@@ -70,21 +71,21 @@ impl<R: Runtime> Walker<R> {
         most_fields: usize,
     ) -> Result<Closure<'_, R>, Fault> {
         let statics = self.statics.table();
-        let mut listing = Listing::new(statics.clone(), most_fields);
+        let mut pointers = PointerList::new(statics.clone(), most_fields);
         let mut has_moved = false;
         let mut header = loop {
             if let Some(range) = statics.registered_at(target.address) {
-                let flags = ClosureFlags::STATIC | ClosureFlags::REGISTERED;
+                let flags = ObjectFlags::STATIC | ObjectFlags::REGISTERED;
                 let header = Header { flags, ..Header::new(Kind::Bytes, 0, range.length) };
                 let (type_name, payload) =
-                    (range.name.to_string(), range.start..range.start.plus(range.length));
+                    (memory.text(&range.name), range.start..range.start.plus(range.length));
                 return Ok(Closure {
                     walker: self,
                     address: range.start,
                     header,
                     type_name,
                     payload,
-                    listing,
+                    pointers,
                 });
             }
             let header = self.header_of(cache, memory, target)?;
@@ -96,22 +97,22 @@ impl<R: Runtime> Walker<R> {
         };
         let address = target.address;
         if statics.images.contains(address) {
-            header.flags |= ClosureFlags::STATIC;
+            header.flags |= ObjectFlags::STATIC;
         }
         extents::check_length(&header, address, memory, &statics.images)?;
         let mut payload = address..address.plus(if header.is_scattered() { 0 } else { header.bytes });
         if target.header.is_none() {
             payload = self.runtime.payload(cache, memory, address)?;
-            match self.runtime.pointers(cache, memory, address, &mut listing) {
-                Err(fault) if fault.reason() == GapReason::UnknownSize => listing.parts.push(Part::Hidden),
+            match self.runtime.pointers(cache, memory, address, &mut pointers) {
+                Err(fault) if fault.reason() == GapReason::UnknownSize => pointers.parts.push(Part::Hidden),
                 outcome => outcome?,
             }
         }
-        if listing.is_out_of_memory {
+        if pointers.is_out_of_memory {
             return Err(GapReason::OutOfMemory.into());
         }
         let type_name = self.runtime.type_name(memory, header.type_key);
-        Ok(Closure { walker: self, address, header, type_name, payload, listing })
+        Ok(Closure { walker: self, address, header, type_name, payload, pointers })
     }
 
     pub(super) fn header_of(
@@ -124,11 +125,17 @@ impl<R: Runtime> Walker<R> {
         if address == Address::default() {
             return Err(GapReason::Null.into());
         }
-        if hint == Hint::NONE && address.get().trailing_zeros() < self.runtime.alignment().trailing_zeros() {
+        if hint == TypeHint::NONE
+            && address.get().trailing_zeros() < self.runtime.alignment().trailing_zeros()
+        {
             return Err(GapReason::Misaligned.into());
         }
         header.map_or_else(|| self.runtime.hinted_header(cache, memory, address, hint), Ok)
     }
+}
+
+fn unless_text_is_lost<T>(memory: &Memory, address: Address, outcome: Result<T, Gap>) -> Result<T, Gap> {
+    if memory.has_lost_text() { Err(gap_at(address, GapReason::OutOfMemory.into())) } else { outcome }
 }
 
 pub(super) fn gap_at(address: Address, fault: Fault) -> Gap {
@@ -181,7 +188,11 @@ impl<'w, R: Runtime> Closure<'w, R> {
     /// Each costs a few system calls: to see many, [capture](Walker::capture).
     pub fn pointers(&self) -> impl Iterator<Item = Result<Pointer, Gap>> {
         let mut cursor = Cursor::default();
-        std::iter::from_fn(move || self.next_pointer(&self.walker.source.open(), &mut cursor, u64::MAX))
+        std::iter::from_fn(move || {
+            let memory = self.walker.source.open();
+            let pointer = self.next_pointer(&memory, &mut cursor, u64::MAX)?;
+            Some(unless_text_is_lost(&memory, self.address, pointer))
+        })
     }
 
     /// Decodes what one of its pointers leads to.
@@ -212,10 +223,10 @@ impl<'w, R: Runtime> Closure<'w, R> {
     ) -> Option<Result<Pointer, Gap>> {
         let runtime = &self.walker.runtime;
         loop {
-            match *self.listing.parts.get(cursor.part)? {
+            match *self.pointers.parts.get(cursor.part)? {
                 Part::One(field, target, skip_reason) => {
                     cursor.part += 1;
-                    let label = field_label(runtime, memory, self.header.type_key, field);
+                    let label = name_or_number(runtime, memory, self.header.type_key, field);
                     return Some(Ok(Pointer { label, target, skip_reason }));
                 }
                 Part::Hidden => {
@@ -235,13 +246,13 @@ impl<'w, R: Runtime> Closure<'w, R> {
                         Ok(Some(address)) => {
                             let target = Target::new(address, elements.hint);
                             return Some(Ok(Pointer {
-                                label: label.to_string(),
+                                label: memory.text(label),
                                 target,
                                 skip_reason: elements.skip,
                             }));
                         }
                         Err(error) => {
-                            cursor.part = self.listing.parts.len();
+                            cursor.part = self.pointers.parts.len();
                             return Some(Err(gap_at(self.address, error.into())));
                         }
                     }
@@ -251,16 +262,16 @@ impl<'w, R: Runtime> Closure<'w, R> {
     }
 
     pub(super) fn is_registered_range(&self) -> bool {
-        self.header.flags.contains(ClosureFlags::REGISTERED)
+        self.header.flags.contains(ObjectFlags::REGISTERED)
     }
 
     /// Whether there is a field or element at or after `cursor`.
     pub(super) fn has_more(&self, cursor: &Cursor) -> bool {
-        match self.listing.parts.get(cursor.part) {
+        match self.pointers.parts.get(cursor.part) {
             Some(Part::Array(elements)) if cursor.element >= elements.count => {
-                cursor.part + 1 < self.listing.parts.len() || self.listing.is_cut
+                cursor.part + 1 < self.pointers.parts.len() || self.pointers.is_cut
             }
-            part => part.is_some() || self.listing.is_cut,
+            part => part.is_some() || self.pointers.is_cut,
         }
     }
 }
