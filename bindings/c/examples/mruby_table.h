@@ -66,8 +66,8 @@ static int report_variable(mrb_state *mrb, mrb_sym name, mrb_value value, void *
 }
 
 /* These two trust the heap, as mruby's own functions do. A table and its parts count as one block. */
-static heapwalk_status object_pointers(void *mrb, const void *object, heapwalk_report *report) {
-    mrb_value object = mrb_obj_value((void *)object);
+static heapwalk_status object_pointers(void *mrb, const void *address, heapwalk_report *report) {
+    mrb_value object = mrb_obj_value((void *)address);
     mrb_iv_foreach(mrb, object, report_variable, report);
     return heapwalk_report_buffer(report, TABLE_FIELD, mrb_obj_ptr(object)->iv, mrb_obj_iv_tbl_memsize(object));
 }
@@ -84,8 +84,8 @@ static int report_entry(mrb_state *mrb, mrb_value key, mrb_value value, void *ar
     return heapwalk_report_element(entries->report, entries->index++, value.w, HEAPWALK_ROLE_STRONG, NULL);
 }
 
-static heapwalk_status hash_pointers(void *mrb, const void *object, heapwalk_report *report) {
-    struct RHash *hash = (struct RHash *)object;
+static heapwalk_status hash_pointers(void *mrb, const void *address, heapwalk_report *report) {
+    struct RHash *hash = (struct RHash *)address;
     mrb_value value = mrb_obj_value(hash);
     mrb_iv_foreach(mrb, value, report_variable, report);
     mrb_hash_foreach(mrb, hash, report_entry, &(struct entries){report, 0});
