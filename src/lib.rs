@@ -99,7 +99,7 @@ mod walk;
 pub use assert::for_macros as __macros;
 pub use assert::{Subject, ValueAt};
 pub use capture::{Trace, capture, capture_with_excerpts};
-pub use graph::{Call, CensusRow, Edge, Graph, Growth, Leaks, Node, Path, Step, Suspect};
+pub use graph::{Call, CensusRow, Edge, Graph, Growth, Leaks, Node, OutOfMemory, Path, Step, Suspect};
 #[cfg(feature = "derive")]
 pub use heapwalk_derive::Walk;
 pub use memory::{Address, Memory, RangeError, ReadError, Source, StaticRanges};

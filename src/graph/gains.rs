@@ -3,6 +3,7 @@
 
 use hashbrown::HashMap;
 
+use super::fallible::{OutOfMemory, TryMap, collected};
 use super::{Outline, Tally};
 
 /// What one place gained or lost, less what has been matched with another's.
@@ -28,10 +29,10 @@ impl Change {
 }
 
 /// For each place, the own bytes that it gained and did not take over from another.
-pub(super) fn gains(outline: &Outline, first: &Tally, last: &Tally) -> Vec<u64> {
+pub(super) fn gains(outline: &Outline, first: &Tally, last: &Tally) -> Result<Vec<u64>, OutOfMemory> {
     let places = 0..outline.count();
-    let mut gains: Vec<_> = places.clone().map(|place| Change::between(first, last, place)).collect();
-    let mut losses: Vec<_> = places.clone().map(|place| Change::between(last, first, place)).collect();
+    let mut gains = collected(places.clone().map(|place| Change::between(first, last, place)))?;
+    let mut losses = collected(places.clone().map(|place| Change::between(last, first, place)))?;
     // Nodes of one type and about one size are matched first. The rest are matched
     // one for one, so that a large node that was freed hides no leak of small ones.
     for is_by_size in [true, false] {
@@ -40,19 +41,19 @@ pub(super) fn gains(outline: &Outline, first: &Tally, last: &Tally) -> Vec<u64> 
         };
         // Between two places that both live on, a gain is a gain.
         for is_into_new in [true, false] {
-            let takers: Vec<_> = places
-                .clone()
-                .filter(|&place| gains[place].is_of_nodes() && (first.counts[place] == 0) == is_into_new)
-                .collect();
-            let givers: Vec<_> = places
-                .clone()
-                .filter(|&place| losses[place].is_of_nodes() && (is_into_new || last.counts[place] == 0))
-                .collect();
+            let takers =
+                collected(places.clone().filter(|&place| {
+                    gains[place].is_of_nodes() && (first.counts[place] == 0) == is_into_new
+                }))?;
+            let givers =
+                collected(places.clone().filter(|&place| {
+                    losses[place].is_of_nodes() && (is_into_new || last.counts[place] == 0)
+                }))?;
             let mut sides = [(takers, &mut gains), (givers, &mut losses)];
             let mut pools = HashMap::<_, [Change; 2]>::new();
             for (side, (members, changes)) in sides.iter().enumerate() {
                 for &place in members {
-                    let sum = &mut pools.entry(pool(place, changes[place])).or_default()[side];
+                    let sum = &mut pools.with_room()?.entry(pool(place, changes[place])).or_default()[side];
                     *sum = Change {
                         bytes: sum.bytes + changes[place].bytes,
                         count: sum.count + changes[place].count,
@@ -72,5 +73,5 @@ pub(super) fn gains(outline: &Outline, first: &Tally, last: &Tally) -> Vec<u64> 
             }
         }
     }
-    gains.iter().map(|gain| gain.bytes.round() as u64).collect()
+    collected(gains.iter().map(|gain| gain.bytes.round() as u64))
 }

@@ -1,15 +1,15 @@
 //! What grew from one graph to the next, and who holds it.
 
 use std::cmp::Reverse;
-use std::sync::Arc;
 
 use hashbrown::HashMap;
 
+use super::fallible::{OrPanic, OutOfMemory, TryMap, TryVec, all_collected, collected, copied, filled};
 use super::gains::gains;
 use super::{Graph, Node, Outline, Tally};
 
 /// Compares graphs of one program, taken as it ran. It keeps a small tally of
-/// each, so only one need be in memory at a time.
+/// each, so only one need be in memory at a time. If memory runs out, it panics and does not abort.
 ///
 /// ```
 /// #[derive(heapwalk::Walk)]
@@ -33,9 +33,7 @@ pub struct Leaks {
 
 impl Default for Leaks {
     fn default() -> Self {
-        let mut outline = Outline::default();
-        outline.lifts_unique_nodes = true;
-        Self { outline, tallies: Vec::new() }
+        Self { outline: Outline::new(true).or_panic(), tallies: Vec::new() }
     }
 }
 
@@ -47,8 +45,8 @@ pub struct Suspect<'g> {
     growth_bytes: u64,
     retained_bytes: Vec<u64>,
     types: Vec<Growth>,
-    /// Its places, and each node's.
-    places: (Vec<usize>, Arc<Vec<u32>>),
+    /// The ids of its nodes, in order.
+    nodes: Vec<u32>,
 }
 
 /// How much one type grew within a [`Suspect`].
@@ -103,11 +101,9 @@ impl<'g> Suspect<'g> {
         &self.types
     }
 
-    /// All its nodes in the last graph. Takes time in proportion to the graph.
+    /// All its nodes in the last graph.
     pub fn nodes(&self) -> impl Iterator<Item = Node<'g>> {
-        let (members, places) = &self.places;
-        let is_member = |node: &Node<'_>| members.binary_search(&(places[node.id as usize] as usize)).is_ok();
-        self.example.graph.nodes().filter(is_member)
+        self.nodes.iter().map(|&id| Node { graph: self.example.graph, id })
     }
 
     /// A leak grows again and again, where a cache or a large job grows once.
@@ -120,52 +116,58 @@ impl<'g> Suspect<'g> {
 impl Leaks {
     /// Adds the next graph but the last.
     pub fn add(&mut self, graph: &Graph) {
-        self.tallies.push(self.outline.tally(graph).0);
+        self.outline.tally(graph).and_then(|(tally, _)| self.tallies.try_push(tally)).or_panic();
     }
 
     /// All that grew, the worst first: by their growth, times the number of graphs in which they grew.
-    pub fn suspects(mut self, last: &Graph) -> Vec<Suspect<'_>> {
-        let (tally, places) = self.outline.tally(last);
-        let places = Arc::new(places);
-        self.tallies.push(tally);
-        self.tallies.iter_mut().for_each(|tally| tally.resize(self.outline.count()));
-        let Self { outline, tallies } = &self;
-        let comparison = Comparison::new(outline, &tallies[0], &tallies[tallies.len() - 1]);
+    pub fn suspects(self, last: &Graph) -> Vec<Suspect<'_>> {
+        self.try_suspects(last).or_panic()
+    }
 
-        let (suspect_of, mut members) = comparison.group();
+    fn try_suspects(mut self, last: &Graph) -> Result<Vec<Suspect<'_>>, OutOfMemory> {
+        let (tally, places) = self.outline.tally(last)?;
+        self.tallies.try_push(tally)?;
+        self.tallies.iter_mut().try_for_each(|tally| tally.resize(self.outline.count()))?;
+        let Self { outline, tallies } = &self;
+        let comparison = Comparison::new(outline, &tallies[0], &tallies[tallies.len() - 1])?;
+
+        let (suspect_of, mut members) = comparison.group()?;
         members.retain(|_, places| places.iter().any(|&place| comparison.gains[place] > 0));
-        let examples = examples(last, &places, outline.count());
-        let is_cell = cells(last, &places, comparison.last);
-        let mut suspects: Vec<_> = (members.iter())
-            .map(|(&head, members)| {
-                let example = Node { graph: last, id: examples[comparison.most_telling(members, &is_cell)] };
-                let is_inside = |node: &Node<'_>| suspect_of[places[node.id as usize] as usize] == head;
-                let is_below_head = |node: &Node<'_>| {
-                    is_inside(node) && !comparison.is_container(places[node.id as usize] as usize, head)
-                };
-                let sum = |values: &[u64]| {
-                    members.iter().fold(0u64, |sum, &place| sum.saturating_add(values[place]))
-                };
-                Suspect {
-                    example,
-                    owner: std::iter::successors(example.dominator(), |node| node.dominator())
-                        .find(|node| !is_below_head(node)),
-                    growth_bytes: sum(&comparison.gains),
-                    retained_bytes: tallies.iter().map(|tally| sum(&tally.bytes)).collect(),
-                    types: comparison.types(members),
-                    places: (members.clone(), Arc::clone(&places)),
-                }
+        let examples = examples(last, &places, outline.count())?;
+        let is_cell = cells(last, &places, comparison.last)?;
+        let (mut nodes, mut is_suspected) =
+            (filled(Vec::new(), outline.count())?, filled(false, outline.count())?);
+        members.values().flatten().for_each(|&place| is_suspected[place] = true);
+        for (node, &place) in (0..).zip(&places).filter(|&(_, &place)| is_suspected[place as usize]) {
+            nodes[suspect_of[place as usize]].try_push(node)?;
+        }
+        let mut suspects = all_collected(members.into_iter().map(|(head, members)| {
+            let example = Node { graph: last, id: examples[comparison.most_telling(&members, &is_cell)] };
+            let is_inside = |node: &Node<'_>| suspect_of[places[node.id as usize] as usize] == head;
+            let is_below_head = |node: &Node<'_>| {
+                is_inside(node) && !comparison.is_container(places[node.id as usize] as usize, head)
+            };
+            let sum =
+                |values: &[u64]| members.iter().fold(0u64, |sum, &place| sum.saturating_add(values[place]));
+            Ok(Suspect {
+                example,
+                owner: std::iter::successors(example.dominator(), |node| node.dominator())
+                    .find(|node| !is_below_head(node)),
+                growth_bytes: sum(&comparison.gains),
+                retained_bytes: collected(tallies.iter().map(|tally| sum(&tally.bytes)))?,
+                types: comparison.types(&members)?,
+                nodes: std::mem::take(&mut nodes[head]),
             })
-            .collect();
-        suspects.sort_by_key(|suspect| (Reverse(suspect.gravity()), suspect.example.id));
-        suspects
+        }))?;
+        suspects.sort_unstable_by_key(|suspect| (Reverse(suspect.gravity()), suspect.example.id));
+        Ok(suspects)
     }
 }
 
 /// For each place, one of its nodes. Ids that a runtime gave out show the newest,
 /// which cannot be an old and innocent neighbour.
-fn examples(graph: &Graph, places: &[u32], count: usize) -> Vec<u32> {
-    let (storage, mut examples) = (&graph.storage, vec![0; count]);
+fn examples(graph: &Graph, places: &[u32], count: usize) -> Result<Vec<u32>, OutOfMemory> {
+    let (storage, mut examples) = (&graph.storage, filled(0, count)?);
     for &node in &graph.dominators().order[1..] {
         let known = &mut examples[places[node as usize] as usize];
         if *known == 0
@@ -175,21 +177,24 @@ fn examples(graph: &Graph, places: &[u32], count: usize) -> Vec<u32> {
             *known = node;
         }
     }
-    examples
+    Ok(examples)
 }
 
 /// For each place, whether it has the small links of a list or a tree, which say less than what they hold.
-fn cells(graph: &Graph, places: &[u32], tally: &Tally) -> Vec<bool> {
+fn cells(graph: &Graph, places: &[u32], tally: &Tally) -> Result<Vec<bool>, OutOfMemory> {
     const LARGEST: u64 = 48;
-    let mut links = vec![0; tally.counts.len()];
+    let mut links = filled(0, tally.counts.len())?;
     for (&place, &dominator) in places.iter().zip(&graph.dominators().immediate).skip(1) {
         links[place as usize] += u64::from(places[dominator as usize] == place);
     }
     let is_cell = |place: usize| {
         2 * links[place] > tally.counts[place] && tally.bytes[place] <= LARGEST * tally.counts[place]
     };
-    (0..links.len()).map(is_cell).collect()
+    collected((0..links.len()).map(is_cell))
 }
+
+/// The places of each suspect, in order, by the place that it is named after.
+type Members = HashMap<usize, Vec<usize>>;
 
 struct Comparison<'c> {
     outline: &'c Outline,
@@ -202,18 +207,18 @@ struct Comparison<'c> {
 }
 
 impl<'c> Comparison<'c> {
-    fn new(outline: &'c Outline, first: &'c Tally, last: &'c Tally) -> Self {
-        let gains = gains(outline, first, last);
-        let mut counts_by_type = vec![0; outline.type_id_count()];
+    fn new(outline: &'c Outline, first: &'c Tally, last: &'c Tally) -> Result<Self, OutOfMemory> {
+        let gains = gains(outline, first, last)?;
+        let mut counts_by_type = filled(0, outline.type_id_count())?;
         (0..outline.count()).for_each(|place| counts_by_type[outline.type_id(place)] += last.counts[place]);
-        Self {
+        Ok(Self {
             outline,
             first,
             last,
-            gains_below: outline.with_all_below(gains.clone(), u64::saturating_add),
+            gains_below: outline.with_all_below(collected(gains.iter().copied())?, u64::saturating_add),
             gains,
             counts_by_type,
-        }
+        })
     }
 
     /// Whether there are more of it than before, and several to each owner.
@@ -231,9 +236,9 @@ impl<'c> Comparison<'c> {
 
     /// Gives each place its suspect, named after the topmost place that piles up,
     /// and each suspect its places. A container that swells goes with its contents.
-    fn group(&self) -> (Vec<usize>, HashMap<usize, Vec<usize>>) {
-        let mut heads: Vec<_> = (0..self.outline.count()).collect();
-        let mut is_in_pile = vec![false; heads.len()];
+    fn group(&self) -> Result<(Vec<usize>, Members), OutOfMemory> {
+        let mut heads = collected(0..self.outline.count())?;
+        let mut is_in_pile = filled(false, heads.len())?;
         for place in 1..heads.len() {
             let parent = self.outline.parent(place);
             is_in_pile[place] = is_in_pile[parent] || self.piles_up(place);
@@ -244,11 +249,11 @@ impl<'c> Comparison<'c> {
                 heads[parent] = place;
             }
         }
-        let mut members = HashMap::<_, Vec<_>>::new();
+        let mut members = Members::new();
         (1..heads.len())
             .filter(|&place| self.gains_below[heads[place]] > 0)
-            .for_each(|place| members.entry(heads[place]).or_default().push(place));
-        (heads, members)
+            .try_for_each(|place| members.with_room()?.entry(heads[place]).or_default().try_push(place))?;
+        Ok((heads, members))
     }
 
     /// The outermost place that holds most of the growth, and whose type is found
@@ -268,17 +273,19 @@ impl<'c> Comparison<'c> {
         telling.or_else(|| present().max_by_key(|&place| self.gains[place])).unwrap_or(members[0])
     }
 
-    fn types(&self, members: &[usize]) -> Vec<Growth> {
+    fn types(&self, members: &[usize]) -> Result<Vec<Growth>, OutOfMemory> {
         let mut sums = HashMap::<_, (i64, u64)>::new();
         for &place in members {
-            let (count, bytes) = sums.entry(self.outline.type_name(place)).or_default();
+            let (count, bytes) = sums.with_room()?.entry(self.outline.type_name(place)).or_default();
             *count += self.last.counts[place] as i64 - self.first.counts[place] as i64;
             *bytes = bytes.saturating_add(self.gains[place]);
         }
         let grown = sums.into_iter().filter(|(_, (_, bytes))| *bytes > 0);
-        let mut types: Vec<_> =
-            grown.map(|(name, (count, bytes))| Growth { type_name: name.to_owned(), count, bytes }).collect();
-        types.sort_by(|one, other| (other.bytes, &one.type_name).cmp(&(one.bytes, &other.type_name)));
+        let mut types = all_collected(
+            grown.map(|(name, (count, bytes))| Ok(Growth { type_name: copied(name)?, count, bytes })),
+        )?;
         types
+            .sort_unstable_by(|one, other| (other.bytes, &one.type_name).cmp(&(one.bytes, &other.type_name)));
+        Ok(types)
     }
 }

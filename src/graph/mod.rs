@@ -32,7 +32,7 @@ pub use edge_tag::{Claim, EdgeTag};
 pub use fallible::OutOfMemory;
 use fallible::{OrPanic, all_collected, collected, reserved};
 pub(crate) use interned::Interned;
-pub(crate) use label::{LONGEST_LABEL, cut_label};
+pub(crate) use label::{LONGEST_LABEL, Labelled, cut_label};
 pub use label::{label_of, labelled};
 pub use leaks::{Growth, Leaks, Suspect};
 pub use names::Names;
@@ -58,7 +58,8 @@ pub(crate) const LONGEST_EXCERPT: usize = 1024;
 /// a list of many allocations is one block, and the parts that have [labels](Node::label).
 ///
 /// Retained sizes and paths are worked out at first use and then kept. If the
-/// allocator cannot supply the memory for that, the call panics and does not abort.
+/// allocator cannot supply the memory for a query, the call panics and does not abort.
+/// [`try_analyze`](Self::try_analyze) gives an error instead.
 #[derive(Debug)]
 pub struct Graph {
     size: Size,
@@ -84,6 +85,14 @@ impl Graph {
         let excluded = collected(self.all_edges().map(is_excluded)).or_panic();
         self.storage.excluded = if excluded.contains(&true) { excluded } else { Vec::new() };
         (self.dominators, self.routes) = Default::default();
+    }
+
+    /// Works out retained sizes and shortest routes now, which is most of the memory that queries
+    /// need. [`Node::retained_bytes`] and [`Node::dominator`] then allocate nothing. It is for
+    /// programs that cannot catch a panic, and may be tried again.
+    pub fn try_analyze(&self) -> Result<(), OutOfMemory> {
+        self.try_dominators()?;
+        self.try_routes().map(drop)
     }
 
     /// The totals, gaps and skips of the walk that made it.

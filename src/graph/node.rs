@@ -165,9 +165,21 @@ impl<'g> Edge<'g> {
     }
 }
 
+/// Shows an edge's [label](Edge::label) with no allocation.
+pub(super) struct EdgeLabel<'g>(pub(super) Edge<'g>);
+
+impl fmt::Display for EdgeLabel<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0.own_tag().name() {
+            Some(name) => f.write_str(self.0.graph.storage.names.text(name)),
+            None => self.0.own_tag().field().fmt(f),
+        }
+    }
+}
+
 impl fmt::Debug for Edge<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:?} {} -> {:?}", self.source(), self.label(), self.target())
+        write!(f, "{:?} {} -> {:?}", self.source(), EdgeLabel(*self), self.target())
     }
 }
 
@@ -175,8 +187,8 @@ impl fmt::Display for Edge<'_> {
     /// Says where the pointer is: `field value of Cell`, or `root globals`.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.source() {
-            Some(source) => write!(f, "field {} of {}", self.label(), source.type_name()),
-            None => write!(f, "root {}", self.label()),
+            Some(source) => write!(f, "field {} of {}", EdgeLabel(*self), source.type_name()),
+            None => write!(f, "root {}", EdgeLabel(*self)),
         }
     }
 }

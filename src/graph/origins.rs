@@ -1,6 +1,6 @@
 //! Where the nodes of a graph were allocated.
 
-use super::fallible::{OrPanic, OutOfMemory, TryVec, filled};
+use super::fallible::{OrPanic, OutOfMemory, TryVec, copied, filled};
 use super::storage::{NONE, next_id, optional};
 use super::{Graph, Names, Node};
 use crate::model::Location;
@@ -103,14 +103,14 @@ impl<'g> Call<'g> {
 
     /// Where in the source it is, if the program has line tables.
     pub fn location(&self) -> Option<Location> {
-        (!self.file.is_empty()).then(|| Location::new(self.file, self.line))
+        (!self.file.is_empty()).then(|| Location::new(copied(self.file).or_panic(), self.line))
     }
 }
 
 impl std::fmt::Display for Call<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(if self.function.is_empty() { "[unknown]" } else { self.function })?;
-        self.location().map_or(Ok(()), |location| write!(f, " at {location}"))
+        if self.file.is_empty() { Ok(()) } else { write!(f, " at {}:{}", self.file, self.line) }
     }
 }
 

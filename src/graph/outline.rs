@@ -6,7 +6,7 @@
 
 use hashbrown::HashMap;
 
-use super::fallible::OrPanic;
+use super::fallible::{OutOfMemory, TryMap, TryVec, all_collected, collected, filled, shown};
 use super::storage::{NONE, Storage};
 use super::{EdgeTag, Graph, Names, Type};
 use crate::model::Kind;
@@ -39,7 +39,7 @@ pub(crate) struct Outline {
     names: Names,
     /// Whether a node that is the only one of its type hangs from the top. It is then
     /// in the same place in every graph, whatever holds it.
-    pub(super) lifts_unique_nodes: bool,
+    lifts_unique_nodes: bool,
 }
 
 /// What one graph has in each place.
@@ -51,22 +51,21 @@ pub(crate) struct Tally {
     pub(crate) bytes: Vec<u64>,
 }
 
-impl Default for Outline {
-    fn default() -> Self {
+impl Outline {
+    pub(crate) fn new(lifts_unique_nodes: bool) -> Result<Self, OutOfMemory> {
         let mut names = Names::default();
         let top = Place {
             parent: 0,
             field: NONE,
-            type_name: names.intern("all"),
+            type_name: names.try_intern("all")?,
             variety: NONE,
             label: 0,
             is_indirection: false,
         };
-        Self { places: vec![top], depths: vec![0], below: HashMap::new(), names, lifts_unique_nodes: false }
+        let (places, depths) = (collected([top])?, collected([0])?);
+        Ok(Self { places, depths, below: HashMap::new(), names, lifts_unique_nodes })
     }
-}
 
-impl Outline {
     /// Every place is less.
     pub(crate) fn count(&self) -> usize {
         self.places.len()
@@ -113,7 +112,7 @@ impl Outline {
     }
 
     /// Also gives each node's place.
-    pub(crate) fn tally(&mut self, graph: &Graph) -> (Tally, Vec<u32>) {
+    pub(crate) fn tally(&mut self, graph: &Graph) -> Result<(Tally, Vec<u32>), OutOfMemory> {
         self.tally_by_label(graph, |_| 0)
     }
 
@@ -122,18 +121,18 @@ impl Outline {
         &mut self,
         graph: &Graph,
         label_of: impl Fn(u32) -> u32,
-    ) -> (Tally, Vec<u32>) {
-        let (storage, dominators) = (&graph.storage, graph.dominators());
-        let tops: Vec<_> = storage.types.iter().map(|found| self.top_place(found, storage)).collect();
-        let mut counts = vec![0u32; tops.len()];
+    ) -> Result<(Tally, Vec<u32>), OutOfMemory> {
+        let (storage, dominators) = (&graph.storage, graph.try_dominators()?);
+        let tops = all_collected(storage.types.iter().map(|found| self.top_place(found, storage)))?;
+        let mut counts = filled(0u32, tops.len())?;
         (1..storage.node_count()).for_each(|node| counts[storage.type_id(node) as usize] += 1);
-        let is_element = elements(storage, &dominators.immediate);
-        let (arrivals, mut fields) = (&graph.try_routes().or_panic().arrivals, HashMap::new());
-        let (mut tally, mut places) = (Tally::default(), storage.per_node(0).or_panic());
+        let is_element = elements(storage, &dominators.immediate)?;
+        let (arrivals, mut fields) = (&graph.try_routes()?.arrivals, HashMap::new());
+        let (mut tally, mut places) = (Tally::default(), storage.per_node(0)?);
         for &node in &dominators.order[1..] {
             let (shape, arrival) = (storage.shape(node), arrivals[node as usize]);
             let field = match storage.tags.get(arrival as usize).filter(|_| !is_element[node as usize]) {
-                Some(&tag) => *fields.entry(tag).or_insert_with(|| self.field_id(tag, storage)),
+                Some(&tag) => fields.get_or_make(tag, || self.field_id(tag, storage))?,
                 None => NONE,
             };
             let parent = places[dominators.immediate[node as usize] as usize];
@@ -148,73 +147,70 @@ impl Outline {
                     is_indirection: shape.kind == Kind::Indirection,
                     ..top
                 }
-            });
+            })?;
             places[node as usize] = place;
-            tally.resize(self.count());
+            tally.resize(self.count())?;
             tally.counts[place as usize] += 1;
             tally.bytes[place as usize] = tally.bytes[place as usize].saturating_add(shape.heap_bytes());
         }
-        tally.resize(self.count());
-        (tally, places)
+        tally.resize(self.count())?;
+        Ok((tally, places))
     }
 
-    fn top_place(&mut self, found: &Type, storage: &Storage) -> Place {
+    fn top_place(&mut self, found: &Type, storage: &Storage) -> Result<Place, OutOfMemory> {
         let [group, representation] =
             [found.group, found.representation].map(|id| id.map(|id| storage.names.text(id)));
-        let variety = self.names.intern(&format!("{:?}", (group, representation, &found.location)));
-        Place {
+        let variety =
+            self.names.try_intern(&shown(format_args!("{:?}", (group, representation, &found.location)))?)?;
+        Ok(Place {
             parent: 0,
             field: NONE,
-            type_name: self.names.intern(storage.names.text(found.name)),
+            type_name: self.names.try_intern(storage.names.text(found.name))?,
             variety,
             ..self.places[0]
-        }
+        })
     }
 
-    fn field_id(&mut self, tag: EdgeTag, storage: &Storage) -> u32 {
+    fn field_id(&mut self, tag: EdgeTag, storage: &Storage) -> Result<u32, OutOfMemory> {
+        let has_slots = storage.properties.numbered_fields_are_slots;
         match (tag.name().map(|name| storage.names.text(name)), tag.field().number()) {
-            // Some runtimes name the slots of their tables by numbers.
-            (Some(name), _)
-                if name.starts_with(|first: char| first.is_ascii_digit())
-                    && storage.properties.numbered_fields_are_slots =>
-            {
-                NONE
+            (Some(name), _) if has_slots && name.starts_with(|first: char| first.is_ascii_digit()) => {
+                Ok(NONE)
             }
-            (Some(name), _) => self.names.intern(name),
-            (None, Some(number)) if !storage.properties.numbered_fields_are_slots => {
-                self.names.intern(&number.to_string())
-            }
-            (None, _) => NONE,
+            (Some(name), _) => self.names.try_intern(name),
+            (None, Some(number)) if !has_slots => self.names.try_intern(&shown(number)?),
+            (None, _) => Ok(NONE),
         }
     }
 
-    fn place(&mut self, wanted: Place) -> u32 {
+    fn place(&mut self, wanted: Place) -> Result<u32, OutOfMemory> {
         if let Some(&place) = self.below.get(&wanted) {
-            return place;
+            return Ok(place);
         }
         let above = self.places[wanted.parent as usize];
         let place = match self.repeated(wanted) {
             Some(place) if self.places[place as usize].label == wanted.label => place,
             // The links of a chain lie beside each other, each under its own label.
-            Some(place) => self.beside(place, wanted.label),
+            Some(place) => self.beside(place, wanted.label)?,
             None if self.depths[wanted.parent as usize] == DEEPEST => {
-                self.place(Place { parent: above.parent, field: NONE, ..wanted })
+                self.place(Place { parent: above.parent, field: NONE, ..wanted })?
             }
-            None => self.add(wanted),
+            None => self.add(wanted)?,
         };
-        *self.below.entry(wanted).or_insert(place)
+        Ok(*self.below.with_room()?.entry(wanted).or_insert(place))
     }
 
-    fn beside(&mut self, place: u32, label: u32) -> u32 {
+    fn beside(&mut self, place: u32, label: u32) -> Result<u32, OutOfMemory> {
         let wanted = Place { label, ..self.places[place as usize] };
-        let place = self.below.get(&wanted).copied().unwrap_or_else(|| self.add(wanted));
-        *self.below.entry(wanted).or_insert(place)
+        let place = self.below.get(&wanted).copied().map_or_else(|| self.add(wanted), Ok)?;
+        Ok(*self.below.with_room()?.entry(wanted).or_insert(place))
     }
 
-    fn add(&mut self, place: Place) -> u32 {
-        self.places.push(place);
+    fn add(&mut self, place: Place) -> Result<u32, OutOfMemory> {
+        self.depths.try_reserve(1)?;
+        self.places.try_push(place)?;
         self.depths.push(self.depths[place.parent as usize] + 1);
-        self.places.len() as u32 - 1
+        Ok(self.places.len() as u32 - 1)
     }
 
     /// The ancestor where a recursive structure began, if `wanted` goes on with it.
@@ -233,9 +229,13 @@ impl Outline {
 
 impl Tally {
     /// A labelled part of a Rust value lies within a block, whose bytes then count as the part's.
-    pub(crate) fn give_inline_values_their_bytes(&mut self, graph: &Graph, places: &[u32]) {
-        let (storage, dominators) = (&graph.storage, graph.dominators());
-        let mut is_in_block = storage.per_node(false).or_panic();
+    pub(crate) fn give_inline_values_their_bytes(
+        &mut self,
+        graph: &Graph,
+        places: &[u32],
+    ) -> Result<(), OutOfMemory> {
+        let (storage, dominators) = (&graph.storage, graph.try_dominators()?);
+        let mut is_in_block = storage.per_node(false)?;
         for &node in &dominators.order[1..] {
             let (shape, outer) = (storage.shape(node), dominators.immediate[node as usize] as usize);
             is_in_block[node as usize] = shape.is_on_heap() || shape.is_inline() && is_in_block[outer];
@@ -246,23 +246,24 @@ impl Tally {
                 self.bytes[to] = self.bytes[to].saturating_add(bytes);
             }
         }
+        Ok(())
     }
 
-    pub(super) fn resize(&mut self, places: usize) {
-        self.counts.resize(places, 0);
-        self.bytes.resize(places, 0);
+    #[inline]
+    pub(super) fn resize(&mut self, places: usize) -> Result<(), OutOfMemory> {
+        self.counts.try_lengthen(places, 0)?;
+        self.bytes.try_lengthen(places, 0)
     }
 }
 
 /// For each node, whether its dominator has many more of its type.
-fn elements(storage: &Storage, dominators: &[u32]) -> Vec<bool> {
-    let (mut first_child, mut sibling) =
-        (storage.per_node(NONE).or_panic(), storage.per_node(NONE).or_panic());
+fn elements(storage: &Storage, dominators: &[u32]) -> Result<Vec<bool>, OutOfMemory> {
+    let (mut first_child, mut sibling) = (storage.per_node(NONE)?, storage.per_node(NONE)?);
     for node in 1..storage.node_count() {
         sibling[node as usize] =
             std::mem::replace(&mut first_child[dominators[node as usize] as usize], node);
     }
-    let (mut is_element, mut counts) = (storage.per_node(false).or_panic(), vec![0; storage.types.len()]);
+    let (mut is_element, mut counts) = (storage.per_node(false)?, filled(0, storage.types.len())?);
     for first in first_child {
         let known = |node: u32| (node != NONE).then_some(node);
         let children = || std::iter::successors(known(first), |&node| known(sibling[node as usize]));
@@ -274,5 +275,5 @@ fn elements(storage: &Storage, dominators: &[u32]) -> Vec<bool> {
             children().for_each(|node| counts[type_of(node)] = 0);
         }
     }
-    is_element
+    Ok(is_element)
 }

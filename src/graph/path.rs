@@ -1,9 +1,10 @@
 use std::fmt;
 
 use super::fallible::{OutOfMemory, TryVec};
+use super::node::EdgeLabel;
 use super::storage::NONE;
-use super::{Edge, Node, labelled};
-use crate::model::{Grouped, inert};
+use super::{Edge, Labelled, Node};
+use crate::model::{Grouped, Inert};
 
 /// A run is folded if it has so many rounds, of up to so many edges each.
 const FEWEST_ROUNDS: usize = 4;
@@ -87,8 +88,8 @@ impl<'g> Path<'g> {
 impl fmt::Display for Step<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (edge, node) = (self.edge, self.edge.target());
-        let title = inert(&labelled(node.type_name(), node.label().unwrap_or_default()));
-        write!(f, "{} {} {title}", inert(&edge.label()), if edge.is_weak() { "~>" } else { "->" })?;
+        let title = Inert(Labelled(node.type_name(), node.label().unwrap_or_default()));
+        write!(f, "{} {} {title}", Inert(EdgeLabel(edge)), if edge.is_weak() { "~>" } else { "->" })?;
         if let Some(location) = node.location() {
             write!(f, " at {location}")?;
         }

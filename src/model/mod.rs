@@ -22,5 +22,6 @@ pub(crate) use skip::list_if_large;
 pub use skip::{Skip, SkipReason};
 #[cfg_attr(not(feature = "toolkit"), allow(unreachable_pub, unused_imports))]
 pub use text::{Counted, Grouped, cut, inert, is_active};
+pub(crate) use text::{Cut, Inert};
 pub use visitor::{Buffer, Elements, Visitor};
 pub(crate) use visitor::{External, Sink};

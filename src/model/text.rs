@@ -26,7 +26,7 @@ impl fmt::Display for Counted {
 
 /// At most `most` characters, and `...` if there were more.
 pub fn cut(text: &str, most: usize) -> Cow<'_, str> {
-    text.char_indices().nth(most).map_or(text.into(), |(end, _)| format!("{}...", &text[..end]).into())
+    text.chars().nth(most).map_or(text.into(), |_| Cut(text, most).to_string().into())
 }
 
 /// Whether a terminal would obey it, it would reorder the text around it, or XML forbids it.
@@ -36,14 +36,38 @@ pub fn is_active(letter: char) -> bool {
         || matches!(letter, '\u{fffe}' | '\u{ffff}')
 }
 
+/// As [`cut`], with no copy.
+pub(crate) struct Cut<'t>(pub(crate) &'t str, pub(crate) usize);
+
+impl fmt::Display for Cut<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0.char_indices().nth(self.1) {
+            Some((end, _)) => write!(f, "{}...", &self.0[..end]),
+            None => f.write_str(self.0),
+        }
+    }
+}
+
 /// The text on one line, with each active character as its escape.
 pub fn inert(text: &str) -> String {
-    text.chars().fold(String::new(), |mut shown, letter| {
-        if is_active(letter) {
-            shown.extend(letter.escape_default())
-        } else {
-            shown.push(letter)
+    Inert(text).to_string()
+}
+
+/// As [`inert`], with no copy.
+pub(crate) struct Inert<T>(pub(crate) T);
+
+impl<T: fmt::Display> fmt::Display for Inert<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        struct Escaping<'e, 'f>(&'e mut fmt::Formatter<'f>);
+        impl fmt::Write for Escaping<'_, '_> {
+            fn write_str(&mut self, mut text: &str) -> fmt::Result {
+                while let Some((place, letter)) = text.char_indices().find(|&(_, letter)| is_active(letter)) {
+                    write!(self.0, "{}{}", &text[..place], letter.escape_default())?;
+                    text = &text[place + letter.len_utf8()..];
+                }
+                self.0.write_str(text)
+            }
         }
-        shown
-    })
+        fmt::write(&mut Escaping(f), format_args!("{}", self.0))
+    }
 }

@@ -1,5 +1,6 @@
 //! Takes plumbing out of stacks. No total changes.
 
+use super::growing::{add, list};
 use super::rules::{Action, Naming};
 use super::{CallTree, Frame, FrameRole, Rules, TOP};
 
@@ -27,11 +28,11 @@ impl CallTree {
     /// Returns for each old call the new one that has its weight.
     pub fn clean(&mut self, rules: &Rules) -> Vec<u32> {
         let verdicts = rules.verdicts(self);
-        let is_heavy: Vec<_> = (0..self.calls.len() as u32)
-            .map(|call| self.metrics.iter().any(|metric| metric.value(call) > 0))
-            .collect();
+        let is_heavy = list(
+            (0..self.calls.len() as u32).map(|call| self.metrics.iter().any(|metric| metric.value(call) > 0)),
+        );
         let old = self.take_calls();
-        let (mut fates, mut moves) = (vec![Fate::default()], vec![TOP]);
+        let (mut fates, mut moves) = (list([Fate::default()]), list([TOP]));
         for (&(caller, frame), &is_heavy) in old.iter().zip(&is_heavy).skip(1) {
             let (above, verdict, original) =
                 (fates[caller as usize], verdicts[frame as usize], self.frames[frame as usize]);
@@ -62,8 +63,8 @@ impl CallTree {
             if self.frame(home).name != original.name && verdict.action != Action::Hide {
                 self.note_folded(home, original.name);
             }
-            fates.push(fate);
-            moves.push(home);
+            add(&mut fates, fate);
+            add(&mut moves, home);
         }
         self.move_weights(&moves);
         moves

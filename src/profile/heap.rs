@@ -2,8 +2,10 @@
 
 use hashbrown::HashMap;
 
+use super::growing::{add, list, map_of, roomy};
 use super::labels::{OTHER, chosen, heaviest};
 use super::{CallTree, Flame, Frame, FrameRole, Rules, TOP};
+use crate::graph::fallible::OrPanic;
 use crate::graph::{Graph, Node, Outline};
 
 impl CallTree {
@@ -11,17 +13,17 @@ impl CallTree {
     pub fn of_heap(graph: &Graph, arguments: Option<&[String]>) -> Self {
         let mut profile = Self { is_heap: true, ..Self::default() };
         let labels = profile.limited_labels(graph, arguments);
-        let mut outline = Outline::default();
+        let mut outline = Outline::new(false).or_panic();
         let (mut tally, places) =
-            outline.tally_by_label(graph, |node| labels.get(&node).copied().unwrap_or(0));
+            outline.tally_by_label(graph, |node| labels.get(&node).copied().unwrap_or(0)).or_panic();
         graph.nodes().filter(|node| node.heap_bytes() < node.bytes()).for_each(|node| {
             let count = &mut tally.counts[places[node.id() as usize] as usize];
             *count = count.saturating_sub(1);
         });
-        tally.give_inline_values_their_bytes(graph, &places);
+        tally.give_inline_values_their_bytes(graph, &places).or_panic();
 
         let (bytes, objects) = (profile.metric("bytes", "bytes"), profile.metric("objects", "count"));
-        let mut calls = vec![TOP];
+        let mut calls = list([TOP]);
         for place in 1..outline.count() {
             let field = outline.field(place).filter(|field| !["*", "?", "root"].contains(field));
             let frame = Frame {
@@ -34,7 +36,7 @@ impl CallTree {
             // Only a damaged file can overflow, and its totals saturate too.
             _ = profile.metrics[bytes].add(call, tally.bytes[place]);
             _ = profile.metrics[objects].add(call, tally.counts[place]);
-            calls.push(call);
+            add(&mut calls, call);
         }
         profile
     }
@@ -47,13 +49,13 @@ impl CallTree {
                 Some(wanted) => self.names.intern(&chosen(label, wanted)),
                 None => self.names.intern(label),
             };
-            let weight = weights.entry((node.type_record().name, label)).or_default();
+            let weight = roomy(&mut weights).entry((node.type_record().name, label)).or_default();
             *weight = weight.saturating_add(weight_of(node));
-            pairs.push((node.id() as u32, (node.type_record().name, label)));
+            add(&mut pairs, (node.id() as u32, (node.type_record().name, label)));
         }
         let (kept, other) = (heaviest(weights), self.names.intern(OTHER));
-        let shown = |pair: (u32, u32)| if pair.1 == 0 || kept.contains(&pair) { pair.1 } else { other };
-        pairs.into_iter().map(|(node, pair)| (node, shown(pair))).collect()
+        let shown = |pair: (u32, u32)| if pair.1 == 0 || kept.contains_key(&pair) { pair.1 } else { other };
+        map_of(pairs.into_iter().map(|(node, pair)| (node, shown(pair))))
     }
 }
 

@@ -2,22 +2,23 @@
 
 use std::cmp::Reverse;
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 
-use super::{CallTree, Frame, sorted};
-use crate::graph::cut_label;
-use crate::graph::fallible::OrPanic;
+use super::growing::{add_text, list, map_of, roomy, text};
+use super::{CallTree, Frame};
+use crate::graph::LONGEST_LABEL;
+use crate::model::Cut;
 
 /// A picture shows so many labels of one name. The lighter ones become [`OTHER`].
 const MOST_LABELS: usize = 20;
 pub(super) const OTHER: &str = "other";
 
-/// Takes and gives pairs of a name and a label.
-pub(super) fn heaviest(weights: HashMap<(u32, u32), u64>) -> HashSet<(u32, u32)> {
-    let mut all = Vec::from_iter(sorted(weights));
-    all.sort_by_key(|&((name, _), weight)| (name, Reverse(weight)));
+/// Keeps the heaviest labels of each name. A key is a name and a label.
+pub(super) fn heaviest(weights: HashMap<(u32, u32), u64>) -> HashMap<(u32, u32), u64> {
+    let mut all = list(weights);
+    all.sort_unstable_by_key(|&((name, label), weight)| (name, Reverse(weight), label));
     let names = all.chunk_by(|((one, _), _), ((other, _), _)| one == other);
-    names.flat_map(|labels| labels.iter().take(MOST_LABELS)).map(|&(pair, _)| pair).collect()
+    map_of(names.flat_map(|labels| labels.iter().take(MOST_LABELS)).copied())
 }
 
 /// Splits at the commas that are in no brackets or quotes.
@@ -42,7 +43,11 @@ pub(super) fn chosen(label: &str, wanted: &[String]) -> String {
         let key = argument.split_once('=').map(|(key, _)| key.trim());
         wanted.iter().any(|wanted| wanted.parse() == Ok(place) || Some(&wanted[..]) == key)
     };
-    Vec::from_iter((1..).zip(arguments(label)).filter(is_wanted).map(|(_, argument)| argument)).join(", ")
+    let mut chosen = String::new();
+    for (index, (_, argument)) in (1..).zip(arguments(label)).filter(is_wanted).enumerate() {
+        add_text(&mut chosen, format_args!("{}{argument}", if index == 0 { "" } else { ", " }));
+    }
+    chosen
 }
 
 impl CallTree {
@@ -61,15 +66,15 @@ impl CallTree {
         for call in self.calls() {
             let Frame { name, label, .. } = self.frame(call);
             if label != 0 && label != other {
-                let weight = weights.entry((name, label)).or_default();
+                let weight = roomy(&mut weights).entry((name, label)).or_default();
                 *weight = weight.saturating_add(sums[call as usize]);
             }
         }
         let kept = heaviest(weights);
         self.change_frames(|profile, frame| match frame.label {
             0 => frame,
-            label if kept.contains(&(frame.name, label)) => {
-                let label = cut_label(profile.names.text(label)).or_panic().into_owned();
+            label if kept.contains_key(&(frame.name, label)) => {
+                let label = text(Cut(profile.names.text(label), LONGEST_LABEL));
                 Frame { label: profile.names.intern(&label), ..frame }
             }
             _ => Frame { label: other, ..frame },

@@ -2,6 +2,7 @@
 
 mod cleanup;
 mod flame;
+mod growing;
 mod heap;
 mod labels;
 mod origins;
@@ -10,11 +11,13 @@ mod rules;
 mod tables;
 
 pub use flame::Flame;
+use growing::{add, list, map_of, repeated, roomy, sorted, text};
 use hashbrown::HashMap;
 pub use rules::Rules;
 pub use tables::{Sums, Weight};
 
-use crate::graph::Names;
+use crate::graph::fallible::{OrPanic, TryVec};
+use crate::graph::{Labelled, Names};
 use crate::model::Grouped;
 
 /// The call above all stacks.
@@ -23,7 +26,7 @@ pub const TOP: u32 = 0;
 const MOST_FOLDED: usize = 6;
 
 /// A tree of calls, each with a weight of its own in every metric.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct CallTree {
     /// Every text. The empty one is 0.
     pub names: Names,
@@ -72,7 +75,7 @@ pub enum FrameRole {
 }
 
 /// The weight of every call in one metric.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct Column {
     /// As users ask for it.
     pub name: String,
@@ -101,7 +104,7 @@ impl Column {
     pub fn add(&mut self, call: u32, value: u64) -> bool {
         let Some(total) = self.total.checked_add(value) else { return false };
         if value > 0 {
-            self.values.resize(self.values.len().max(call as usize + 1), 0);
+            self.values.try_lengthen(call as usize + 1, 0).or_panic();
             self.values[call as usize] += value;
         }
         self.total = total;
@@ -123,8 +126,8 @@ impl Column {
     /// A value for people, with thousands separators.
     pub fn show(&self, value: u64) -> String {
         let one = 10u64.pow(self.decimals);
-        let fraction = format!(".{:01$}", value % one, self.decimals as usize);
-        format!("{}{}", Grouped(value / one), fraction.trim_end_matches('0').trim_end_matches('.'))
+        let fraction = text(format_args!(".{:01$}", value % one, self.decimals as usize));
+        text(format_args!("{}{}", Grouped(value / one), fraction.trim_end_matches('0').trim_end_matches('.')))
     }
 }
 
@@ -135,9 +138,9 @@ impl Default for CallTree {
         Self {
             metrics: Vec::new(),
             is_heap: false,
-            frames: vec![Frame { name: names.intern("all"), ..Frame::default() }],
+            frames: list([Frame { name: names.intern("all"), ..Frame::default() }]),
             frame_ids: HashMap::new(),
-            calls: vec![(TOP, 0)],
+            calls: list([(TOP, 0)]),
             call_ids: HashMap::new(),
             folded: HashMap::new(),
             names,
@@ -149,19 +152,19 @@ impl CallTree {
     /// The index of the metric of this name, which is added if it is new.
     pub fn metric(&mut self, name: &str, unit: &str) -> usize {
         self.metrics.iter().position(|metric| metric.name == name).unwrap_or_else(|| {
-            self.metrics.push(Column { name: name.to_owned(), unit: unit.to_owned(), ..Column::default() });
+            add(&mut self.metrics, Column { name: text(name), unit: text(unit), ..Column::default() });
             self.metrics.len() - 1
         })
     }
 
     /// The call of `frame` from `caller`, which is added if it is new.
     pub fn call(&mut self, caller: u32, frame: Frame) -> u32 {
-        let frame = *self.frame_ids.entry(frame).or_insert_with(|| {
-            self.frames.push(frame);
+        let frame = *roomy(&mut self.frame_ids).entry(frame).or_insert_with(|| {
+            add(&mut self.frames, frame);
             self.frames.len() as u32 - 1
         });
-        *self.call_ids.entry((caller, frame)).or_insert_with(|| {
-            self.calls.push((caller, frame));
+        *roomy(&mut self.call_ids).entry((caller, frame)).or_insert_with(|| {
+            add(&mut self.calls, (caller, frame));
             self.calls.len() as u32 - 1
         })
     }
@@ -198,15 +201,13 @@ impl CallTree {
 
     /// How a frame is shown: `field: Name(~ label ~)`.
     pub fn title(&self, frame: Frame) -> String {
-        let text = |id| self.names.text(id);
-        let name = match (text(frame.name), pattern::base_name(text(frame.module))) {
-            ("", "") => "[unknown]".to_owned(),
-            ("", module) if module.starts_with('[') => module.to_owned(),
-            ("", module) => format!("[{module}]"),
-            (name, _) => name.to_owned(),
-        };
-        let field = if frame.field == 0 { String::new() } else { format!("{}: ", text(frame.field)) };
-        field + &crate::graph::labelled(&name, text(frame.label))
+        text(self.shown_title(frame))
+    }
+
+    pub(crate) fn shown_title(&self, frame: Frame) -> Title<'_> {
+        let [field, name, label, module] =
+            [frame.field, frame.name, frame.label, frame.module].map(|id| self.names.text(id));
+        Title { field, name, label, module: pattern::base_name(module) }
     }
 
     /// Merges the calls that look alike, whatever their lines. Each frame is then a name alone.
@@ -216,10 +217,11 @@ impl CallTree {
 
     /// Changes each frame, and merges the calls that become equal.
     pub fn change_frames(&mut self, mut change: impl FnMut(&mut Self, Frame) -> Frame) {
-        let changed: Vec<_> = (0..self.frames.len()).map(|id| change(self, self.frames[id])).collect();
-        let mut moves = vec![TOP];
+        let changed = list((0..self.frames.len()).map(|id| change(self, self.frames[id])));
+        let mut moves = list([TOP]);
         for &(caller, frame) in &self.take_calls()[1..] {
-            moves.push(self.call(moves[caller as usize], changed[frame as usize]));
+            let call = self.call(moves[caller as usize], changed[frame as usize]);
+            add(&mut moves, call);
         }
         for (call, names) in sorted(std::mem::take(&mut self.folded)) {
             names.into_iter().for_each(|name| self.note_folded(moves[call as usize], name));
@@ -230,27 +232,27 @@ impl CallTree {
     /// Leaves only [`TOP`]. The weights must then be moved.
     fn take_calls(&mut self) -> Vec<(u32, u32)> {
         self.call_ids.clear();
-        std::mem::replace(&mut self.calls, vec![(TOP, 0)])
+        std::mem::replace(&mut self.calls, list([(TOP, 0)]))
     }
 
     fn move_weights(&mut self, moves: &[u32]) {
         for metric in &mut self.metrics {
-            let old = std::mem::replace(&mut metric.values, vec![0; self.calls.len()]);
+            let old = std::mem::replace(&mut metric.values, repeated(0, self.calls.len()));
             old.iter().zip(moves).for_each(|(value, &call)| metric.values[call as usize] += value);
         }
     }
 
     fn note_folded(&mut self, call: u32, name: u32) {
-        let names = self.folded.entry(call).or_default();
+        let names = roomy(&mut self.folded).entry(call).or_default();
         // One more tells that there are more.
         if name != 0 && names.len() <= MOST_FOLDED && !names.contains(&name) {
-            names.push(name);
+            add(names, name);
         }
     }
 
     /// For each call, the sum of `own` over it and all below it.
     fn inclusive(&self, own: impl Fn(u32) -> u64) -> Vec<u64> {
-        let mut sums: Vec<_> = (0..self.calls.len() as u32).map(own).collect();
+        let mut sums = list((0..self.calls.len() as u32).map(own));
         for call in self.calls().rev() {
             let caller = self.caller(call) as usize;
             sums[caller] = sums[caller].saturating_add(sums[call as usize]);
@@ -259,7 +261,45 @@ impl CallTree {
     }
 }
 
-/// So that results repeat.
-fn sorted<K: Ord, V>(map: HashMap<K, V>) -> std::collections::BTreeMap<K, V> {
-    map.into_iter().collect()
+/// Shows a frame with no allocation.
+pub(crate) struct Title<'t> {
+    field: &'t str,
+    name: &'t str,
+    label: &'t str,
+    module: &'t str,
+}
+
+impl std::fmt::Display for Title<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let [before, name, after] = match (self.name, self.module) {
+            ("", "") => ["[", "unknown", "]"],
+            ("", module) if module.starts_with('[') => ["", module, ""],
+            ("", module) => ["[", module, "]"],
+            (name, _) => ["", name, ""],
+        };
+        let colon = if self.field.is_empty() { "" } else { ": " };
+        write!(f, "{}{colon}{}", self.field, Labelled(format_args!("{before}{name}{after}"), self.label))
+    }
+}
+
+/// A derived one would abort if memory ran out.
+impl Clone for CallTree {
+    fn clone(&self) -> Self {
+        let column = |old: &Column| Column {
+            name: text(&old.name),
+            unit: text(&old.unit),
+            values: list(old.values.iter().copied()),
+            ..*old
+        };
+        Self {
+            names: self.names.try_clone().or_panic(),
+            metrics: list(self.metrics.iter().map(column)),
+            is_heap: self.is_heap,
+            frames: list(self.frames.iter().copied()),
+            frame_ids: map_of(self.frame_ids.iter().map(|(&frame, &id)| (frame, id))),
+            calls: list(self.calls.iter().copied()),
+            call_ids: map_of(self.call_ids.iter().map(|(&call, &id)| (call, id))),
+            folded: map_of(self.folded.iter().map(|(&call, names)| (call, list(names.iter().copied())))),
+        }
+    }
 }

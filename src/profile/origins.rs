@@ -1,5 +1,6 @@
 //! A heap as a profile of where its nodes come from.
 
+use super::growing::list;
 use super::{CallTree, Frame, TOP};
 use crate::graph::fallible::{OrPanic, reserved};
 use crate::graph::{Graph, Names, Node, Site};
@@ -27,7 +28,7 @@ impl CallTree {
             return None;
         }
         let of_sites = profile.add_sites(origins.sites(), names);
-        let of_types = Vec::from_iter(graph.all_types().iter().map(|found| {
+        let of_types = list(graph.all_types().iter().map(|found| {
             let frame = match &found.location {
                 Some(location) => Frame {
                     file: profile.names.intern(location.file()),

@@ -1,19 +1,30 @@
 //! Patterns in which `*` stands for any text.
 
-/// What each `*` stood for. Each takes as little as it can.
+use super::growing::{add, add_text};
+
+/// What each `*` stood for.
 pub(super) fn captures<'t>(pattern: &str, text: &'t str) -> Option<Vec<&'t str>> {
-    let Some((first, pattern)) = pattern.split_once('*') else { return (pattern == text).then(Vec::new) };
+    let mut found = Vec::new();
+    compare(pattern, text, |part| add(&mut found, part)).map(|()| found)
+}
+
+pub(super) fn matches(pattern: &str, text: &str) -> bool {
+    compare(pattern, text, drop).is_some()
+}
+
+/// Tells `found` what each `*` stood for. Each takes as little as it can.
+fn compare<'t>(pattern: &str, text: &'t str, mut found: impl FnMut(&'t str)) -> Option<()> {
+    let Some((first, pattern)) = pattern.split_once('*') else { return (pattern == text).then_some(()) };
     let (middle, last) =
         pattern.rsplit_once('*').map_or((None, pattern), |(middle, last)| (Some(middle), last));
     let mut rest = text.strip_prefix(first)?.strip_suffix(last)?;
-    let mut found = Vec::new();
     for piece in middle.into_iter().flat_map(|middle| middle.split('*')) {
         let (before, after) = rest.split_once(piece)?;
-        found.push(before);
+        found(before);
         rest = after;
     }
-    found.push(rest);
-    Some(found)
+    found(rest);
+    Some(())
 }
 
 pub(super) fn base_name(path: &str) -> &str {
@@ -23,11 +34,15 @@ pub(super) fn base_name(path: &str) -> &str {
 /// Without a `/` the pattern is for the base name. With one, it is for any end of the path.
 pub(super) fn matches_path(pattern: &str, path: &str) -> bool {
     if !pattern.contains('/') {
-        return captures(pattern, base_name(path)).is_some();
+        return matches(pattern, base_name(path));
     }
-    let path = path.replace('\\', "/");
+    let mut converted = String::new();
+    if path.contains('\\') {
+        path.chars().for_each(|letter| add_text(&mut converted, if letter == '\\' { '/' } else { letter }));
+    }
+    let path = if converted.is_empty() { path } else { &converted };
     let ends = path.match_indices('/').map(|(slash, _)| &path[slash + 1..]);
-    [&path[..]].into_iter().chain(ends).any(|end| captures(pattern, end).is_some())
+    [path].into_iter().chain(ends).any(|end| matches(pattern, end))
 }
 
 /// The name of an instance of a template may begin with the type that it returns.

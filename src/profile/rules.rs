@@ -1,6 +1,7 @@
 //! Plumbing rules, as presets and users write them. `docs/profiles.md` has the syntax.
 
-use super::pattern::{captures, matches_path, without_return_type};
+use super::growing::{add, add_text, list, text};
+use super::pattern::{captures, matches, matches_path, without_return_type};
 use super::{CallTree, Frame, FrameRole};
 
 const FOR_STACKS: &[&str] = &[
@@ -80,10 +81,10 @@ impl Rules {
         let mut group = Vec::new();
         for (number, line) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
             if !line.trim().is_empty() && !line.trim().starts_with('#') {
-                group.extend(parse(line).map_err(|cause| (number, cause))?);
+                parse(line, &mut group).map_err(|cause| (number, cause))?;
             }
         }
-        self.0.push(group);
+        add(&mut self.0, group);
         Ok(())
     }
 
@@ -107,19 +108,20 @@ impl Rules {
                 |rule: &Rule| profile.frames.iter().any(|&frame| rule.matches(&parts(profile, frame)));
             conditions.peek().is_none() || conditions.any(is_met)
         };
-        let rules: Vec<_> = self.0.iter().filter(holds).flatten().collect();
-        (0..profile.frames.len()).map(|id| judge(&rules, profile, profile.frames[id])).collect()
+        let rules = list(self.0.iter().filter(holds).flatten());
+        list((0..profile.frames.len()).map(|id| judge(&rules, profile, profile.frames[id])))
     }
 }
 
-fn parse(line: &str) -> Result<Vec<Rule>, String> {
+fn parse(line: &str, group: &mut Vec<Rule>) -> Result<(), String> {
     fn word(text: &str) -> (&str, &str) {
         text.trim()
             .split_once(char::is_whitespace)
             .map_or((text.trim(), ""), |(word, rest)| (word, rest.trim()))
     }
-    let ((action, rest), known) = (word(line), ACTIONS.map(|(name, _)| name).join(", "));
+    let (action, rest) = word(line);
     let Some(&(_, action)) = ACTIONS.iter().find(|(name, _)| *name == action) else {
+        let known = ACTIONS.map(|(name, _)| name).join(", ");
         return Err(format!("`{action}` is no action; there are {known}"));
     };
     let (part, rest) = match word(rest) {
@@ -138,16 +140,25 @@ fn parse(line: &str) -> Result<Vec<Rule>, String> {
     let rule = |pattern: &str| match pattern.trim() {
         "" => Err("a pattern is missing".to_owned()),
         pattern
-            if (pattern.matches('*').count() + 1..10).any(|star| new_name.contains(&format!("${star}"))) =>
+            if new_name
+                .split('$')
+                .skip(1)
+                .filter_map(star_of)
+                .any(|star| star >= pattern.matches('*').count()) =>
         {
             Err(format!("`{pattern}` has too few stars for `{new_name}`"))
         }
         pattern => {
-            let pattern = if pattern == "\"\"" { "" } else { pattern }.to_owned();
-            Ok(Rule { action, part, pattern, new_name: new_name.trim().to_owned() })
+            let pattern = text(if pattern == "\"\"" { "" } else { pattern });
+            Ok(Rule { action, part, pattern, new_name: text(new_name.trim()) })
         }
     };
-    patterns.split(" | ").map(rule).collect()
+    patterns.split(" | ").try_for_each(|pattern| rule(pattern).map(|rule| add(group, rule)))
+}
+
+/// Which star, counted from 0, the text after a `$` names.
+fn star_of(after_dollar: &str) -> Option<usize> {
+    (after_dollar.chars().next()?.to_digit(10)? as usize).checked_sub(1)
 }
 
 fn parts(profile: &CallTree, frame: Frame) -> [&str; 3] {
@@ -158,7 +169,7 @@ fn parts(profile: &CallTree, frame: Frame) -> [&str; 3] {
 impl Rule {
     fn matches(&self, parts: &[&str; 3]) -> bool {
         match (self.part, parts[self.part as usize]) {
-            (Part::Name, name) => captures(&self.pattern, name).is_some(),
+            (Part::Name, name) => matches(&self.pattern, name),
             (_, path) => !path.is_empty() && matches_path(&self.pattern, path),
         }
     }
@@ -167,14 +178,14 @@ impl Rule {
     fn renamed(&self, name: &str) -> String {
         let (found, mut pieces) =
             (captures(&self.pattern, name).unwrap_or_default(), self.new_name.split('$'));
-        let first = pieces.next().unwrap_or_default().to_owned();
-        pieces.fold(first, |new, piece| {
-            let place = piece.chars().next().and_then(|digit| digit.to_digit(10)?.checked_sub(1));
-            match place.and_then(|place| found.get(place as usize)) {
-                Some(text) => new + text + &piece[1..],
-                None => new + "$" + piece,
+        let mut new = text(pieces.next().unwrap_or_default());
+        for piece in pieces {
+            match star_of(piece).and_then(|star| found.get(star)) {
+                Some(part) => add_text(&mut new, format_args!("{part}{}", &piece[1..])),
+                None => add_text(&mut new, format_args!("${piece}")),
             }
-        })
+        }
+        new
     }
 }
 

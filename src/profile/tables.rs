@@ -5,7 +5,8 @@ use std::hash::Hash;
 
 use hashbrown::HashMap;
 
-use super::{CallTree, Frame, TOP, sorted};
+use super::growing::{add, list, repeated, roomy};
+use super::{CallTree, Frame, TOP};
 
 /// Metrics of bytes, and those that count the same blocks.
 const COUNTS: [(&str, &str); 6] = [
@@ -57,21 +58,23 @@ impl CallTree {
             value: self.metrics[metric].value(call),
             count: counts.map_or(0, |counts| counts.value(call)),
         };
-        (0..self.calls.len() as u32).map(weight).collect()
+        list((0..self.calls.len() as u32).map(weight))
     }
 
     /// By file and line, the greatest own value first. A frame with no file counts as its
     /// caller, and stacks with no file at all come under file 0.
     pub fn lines(&self, metric: usize) -> Vec<((u32, u32), Sums)> {
         let mut lines = self.sums(metric, |frame| (frame.file != 0).then_some((frame.file, frame.line)));
-        let mut rest = Sums { calls: vec![TOP], ..Sums::default() };
+        let mut rest = Sums { calls: list([TOP]), ..Sums::default() };
         self.weights(metric).into_iter().for_each(|weight| rest.own += weight);
         for (_, Sums { own, .. }) in &lines {
             rest.own = Weight { value: rest.own.value - own.value, count: rest.own.count - own.count };
         }
         if rest.own.value > 0 {
             rest.inclusive = rest.own;
-            lines.insert(lines.partition_point(|(_, sums)| sums.own >= rest.own), ((0, 0), rest));
+            let place = lines.partition_point(|(_, sums)| sums.own >= rest.own);
+            add(&mut lines, ((0, 0), rest));
+            lines[place..].rotate_right(1);
         }
         lines
     }
@@ -83,7 +86,7 @@ impl CallTree {
         key: impl Fn(Frame) -> Option<K>,
     ) -> Vec<(K, Sums)> {
         let own = self.weights(metric);
-        let (mut inclusive, mut sizes) = (own.clone(), vec![1; own.len()]);
+        let (mut inclusive, mut sizes) = (list(own.iter().copied()), repeated(1, own.len()));
         for call in self.calls().rev() {
             let (caller, weight) = (self.caller(call) as usize, inclusive[call as usize]);
             inclusive[caller] += weight;
@@ -91,41 +94,44 @@ impl CallTree {
         }
         // Where each call comes depth first. All below it then come directly after it.
         let (mut order, mut places, mut next) =
-            (vec![TOP; own.len()], vec![0; own.len()], vec![1; own.len()]);
+            (repeated(TOP, own.len()), repeated(0, own.len()), repeated(1, own.len()));
         for call in self.calls() {
             let place = next[self.caller(call) as usize];
             next[self.caller(call) as usize] += sizes[call as usize];
             (order[place], places[call as usize], next[call as usize]) = (call, place, place + 1);
         }
-        let (mut all, mut innermost) = (HashMap::<K, (Sums, usize)>::new(), vec![None; own.len()]);
+        let (mut all, mut innermost) = (HashMap::<K, (Sums, usize)>::new(), repeated(None, own.len()));
         for &call in order[1..].iter().filter(|&&call| inclusive[call as usize] != Weight::default()) {
             let (index, found) = (call as usize, key(self.frame(call)));
             if let Some(found) = found {
-                let (sums, counted_up_to) = all.entry(found).or_default();
+                let (sums, counted_up_to) = roomy(&mut all).entry(found).or_default();
                 if places[index] >= *counted_up_to {
                     sums.inclusive += inclusive[index];
-                    sums.calls.push(call);
+                    add(&mut sums.calls, call);
                     *counted_up_to = places[index] + sizes[index];
                 }
             }
             innermost[index] = found.or(innermost[self.caller(call) as usize]);
-            innermost[index].into_iter().for_each(|found| all.entry(found).or_default().0.own += own[index]);
+            innermost[index]
+                .into_iter()
+                .for_each(|found| roomy(&mut all).entry(found).or_default().0.own += own[index]);
         }
-        let mut rows: Vec<_> = sorted(all).into_iter().map(|(key, (sums, _))| (key, sums)).collect();
-        rows.sort_by_key(|(_, sums)| Reverse((sums.own.value, sums.inclusive.value)));
+        let mut rows = list(all.into_iter().map(|(key, (sums, _))| (key, sums)));
+        rows.sort_unstable_by_key(|(key, sums)| (Reverse((sums.own.value, sums.inclusive.value)), *key));
         rows
     }
 
     /// The innermost calls of the stacks that pass one of `calls`, the heaviest first.
     pub fn stacks_through(&self, metric: usize, calls: &[u32]) -> Vec<(u32, Weight)> {
-        let mut passes = vec![false; self.calls.len()];
+        let mut passes = repeated(false, self.calls.len());
         calls.iter().for_each(|&call| passes[call as usize] = true);
         self.calls().for_each(|call| passes[call as usize] |= passes[self.caller(call) as usize]);
-        let mut stacks: Vec<_> = (0..)
-            .zip(self.weights(metric))
-            .filter(|&(call, weight)| passes[call as usize] && weight.value > 0)
-            .collect();
-        stacks.sort_by_key(|&(_, weight)| Reverse(weight));
+        let mut stacks = list(
+            (0..)
+                .zip(self.weights(metric))
+                .filter(|&(call, weight)| passes[call as usize] && weight.value > 0),
+        );
+        stacks.sort_unstable_by_key(|&(call, weight)| (Reverse(weight), call));
         stacks
     }
 }

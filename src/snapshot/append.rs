@@ -3,11 +3,10 @@ use std::io::{self, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::time::SystemTime;
 
-use flate2::write::DeflateEncoder;
-use flate2::{Compression, CrcWriter};
-
+use super::deflate::Deflater;
 use super::framing::{FILE_HEADER, Index, RECORD_HEADER, Record, Summary, VERSION, file_header};
 use super::lock::Locked;
+use super::streams::Checksummed;
 use super::{Error, encode};
 use crate::graph::Graph;
 
@@ -76,9 +75,9 @@ impl Appender {
         let mut file = &self.file.0;
         let mut record = Record { offset: self.end, summary: Summary::of(graph, entry), ..Record::default() };
         write_at(file, record.offset, &record.header(false))?;
-        let mut body = DeflateEncoder::new(CrcWriter::new(file), Compression::new(3));
+        let mut body = Deflater::raw(Checksummed::new(file), 3)?;
         encode::graph(graph, entry.keeps_payloads, &mut body)?;
-        record.checksum = body.finish()?.crc().sum();
+        record.checksum = body.finish()?.checksum();
         let end = file.stream_position()?;
         record.length = end - record.offset - RECORD_HEADER as u64;
         // An older heapwalk then names the version, and does not take the new snapshot for damage.

@@ -3,20 +3,15 @@
 use std::io::{self, Write};
 
 use super::codes::*;
-use crate::graph::fallible::{filled, reserved};
+use super::streams::Buffered;
+use crate::graph::fallible::filled;
 use crate::graph::{EdgeTag, Graph, NONE, Node};
 use crate::model::{Kind, Referrer, Size};
 
-struct Encoder<W> {
-    out: W,
-    buffer: Vec<u8>,
-}
-
-/// The buffer is written out before it can grow beyond this and one more number.
-const BUFFERED: usize = 1 << 16;
+struct Encoder<W>(Buffered<W>);
 
 pub(super) fn graph(graph: &Graph, keeps_payloads: bool, out: impl Write) -> io::Result<()> {
-    let mut encoder = Encoder { out, buffer: reserved(BUFFERED + 10)? };
+    let mut encoder = Encoder(Buffered::new(out)?);
     let text_of = |node: Node<'_>| node.text_id().filter(|_| keeps_payloads || node.kind() != Kind::Bytes);
     encoder.number(flags(graph))?;
     encoder.size(graph.size())?;
@@ -46,7 +41,7 @@ pub(super) fn graph(graph: &Graph, keeps_payloads: bool, out: impl Write) -> io:
     if graph.has_claims() {
         graph.all_edges().try_for_each(|edge| encoder.number(code(CLAIMS, edge.claim())))?;
     }
-    encoder.flush()
+    encoder.0.flush()
 }
 
 fn flags(graph: &Graph) -> u64 {
@@ -83,18 +78,10 @@ impl<W: Write> Encoder<W> {
     #[inline]
     fn number(&mut self, mut value: u64) -> io::Result<()> {
         while value >= 0x80 {
-            self.buffer.push(value as u8 | 0x80);
+            self.0.write_byte(value as u8 | 0x80)?;
             value >>= 7;
         }
-        self.buffer.push(value as u8);
-        if self.buffer.len() < BUFFERED { Ok(()) } else { self.flush() }
-    }
-
-    #[cold]
-    fn flush(&mut self) -> io::Result<()> {
-        let written = self.out.write_all(&self.buffer);
-        self.buffer.clear();
-        written
+        self.0.write_byte(value as u8)
     }
 
     fn optional(&mut self, value: Option<u64>) -> io::Result<()> {
@@ -103,11 +90,7 @@ impl<W: Write> Encoder<W> {
 
     fn text(&mut self, text: &str) -> io::Result<()> {
         self.number(text.len() as u64)?;
-        if self.buffer.len() + text.len() >= BUFFERED {
-            return self.flush().and_then(|()| self.out.write_all(text.as_bytes()));
-        }
-        self.buffer.extend(text.as_bytes());
-        Ok(())
+        self.0.write_all(text.as_bytes())
     }
 
     fn differences(&mut self, mut values: impl Iterator<Item = u64>) -> io::Result<()> {

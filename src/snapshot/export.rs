@@ -1,7 +1,8 @@
 //! V8's `.heapsnapshot`, which Chrome's DevTools open.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 
+use super::streams::Buffered;
 use crate::graph::fallible::{OutOfMemory, filled, shown};
 use crate::graph::{EdgeTag, Graph, NONE, Names};
 use crate::model::Kind;
@@ -25,7 +26,7 @@ const WEAK: u8 = 6;
 /// Each type is a class there. What is not on the heap has the size 0, so that
 /// the totals agree, and bookkeeping is weak. Texts of nodes are left out.
 pub fn export(graph: &Graph, out: impl Write) -> io::Result<()> {
-    let mut out = BufWriter::with_capacity(1 << 16, out);
+    let mut out = Buffered::new(out)?;
     let top = graph.top_node();
     let nodes = || graph.all_nodes().skip(top.id() as usize);
     let edge_count: usize = nodes().map(|node| node.edges().len()).sum();

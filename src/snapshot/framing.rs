@@ -96,9 +96,7 @@ pub(super) struct Record {
 }
 
 fn checksum(bytes: &[u8]) -> [u8; 4] {
-    let mut sum = flate2::Crc::new();
-    sum.update(bytes);
-    sum.sum().to_le_bytes()
+    crc32fast::hash(bytes).to_le_bytes()
 }
 
 impl Record {

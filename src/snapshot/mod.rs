@@ -23,6 +23,7 @@
 pub(crate) mod append;
 pub(crate) mod codes;
 mod decode;
+mod deflate;
 mod encode;
 mod export;
 mod framing;
@@ -30,6 +31,7 @@ mod lock;
 #[cfg_attr(not(feature = "toolkit"), allow(dead_code, unreachable_pub))]
 pub(crate) mod pprof;
 mod series;
+mod streams;
 
 pub use append::append;
 pub use export::export;

@@ -1,13 +1,13 @@
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use flate2::CrcReader;
-use flate2::read::DeflateDecoder;
-
+use super::deflate::Inflater;
 use super::framing::{Index, RECORD_HEADER, Summary};
+use super::streams::Checksummed;
 use super::{Error, decode};
 use crate::graph::Graph;
+use crate::graph::fallible::collected;
 
 /// The whole snapshots that a `.heapwalk` file had when it was opened.
 #[derive(Debug)]
@@ -28,7 +28,9 @@ impl<R: Read + Seek> Series<R> {
     /// As [`open`](Series::open), for the bytes of a file. It seeks only from their start.
     pub fn new(mut source: R) -> Result<Self, Error> {
         let index = Index::read(&mut source)?;
-        Ok(Self { source, summaries: index.records.iter().map(|record| record.summary).collect(), index })
+        let summaries =
+            collected(index.records.iter().map(|record| record.summary)).map_err(io::Error::from)?;
+        Ok(Self { source, summaries, index })
     }
 
     /// One for each snapshot, the oldest first.
@@ -46,13 +48,13 @@ impl<R: Read + Seek> Series<R> {
         let record = *self.index.records.get(index).ok_or(Error::NoSuchSnapshot { index })?;
         let offset = record.offset + RECORD_HEADER as u64;
         self.source.seek(SeekFrom::Start(offset))?;
-        let mut stored = CrcReader::new((&mut self.source).take(record.length));
-        let decoded = decode::graph(&mut BufReader::with_capacity(1 << 16, DeflateDecoder::new(&mut stored)));
+        let mut stored = Checksummed::new((&mut self.source).take(record.length));
+        let decoded = decode::graph(&mut Inflater::new(&mut stored)?);
         // The checksum names the cause better than whatever the decoder tripped over.
         io::copy(&mut stored, &mut io::sink())?;
         let damaged =
             |problem: String| Error::Damaged { offset, problem: format!("snapshot {index} {problem}") };
-        if stored.crc().sum() != record.checksum {
+        if stored.checksum() != record.checksum {
             return Err(damaged("fails its checksum".into()));
         }
         decoded.map_err(|error| match error.kind() {

@@ -1,6 +1,7 @@
 //! The allocator's own profile.
 
 use super::{names, table};
+use crate::graph::fallible::{OrPanic, all_collected, copied};
 use crate::model::Location;
 use crate::profile::{CallTree, Flame, Rules};
 
@@ -26,7 +27,7 @@ pub enum Metric {
 const NAMES: [[&str; 2]; 3] =
     [["allocated_bytes", "allocations"], ["peak_bytes", "peak_blocks"], ["live_bytes", "live_blocks"]];
 
-/// What was recorded, by stack.
+/// What was recorded, by stack. If memory runs out, making one or asking it panics and does not abort.
 #[derive(Clone, Debug)]
 pub struct Profile {
     pub(crate) raw: CallTree,
@@ -74,9 +75,10 @@ impl Profile {
             .lines(metric as usize)
             .into_iter()
             .filter(|((file, _), sums)| *file != 0 && sums.own.value > 0);
-        lines
-            .map(|((file, line), sums)| (Location::new(profile.names.text(file), line), sums.own.value))
-            .collect()
+        all_collected(lines.map(|((file, line), sums)| {
+            Ok((Location::new(copied(profile.names.text(file))?, line), sums.own.value))
+        }))
+        .or_panic()
     }
 
     /// One SVG with zoom, search and tooltips.

@@ -4,7 +4,7 @@
 use std::alloc::System;
 use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU16};
+use std::sync::atomic::{AtomicBool, AtomicU16, AtomicU32};
 use std::time::Duration;
 
 use allocator_api2::vec::Vec;
@@ -21,6 +21,9 @@ static FILTER: [AtomicU16; 1 << 16] = [const { AtomicU16::new(0) }; 1 << 16];
 static IS_IN_USE: AtomicBool = AtomicBool::new(false);
 /// A thread that forks keeps the lock while other handlers run, and those may wait for our caller.
 pub(super) static IS_FORKING: AtomicBool = AtomicBool::new(false);
+/// The process in which the lock is known to be sound, or 0. A child that was forked without
+/// our handlers has another id, and may have inherited the lock from a thread that it lacks.
+pub(super) static HOME_PROCESS: AtomicU32 = AtomicU32::new(0);
 static HAS_GIVEN_UP: AtomicBool = AtomicBool::new(false);
 /// About a second.
 const TRIES_BEFORE_GIVING_UP: u64 = 10_000;
@@ -143,21 +146,30 @@ impl Lock {
     /// `None` if this thread has it already, or if waiting might never end.
     #[inline]
     pub(super) fn take() -> Option<Self> {
+        Self::take_unless(|| IS_FORKING.load(Relaxed) || is_stray_child())
+    }
+
+    /// It outwaits another `fork`, since its own child would otherwise inherit the lock.
+    #[cfg(unix)]
+    pub(super) fn take_for_fork() -> Option<Self> {
+        Self::take_unless(is_stray_child)
+    }
+
+    #[inline]
+    fn take_unless(may_never_end: fn() -> bool) -> Option<Self> {
         let mut lock = (!HAS_LOCK.replace(true)).then(|| Self(None))?;
-        lock.0 = Some(TABLE.try_lock().or_else(Self::wait)?);
+        lock.0 = Some(TABLE.try_lock().or_else(|| Self::wait(may_never_end))?);
         Some(lock)
     }
 
     /// It ends by sleeping, so that a holder of lower priority gets to run.
     #[cold]
-    fn wait() -> Option<SpinMutexGuard<'static, BlockTable>> {
+    fn wait(may_never_end: fn() -> bool) -> Option<SpinMutexGuard<'static, BlockTable>> {
         let mut tries = 0u64;
         loop {
             match tries {
                 0..200 => std::hint::spin_loop(),
-                _ if IS_FORKING.load(Relaxed)
-                    && (tries > TRIES_BEFORE_GIVING_UP || HAS_GIVEN_UP.load(Relaxed)) =>
-                {
+                _ if (tries > TRIES_BEFORE_GIVING_UP || HAS_GIVEN_UP.load(Relaxed)) && may_never_end() => {
                     HAS_GIVEN_UP.store(true, Relaxed);
                     return None;
                 }
@@ -169,6 +181,10 @@ impl Lock {
             tries += 1;
         }
     }
+}
+
+fn is_stray_child() -> bool {
+    HOME_PROCESS.load(Relaxed) != std::process::id()
 }
 
 impl Drop for Lock {

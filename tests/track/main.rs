@@ -1,9 +1,12 @@
 //! The tracking allocator, beside one that only counts.
 
+mod captures;
 mod check;
+mod forks;
 mod hazards;
 mod join;
 mod totals;
+mod words;
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;

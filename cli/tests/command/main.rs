@@ -5,6 +5,7 @@ mod common;
 mod comparisons;
 mod files;
 mod folded_names;
+mod julia;
 mod lsp;
 mod moar;
 mod pictures;

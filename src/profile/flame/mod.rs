@@ -4,7 +4,8 @@ mod svg;
 
 use hashbrown::HashMap;
 
-use super::{CallTree, Column, Frame, TOP, sorted};
+use super::growing::{add, list, repeated, roomy, sorted};
+use super::{CallTree, Column, Frame, TOP};
 
 /// What is lighter than this share of the whole gets no box, however far one zooms.
 const FINEST: u64 = 50_000;
@@ -21,7 +22,8 @@ impl Flame {
     /// Callees stand on their callers.
     pub fn of(mut profile: CallTree, metric: usize) -> Self {
         profile.limit_labels(metric);
-        profile.metrics = vec![profile.metrics.swap_remove(metric)];
+        profile.metrics.swap(0, metric);
+        profile.metrics.truncate(1);
         profile.merge_by_title();
         Self { tree: profile, is_inverted: false }
     }
@@ -32,13 +34,14 @@ impl Flame {
         let (tree, old) = (&mut self.tree, &mut earlier.tree);
         let decimals = tree.metrics[0].decimals.max(old.metrics[0].decimals);
         (tree.metrics[0].refine(decimals) && old.metrics[0].refine(decimals)).then_some(())?;
-        let (mut calls, mut values) = (vec![TOP], Column::default());
+        let (mut calls, mut values) = (list([TOP]), Column::default());
         for call in old.calls() {
             let frame = tree.named(old.names.text(old.frame(call).name));
-            calls.push(tree.call(calls[old.caller(call) as usize], frame));
+            let new = tree.call(calls[old.caller(call) as usize], frame);
+            add(&mut calls, new);
         }
         (0..).zip(calls).all(|(call, new)| values.add(new, old.metrics[0].value(call))).then_some(())?;
-        tree.metrics.push(values);
+        add(&mut tree.metrics, values);
         Some(self)
     }
 
@@ -49,18 +52,18 @@ impl Flame {
         let tree = &mut self.tree;
         tree.take_calls();
         tree.folded.clear();
-        let mut moves = vec![TOP; old.calls.len()];
+        let mut moves = repeated(TOP, old.calls.len());
         // For each new call, the stacks that pass it: their innermost call, and the one that is next.
-        let mut open = vec![(
+        let mut open = list([(
             TOP,
-            Vec::from_iter(old.calls().filter(|&call| widths[call as usize] > 0).map(|call| (call, call))),
-        )];
+            list(old.calls().filter(|&call| widths[call as usize] > 0).map(|call| (call, call))),
+        )]);
         while let Some((inner, stacks)) = open.pop() {
             let mut groups = HashMap::<u32, (u64, Vec<_>)>::new();
             for (stack, next) in stacks.into_iter().filter(|&(_, next)| next != TOP) {
-                let (width, members) = groups.entry(old.frame(next).name).or_default();
+                let (width, members) = roomy(&mut groups).entry(old.frame(next).name).or_default();
                 *width = width.saturating_add(widths[stack as usize]);
-                members.push((stack, next));
+                add(members, (stack, next));
             }
             for (name, (_, mut members)) in
                 sorted(groups).into_iter().filter(|(_, (width, _))| *width > least)
@@ -70,7 +73,7 @@ impl Flame {
                     old.folded.get(next).into_iter().flatten().for_each(|&name| tree.note_folded(call, name));
                     (moves[*stack as usize], *next) = (call, old.caller(*next));
                 }
-                open.push((call, members));
+                add(&mut open, (call, members));
             }
         }
         tree.move_weights(&moves);
@@ -79,6 +82,6 @@ impl Flame {
 
     fn own_widths(&self) -> Vec<u64> {
         let width = |call| self.tree.metrics.iter().map(|metric| metric.value(call)).max().unwrap_or(0);
-        (0..self.tree.calls.len() as u32).map(width).collect()
+        list((0..self.tree.calls.len() as u32).map(width))
     }
 }

@@ -1,0 +1,213 @@
+//! Names addresses from the files that are mapped. It waits for no lock, the loader's
+//! included, so a forked child can use it whatever its parent's threads were doing.
+
+use std::fs::{self, File};
+use std::io::{ErrorKind, Read};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use addr2line::Loader;
+use hashbrown::HashMap;
+use object::{Object, ObjectSegment, ObjectSymbol, ReadCache, SymbolKind};
+
+use super::SourceFrame;
+use crate::graph::fallible::{OutOfMemory, TryMap, TryVec, copied, reserved};
+
+/// Reading debug information is slow, so the files stay open. Whoever finds them taken opens its own.
+static OPEN_FILES: Mutex<Vec<Image>> = Mutex::new(Vec::new());
+
+pub(super) struct Resolver {
+    /// The code that was loaded when this was made, in the order of its addresses.
+    mappings: Vec<Mapping>,
+    images: Vec<Image>,
+}
+
+struct Mapping {
+    addresses: Range<usize>,
+    offset: u64,
+    inode: u64,
+    path: String,
+}
+
+/// One program or library.
+struct Image {
+    path: String,
+    inode: u64,
+    /// `None` if it cannot be read.
+    contents: Option<Contents>,
+    /// By offset in the file.
+    known: HashMap<u64, Vec<SourceFrame>>,
+}
+
+struct Contents {
+    loader: Loader,
+    /// Ranges of the file, each with the address that it was linked for.
+    segments: Vec<(Range<u64>, u64)>,
+    /// In order. Outside them the nearest symbol is another function's.
+    functions: Vec<Range<u64>>,
+}
+
+impl Resolver {
+    pub(super) fn new() -> Result<Self, OutOfMemory> {
+        let mappings = mappings()?;
+        let mut images = OPEN_FILES.try_lock().map(|mut open| std::mem::take(&mut *open)).unwrap_or_default();
+        images.retain(|image| mappings.iter().any(|mapping| image.is_of(mapping)));
+        Ok(Self { mappings, images })
+    }
+
+    /// The calls that the instruction at `address` lies in, the innermost first.
+    pub(super) fn frames(&mut self, address: usize) -> Result<&[SourceFrame], OutOfMemory> {
+        let place = self.mappings.partition_point(|mapping| mapping.addresses.end <= address);
+        let Some(mapping) = self.mappings.get(place).filter(|found| found.addresses.start <= address) else {
+            return Ok(&[]);
+        };
+        let place = self.images.iter().position(|image| image.is_of(mapping)).unwrap_or(self.images.len());
+        if place == self.images.len() {
+            self.images.try_push(Image::open(mapping)?)?;
+        }
+        let Image { contents, known, .. } = &mut self.images[place];
+        let offset = mapping.offset + (address - mapping.addresses.start) as u64;
+        let frames = || contents.as_ref().and_then(|contents| contents.frames(offset)).unwrap_or_default();
+        Ok(known.with_room()?.entry(offset).or_insert_with(frames))
+    }
+}
+
+impl Drop for Resolver {
+    fn drop(&mut self) {
+        if let Ok(mut open) = OPEN_FILES.try_lock() {
+            std::mem::swap(&mut *open, &mut self.images);
+        }
+    }
+}
+
+fn mappings() -> Result<Vec<Mapping>, OutOfMemory> {
+    // The list of the process is empty once its first thread has ended.
+    let file = File::open("/proc/thread-self/maps").or_else(|_| File::open("/proc/self/maps"));
+    let (Ok(mut file), mut text, mut piece) = (file, Vec::new(), [0; 4096]) else { return Ok(Vec::new()) };
+    loop {
+        match file.read(&mut piece) {
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            Ok(0) | Err(_) => break,
+            Ok(count) => {
+                text.try_reserve(count)?;
+                text.extend_from_slice(&piece[..count]);
+            }
+        }
+    }
+    let mut mappings = Vec::new();
+    let lines = text.split(|&byte| byte == b'\n').filter_map(|line| std::str::from_utf8(line).ok());
+    for (mapping, path) in lines.filter_map(code_mapping) {
+        mappings.try_push(Mapping { path: copied(path)?, ..mapping })?;
+    }
+    Ok(mappings)
+}
+
+/// Reads `start-end permissions offset device inode path`, if that is code from a file.
+fn code_mapping(line: &str) -> Option<(Mapping, &str)> {
+    let mut fields = line.splitn(6, ' ');
+    let [addresses, permissions, offset, _device, inode, path] = [(); 6].map(|()| fields.next());
+    let path = Some(path?.trim_start()).filter(|path| path.starts_with('/'))?;
+    let (start, end) = addresses?.split_once('-')?;
+    let mapping = Mapping {
+        addresses: usize::from_str_radix(start, 16).ok()?..usize::from_str_radix(end, 16).ok()?,
+        offset: u64::from_str_radix(offset?, 16).ok()?,
+        inode: inode?.parse().ok()?,
+        path: String::new(),
+    };
+    permissions?.contains('x').then_some((mapping, path))
+}
+
+impl Image {
+    fn is_of(&self, mapping: &Mapping) -> bool {
+        self.inode == mapping.inode && self.path == mapping.path
+    }
+
+    fn open(mapping: &Mapping) -> Result<Self, OutOfMemory> {
+        // The readers abort if memory runs out, so they start only if a good deal is left.
+        const LEAST_ROOM: u64 = 16 << 20;
+        let bytes = fs::metadata(&mapping.path).map_or(0, |file| file.len()).max(LEAST_ROOM);
+        drop(std::hint::black_box(reserved::<u8>(bytes.try_into().map_err(|_| OutOfMemory)?)?));
+
+        // A program that was replaced on disk can still read itself.
+        const PROGRAM: &str = "/proc/self/exe";
+        let is_replaced = mapping.path.ends_with(" (deleted)")
+            && fs::read_link(PROGRAM).is_ok_and(|program| program == Path::new(&mapping.path));
+        let contents = Contents::read(Path::new(if is_replaced { PROGRAM } else { &mapping.path }));
+        Ok(Self { path: mapping.path.clone(), inode: mapping.inode, contents, known: HashMap::new() })
+    }
+}
+
+impl Contents {
+    fn read(path: &Path) -> Option<Self> {
+        let data = ReadCache::new(File::open(path).ok()?);
+        let file = object::File::parse(&data).ok()?;
+        let segments = Vec::from_iter(file.segments().map(|segment| {
+            let (start, length) = segment.file_range();
+            (start..start.saturating_add(length), segment.address())
+        }));
+        let debug_path = separate_debug_file(&file, path).unwrap_or_else(|| path.to_owned());
+        let data = ReadCache::new(File::open(&debug_path).ok()?);
+        let file = object::File::parse(&data).ok()?;
+        let symbols = file.symbols().chain(file.dynamic_symbols());
+        let mut functions = Vec::from_iter(
+            (symbols.filter(|symbol| symbol.kind() == SymbolKind::Text && symbol.size() > 0))
+                .map(|symbol| symbol.address()..symbol.address().saturating_add(symbol.size())),
+        );
+        functions.sort_unstable_by_key(|function| (function.start, function.end));
+        let loader = Loader::new_with_sup(&debug_path, shared_debug_file(&file, &debug_path)).ok()?;
+        Some(Self { loader, segments, functions })
+    }
+
+    fn frames(&self, offset: u64) -> Option<Vec<SourceFrame>> {
+        let (range, start) = self.segments.iter().find(|(range, _)| range.contains(&offset))?;
+        let address = start.wrapping_add(offset - range.start);
+        let before = self.functions.partition_point(|function| function.start <= address);
+        let is_in_function = self.functions[..before].last().is_some_and(|found| found.contains(&address));
+        let symbol = self.loader.find_symbol(address).filter(|_| is_in_function).map(str::as_bytes);
+        let demangled = |name: Option<&[u8]>| {
+            name.map_or(String::new(), |name| format!("{:#}", backtrace::SymbolName::new(name)))
+        };
+
+        let (mut frames, mut calls) = (Vec::new(), self.loader.find_frames(address).ok());
+        while let Some(call) = calls.as_mut().and_then(|calls| calls.next().ok()?) {
+            let (file, line) = call.location.map_or((None, None), |at| (at.file, at.line));
+            frames.push(SourceFrame {
+                function: demangled(call.function.map(|function| function.name.slice()).or(symbol)),
+                file: file.unwrap_or_default().to_owned(),
+                line: line.unwrap_or(0),
+            });
+        }
+        if frames.is_empty() && symbol.is_some() {
+            frames.push(SourceFrame { function: demangled(symbol), file: String::new(), line: 0 });
+        }
+        Some(frames)
+    }
+}
+
+const DEBUG_FOLDER: &str = "/usr/lib/debug";
+
+fn by_build_id(id: &[u8]) -> Option<PathBuf> {
+    let (first, rest) = id.split_first()?;
+    let rest = String::from_iter(rest.iter().map(|byte| format!("{byte:02x}")));
+    Some(PathBuf::from(format!("{DEBUG_FOLDER}/.build-id/{first:02x}/{rest}.debug")))
+        .filter(|path| path.is_file())
+}
+
+/// It looks where gdb does.
+fn separate_debug_file<'d>(file: &impl Object<'d>, path: &Path) -> Option<PathBuf> {
+    file.build_id().ok().flatten().and_then(by_build_id).or_else(|| {
+        let name = std::str::from_utf8(file.gnu_debuglink().ok()??.0).ok()?;
+        let folder = path.parent()?;
+        let mirrored = Path::new(DEBUG_FOLDER).join(folder.strip_prefix("/").ok()?);
+        let candidates = [folder, &folder.join(".debug"), &mirrored].map(|folder| folder.join(name));
+        candidates.into_iter().find(|candidate| candidate != path && candidate.is_file())
+    })
+}
+
+/// The file into which `dwz` has moved what several have in common.
+fn shared_debug_file<'d>(file: &impl Object<'d>, path: &Path) -> Option<PathBuf> {
+    let (name, id) = file.gnu_debugaltlink().ok()??;
+    let named = fs::canonicalize(path).ok()?.parent()?.join(std::str::from_utf8(name).ok()?);
+    Some(named).filter(|named| named.is_file()).or_else(|| by_build_id(id))
+}
