@@ -48,7 +48,7 @@ pub struct Trace {
 }
 
 #[derive(Debug)]
-#[expect(clippy::large_enum_variant, reason = "a box would be one more allocation that can fail")]
+#[allow(clippy::large_enum_variant, reason = "a box would be one more allocation that can fail")]
 enum Stage {
     Recorded(Recording),
     /// The runtime's names could not wait.

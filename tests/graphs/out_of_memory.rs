@@ -249,7 +249,7 @@ fn an_export_is_whole_or_an_error() {
 #[test]
 #[cfg(target_os = "linux")]
 fn the_trackers_answers_are_right_or_say_why_not() {
-    let value = vec![vec![0u64; 100], vec![0; 5000]];
+    let value = [vec![0u64; 100], vec![0; 5000]];
     track::start();
     value.iter().for_each(|block| track::allocated(block.as_ptr(), size_of_val(&block[..])));
     track::stop();
@@ -269,15 +269,14 @@ fn the_trackers_answers_are_right_or_say_why_not() {
     starve_query(|| (), |(), _| profile.flame_graph(Metric::LiveBytes));
 
     let walker = Walker::new(Words);
-    let trace = || walker.trace(value.iter().map(|block| Address::from(block.as_ptr())));
-    let expected = described(&walker.finish(trace()));
-    assert!(expected.contains(file!()), "{expected}");
-    let mut traces = Vec::from_iter((0..1000).map(|_| trace()));
-    starve(
-        || walker.finish(traces.pop().unwrap()),
-        |graph| match graph.size().gap_count(GapReason::OutOfMemory) {
+    let roots = || value.iter().map(|block| Address::from(block.as_ptr()));
+    let captures: [&dyn Fn() -> Graph; 2] = [&|| heapwalk::capture(&value), &|| walker.capture(roots())];
+    for capture in captures {
+        let expected = described(&capture());
+        assert!(expected.contains(file!()), "{expected}");
+        starve(capture, |graph| match graph.size().gap_count(GapReason::OutOfMemory) {
             0 => assert_eq!(described(&graph), expected),
             _ => assert!(!graph.size().is_complete()),
-        },
-    );
+        });
+    }
 }

@@ -1,5 +1,6 @@
 //! The command, on files that the tests make. Real tools' files are in `../outside`.
 
+mod claims;
 #[path = "../common.rs"]
 mod common;
 mod comparisons;
