@@ -7,7 +7,7 @@ mod hint;
 mod runtime;
 mod size;
 mod skip;
-#[cfg_attr(not(feature = "toolkit"), allow(unreachable_pub))]
+#[cfg_attr(not(feature = "toolkit"), allow(dead_code, unreachable_pub))]
 mod text;
 mod visitor;
 

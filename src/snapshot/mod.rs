@@ -21,6 +21,7 @@
 
 #[cfg_attr(not(feature = "toolkit"), allow(unreachable_pub))]
 pub(crate) mod append;
+#[cfg_attr(not(feature = "toolkit"), allow(unreachable_pub))]
 pub(crate) mod codes;
 mod decode;
 mod deflate;
