@@ -84,6 +84,8 @@ mod model;
     not(all(feature = "toolkit", feature = "track")),
     allow(dead_code, unreachable_pub, unused_imports)
 )]
+#[cfg(feature = "native")]
+pub mod native;
 mod profile;
 mod runtime;
 #[cfg(feature = "snapshot")]

@@ -1,5 +1,5 @@
 //! The `heapwalk` command.
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod commands;
 mod export;
@@ -9,6 +9,7 @@ mod lsp;
 mod output;
 mod queries;
 mod report;
+mod run;
 mod shell;
 mod subject;
 

@@ -82,3 +82,22 @@ impl<R: Runtime> sealed::Measured for ValueAt<'_, R> {
         TypeNames::Loose
     }
 }
+
+#[cfg(feature = "native")]
+impl<T: ?Sized> sealed::Measured for crate::native::Value<'_, T> {
+    fn heap_size(&self) -> Size {
+        crate::native::measure(self.0)
+    }
+
+    fn retained_size(&self) -> Size {
+        self.heap_size()
+    }
+
+    fn heap_graph(&self) -> Graph {
+        crate::native::capture(self.0)
+    }
+
+    fn type_names(&self) -> TypeNames {
+        TypeNames::Exact
+    }
+}

@@ -23,7 +23,7 @@ use super::{Graph, Node, Outline, Tally};
 /// let last = heapwalk::capture(&server);
 /// let suspects = leaks.suspects(&last);
 /// assert_eq!((suspects.len(), suspects[0].growth_bytes()), (1, 700));
-/// assert!(suspects[0].example().path().to_string().contains("log -> Vec<String>"));
+/// assert_eq!(suspects[0].place(), "Server.log[]");
 /// ```
 #[derive(Debug)]
 pub struct Leaks {
@@ -41,6 +41,8 @@ impl Default for Leaks {
 #[derive(Clone, Debug)]
 pub struct Suspect<'g> {
     example: Node<'g>,
+    /// One of the outermost things that grew, and whether there are more and more of those.
+    head: (Node<'g>, bool),
     owner: Option<Node<'g>>,
     growth_bytes: u64,
     retained_bytes: Vec<u64>,
@@ -79,6 +81,11 @@ impl<'g> Suspect<'g> {
     /// [path](Node::path) shows the field that holds them.
     pub fn example(&self) -> Node<'g> {
         self.example
+    }
+
+    /// Where they are kept, in the program's own names: `Server.store.receipts[]`.
+    pub fn place(&self) -> String {
+        super::place::place_of(self.head.0, self.head.1).or_panic()
     }
 
     /// The node that retains them, unless several roots do.
@@ -151,6 +158,7 @@ impl Leaks {
                 |values: &[u64]| members.iter().fold(0u64, |sum, &place| sum.saturating_add(values[place]));
             Ok(Suspect {
                 example,
+                head: (last.node(examples[head].into()).unwrap_or(example), comparison.piles_up(head)),
                 owner: std::iter::successors(example.dominator(), |node| node.dominator())
                     .find(|node| !is_below_head(node)),
                 growth_bytes: sum(&comparison.gains),

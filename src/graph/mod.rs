@@ -16,6 +16,7 @@ mod origins;
 mod outline;
 mod parts;
 mod path;
+mod place;
 mod properties;
 mod routes;
 mod shape;

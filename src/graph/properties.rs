@@ -11,6 +11,8 @@ pub struct Properties {
     pub numbered_fields_are_slots: bool,
     /// Weak and bookkeeping edges retain nothing, not even what no other edge reaches.
     pub only_firm_edges_retain: bool,
+    /// It has every block of a running program, and so also what is in flight.
+    pub is_of_whole_process: bool,
 }
 
 impl Properties {
@@ -21,5 +23,6 @@ impl Properties {
         root_is_whole_heap: true,
         numbered_fields_are_slots: true,
         only_firm_edges_retain: false,
+        is_of_whole_process: false,
     };
 }

@@ -2,6 +2,8 @@
 
 mod address;
 mod batched;
+#[cfg(has_registry)]
+mod frozen;
 #[cfg_attr(not(has_guard), path = "no_guard.rs")]
 mod guard;
 #[cfg(target_os = "linux")]
@@ -15,6 +17,8 @@ mod reader;
 mod statics;
 
 pub use address::Address;
+#[cfg(has_registry)]
+pub(crate) use frozen::FrozenCopy;
 pub(crate) use guard::prefetch;
 pub(crate) use ranges::RangeSet;
 pub(crate) use reader::Lossy;

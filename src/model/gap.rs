@@ -193,6 +193,11 @@ impl fmt::Display for Gap {
                 write!(f, "{} at {address}", self.reason())?;
             }
             Cause::Read(error) => write!(f, "{error}, for the object at {address}")?,
+            Cause::Plain(
+                reason @ (GapReason::Guess | GapReason::NoDebugInformation | GapReason::Untracked),
+            ) if address.get() == 0 => {
+                write!(f, "{reason}")?;
+            }
             cause => write!(f, "{cause} at {address}")?,
         }
         self.referrer.iter().try_for_each(|referrer| write!(f, ", from {referrer}"))

@@ -84,15 +84,16 @@ pub(super) const HAS_GUESSED_BYTES: u64 = 64;
 /// Version 1 has this one flag for the four properties of a heap dump.
 pub(super) const IS_HEAP_DUMP: u64 = 1;
 /// Every set of flags is less.
-pub(super) const FLAG_LIMIT: usize = 2048;
+pub(super) const FLAG_LIMIT: usize = 4096;
 
 /// Each property, with its flag.
-pub(super) fn property_flags(properties: &mut Properties) -> [(&mut bool, u64); 5] {
+pub(super) fn property_flags(properties: &mut Properties) -> [(&mut bool, u64); 6] {
     [
         (&mut properties.only_firm_edges_retain, 2),
         (&mut properties.addresses_are_ids, 128),
         (&mut properties.greater_addresses_are_newer, 256),
         (&mut properties.root_is_whole_heap, 512),
         (&mut properties.numbered_fields_are_slots, 1024),
+        (&mut properties.is_of_whole_process, 2048),
     ]
 }

@@ -49,6 +49,12 @@ pub mod files {
     pub use crate::snapshot::pprof::{GO_NAMES, write_pprof};
 }
 
+/// Looking into another process, for `heapwalk run`.
+#[cfg(has_registry)]
+pub mod native {
+    pub use crate::native::outside::{Inspector, PRELOADED_NAME, Preloaded, Thread, Word, library};
+}
+
 /// Weighted stacks, the rules that clean them, and flame graphs. What runs out of memory panics.
 pub mod stacks {
     pub use crate::profile::{CallTree, Column, Flame, Frame, FrameRole, Rules, Sums, TOP, Weight};

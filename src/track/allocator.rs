@@ -4,12 +4,17 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 
 use super::hooks::{self, is_due};
+#[cfg(has_registry)]
+use super::registry::Registering;
 use super::table::may_have;
 
 /// Wraps any allocator, and records nothing until [`start`](super::start) is called.
 /// Its own tables come from the system's allocator.
 #[derive(Debug)]
-pub struct Tracker<A = System>(A);
+pub struct Tracker<A = System>(Registering<A>);
+
+#[cfg(not(has_registry))]
+type Registering<A> = A;
 
 impl<A> Tracker<A> {
     /// A tracker of what `inner` allocates.
@@ -22,6 +27,8 @@ impl<A> Tracker<A> {
             target_os = "illumos"
         ));
         assert!(!has_no_thread_locals, "heapwalk cannot track allocations on this system");
+        #[cfg(has_registry)]
+        let inner = Registering(inner);
         Self(inner)
     }
 }

@@ -36,7 +36,7 @@ impl Default for LiveBlocks {
 
 impl LiveBlocks {
     /// All that are recorded. It costs time and memory in proportion to their number.
-    #[allow(dead_code, reason = "for captures of the whole process")]
+    #[cfg(has_registry)]
     pub(crate) fn all() -> Result<Self, GapReason> {
         Self::all_where(|_| true)
     }

@@ -31,6 +31,8 @@ mod join;
 mod large;
 mod live;
 mod names;
+#[cfg(has_registry)]
+pub(crate) mod registry;
 mod report;
 mod table;
 mod unwind;

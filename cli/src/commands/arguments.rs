@@ -1,6 +1,8 @@
 //! The command line.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
 
@@ -19,6 +21,7 @@ use crate::subject::View;
     name = "heapwalk",
     version,
     after_help = "Examples:
+  heapwalk run -o app.heapwalk --every 2s -- ./app
   heapwalk leaks app.heapwalk
   heapwalk leaks before.heapsnapshot after.heapsnapshot
   heapwalk top app.mvmheap --by retained
@@ -38,6 +41,27 @@ pub(crate) struct Arguments {
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
+    /// Run an unchanged Rust, C or C++ program, and take snapshots of its heap
+    ///
+    /// One is taken as the program exits, and one whenever this command gets the signal URG. The
+    /// program keeps its streams and its other signals, and its exit status is this command's.
+    #[command(after_help = "Example:
+  heapwalk run -o app.heapwalk --every 2s -- ./app --port 8080
+  heapwalk leaks app.heapwalk")]
+    Run {
+        /// The .heapwalk file to add the snapshots to
+        #[arg(short, long, value_name = "FILE")]
+        output: PathBuf,
+        /// Take one at this interval, such as 500ms, 2s or 10min
+        #[arg(long, value_name = "DURATION", value_parser = interval)]
+        every: Option<Duration>,
+        /// Take one when the resident set passes this, and whenever it has grown by another quarter
+        #[arg(long, value_name = "BYTES", value_parser = byte_count)]
+        above: Option<u64>,
+        /// The program and its arguments
+        #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
+        command: Vec<OsString>,
+    },
     /// Rank what grows, with the path to its owner
     #[command(after_help = "Examples:
   heapwalk leaks app.heapwalk --from 2
@@ -48,6 +72,9 @@ pub(crate) enum Command {
         /// How many suspects to show [default: 3, or all with --json]
         #[arg(long, value_name = "N")]
         limit: Option<usize>,
+        /// For a whole process, also show what only wavers, or grew once and stayed
+        #[arg(long)]
+        all: bool,
         /// Exit with 1 if a suspect grew by more. K, M and G are powers of 1,024
         #[arg(long, value_name = "BYTES", value_parser = byte_count)]
         fail_over: Option<u64>,
@@ -268,6 +295,11 @@ impl Limit {
     pub(crate) fn page(self, is_json: bool) -> Page {
         Page::first(self.limit, Page::ROWS, is_json)
     }
+}
+
+fn interval(text: &str) -> Result<Duration, String> {
+    let interval = humantime::parse_duration(text).ok().filter(|interval| !interval.is_zero());
+    interval.ok_or_else(|| "give a time above 0 with its unit, such as 500ms, 2s or 10min".to_owned())
 }
 
 fn byte_count(text: &str) -> Result<u64, String> {

@@ -24,15 +24,24 @@ pub(super) fn diff(span: &Span, view: &View, page: Page) -> Result<Answer> {
     }
 }
 
-pub(super) fn leaks(span: &Span, page: Page, fail_over: Option<u64>, json: bool) -> Result<ExitCode> {
+pub(super) fn leaks(
+    span: &Span,
+    page: Page,
+    shows_all: bool,
+    fail_over: Option<u64>,
+    json: bool,
+) -> Result<ExitCode> {
     let mut timeline = Files::heaps(&span.files)?;
     let (comparison, leaks) = Comparison::for_leaks(&mut timeline, span.from, span.to)?;
     let graph = timeline.load(comparison.ends()[1])?;
     let suspects = leaks.suspects(&graph);
+    let most = suspects.iter().map(|suspect| suspect.growth_bytes()).max().unwrap_or(0);
+    // A check shows whatever can fail it.
+    let suspects =
+        queries::Sifted::of(&graph, suspects, shows_all || fail_over.is_some_and(|limit| most > limit));
     let printed = with_caveats(queries::leaks(&graph, &suspects, page), &comparison).print(json);
     // The check fails even if nobody reads why.
     if let Some(limit) = fail_over {
-        let most = suspects.iter().map(|suspect| suspect.growth_bytes()).max().unwrap_or(0);
         if most > limit {
             let (most, limit) = (number(most), number(limit));
             complain("failed", format_args!("a suspect grew by {most} bytes, and the limit is {limit}"));

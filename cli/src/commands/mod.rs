@@ -18,15 +18,18 @@ use crate::output::{complain, is_closed_pipe};
 use crate::queries::{self, Page, stacks};
 use crate::report::{self, Report};
 use crate::subject::Files;
-use crate::{lsp, shell};
+use crate::{lsp, run, shell};
 
 const CHECK_FAILED: u8 = 1;
 const CANNOT_ANSWER: u8 = 2;
 
 pub(crate) fn dispatch(Arguments { command, json }: Arguments) -> Result<ExitCode> {
     match command {
-        Command::Leaks { span, limit, fail_over } => {
-            return compare::leaks(&span, Page::first(limit, Page::SUSPECTS, json), fail_over, json);
+        Command::Run { output, every, above, command } => {
+            return run::run(&run::Request { command, output, every, above });
+        }
+        Command::Leaks { span, limit, all, fail_over } => {
+            return compare::leaks(&span, Page::first(limit, Page::SUSPECTS, json), all, fail_over, json);
         }
         Command::Diff { span, limit, view } => compare::diff(&span, &view, limit.page(json))?.print(json)?,
         Command::Summary { files, snapshot } => inspect::summary(&files, snapshot)?.print(json)?,

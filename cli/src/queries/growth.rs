@@ -8,10 +8,10 @@ use heapwalk::toolkit::inspect::TypeParts;
 use heapwalk::{Graph, Growth, Suspect};
 use serde_json::{Value, json};
 
-use super::Page;
 use super::neighbours::{steps_json, steps_table};
 use super::nodes::{merged, node_json, title, type_json, type_title};
 use super::stacks::origins;
+use super::{Page, Sifted};
 use crate::output::{Answer, number, short, signed, table};
 use crate::subject::id;
 
@@ -79,6 +79,7 @@ pub(crate) fn suspects_json(graph: &Graph, suspects: &[Suspect<'_>]) -> Value {
     let row = |suspect: &Suspect<'_>| {
         json!({
             "name": suspect.example().type_name(),
+            "place": suspect.place(),
             "id": id(graph, suspect.example()),
             "growth_bytes": suspect.growth_bytes(),
             "retained": suspect.retained_bytes(),
@@ -91,7 +92,8 @@ pub(crate) fn suspects_json(graph: &Graph, suspects: &[Suspect<'_>]) -> Value {
     suspects.iter().map(row).collect()
 }
 
-pub(crate) fn leaks(graph: &Graph, all: &[Suspect<'_>], page: Page) -> Answer {
+pub(crate) fn leaks(graph: &Graph, suspects: &Sifted<'_>, page: Page) -> Answer {
+    let all = &suspects.accused;
     let section = |(rank, suspect): (usize, &Suspect<'_>)| {
         let (example, owner) = (suspect.example(), suspect.owner());
         let holder = owner.map_or(String::new(), |owner| format!(", held by {}", title(graph, owner)));
@@ -101,7 +103,8 @@ pub(crate) fn leaks(graph: &Graph, all: &[Suspect<'_>], page: Page) -> Answer {
         };
         let types = table(&["bytes", "count", "<type"], suspect.types().iter().take(TYPES_SHOWN).map(growth));
         let details = format!(
-            "retained: {}\n\n{types}\n{}{}",
+            "{}{holder}\nretained: {}\n\n{types}\n{}{}",
+            short(example.type_name()),
             history.join(" -> "),
             steps_table(graph, &example.path(), owner),
             origins(graph, suspect.nodes()).map_or(String::new(), |origins| origins.text)
@@ -111,16 +114,20 @@ pub(crate) fn leaks(graph: &Graph, all: &[Suspect<'_>], page: Page) -> Answer {
             .map(|line| if line.is_empty() { "\n".to_owned() } else { format!("   {line}\n") })
             .collect();
         format!(
-            "{rank}. {} bytes: {}{holder}\n{indented}",
+            "{rank}. {} bytes: {}\n{indented}",
             signed(suspect.growth_bytes().into()),
-            short(example.type_name())
+            short(&suspect.place())
         )
     };
     let sections: Vec<_> = (page.skip + 1..).zip(page.of(all)).map(section).collect();
-    let text = if all.is_empty() {
-        "Nothing grew.\n".to_owned()
-    } else {
-        sections.join("\n") + &page.rest(all.len())
+    let text = match (all.is_empty(), suspects.note()) {
+        (true, None) => "Nothing grew.\n".to_owned(),
+        (true, Some(note)) => format!("Nothing kept growing.\n\n{note}\n"),
+        (false, note) => {
+            sections.join("\n")
+                + &page.rest(all.len())
+                + &note.map_or(String::new(), |note| format!("\n{note}\n"))
+        }
     };
-    Answer { text, json: json!({"rows": suspects_json(graph, page.of(all))}) }
+    Answer { text, json: merged(json!({"rows": suspects_json(graph, page.of(all))}), suspects.json()) }
 }

@@ -5,6 +5,7 @@ mod find;
 mod growth;
 mod neighbours;
 mod nodes;
+mod sifting;
 pub(crate) mod stacks;
 mod totals;
 
@@ -18,6 +19,7 @@ use heapwalk::toolkit::inspect::GraphParts;
 use heapwalk::toolkit::text::Counted;
 pub(crate) use neighbours::{Exclusions, path, retainers, show};
 pub(crate) use nodes::merged;
+pub(crate) use sifting::Sifted;
 pub(crate) use totals::{Order, summary, top};
 
 use crate::formats::{FRAMES, TYPE_OBJECTS, TYPE_TABLES};

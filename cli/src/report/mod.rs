@@ -72,7 +72,7 @@ fn growth(timeline: &mut Timeline, from: Option<usize>, to: Option<usize>) -> Re
     let (comparison, leaks) = Comparison::for_leaks(timeline, from, to)?;
     let [_, last] = comparison.ends();
     let graph = timeline.load(last)?;
-    let suspects = leaks.suspects(&graph);
+    let suspects = queries::Sifted::of(&graph, leaks.suspects(&graph), false).accused;
     let data = json!({
         "suspects": queries::suspects_json(&graph, &suspects[..suspects.len().min(MOST_SUSPECTS)]),
         "comparison": queries::comparison_json(&comparison),

@@ -152,7 +152,8 @@ impl Shell {
                 self.graph = None;
                 let (comparison, leaks) = Comparison::for_leaks(&mut self.timeline, None, self.chosen)?;
                 let graph = self.timeline.load(comparison.ends()[1])?;
-                with_caveats(queries::leaks(&graph, &leaks.suspects(&graph), page), &comparison)
+                let suspects = queries::Sifted::of(&graph, leaks.suspects(&graph), false);
+                with_caveats(queries::leaks(&graph, &suspects, page), &comparison)
             }
         };
         self.shown = Some((list, page));

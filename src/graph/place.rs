@@ -1,0 +1,106 @@
+//! Where in a program something is kept, as one line in the program's own names.
+
+use super::fallible::{OutOfMemory, TryVec, append, copied};
+use super::{Node, Step};
+use crate::model::Kind;
+
+const ELEMENT: &str = "[]";
+/// A longer place has its middle left out.
+const MOST_PARTS: usize = 12;
+/// A link of a list or a tree leads back to its own type within so many steps.
+const LONGEST_LINK: usize = 3;
+
+/// The fields on the path to `node`, as in `app.store.receipts[]`. With `is_one_of_many`, it ends in an element.
+pub(super) fn place_of(node: Node<'_>, is_one_of_many: bool) -> Result<String, OutOfMemory> {
+    let mut place = Place::default();
+    node.path().steps().iter().try_for_each(|step| place.follow(step))?;
+    if place.parts.is_empty() {
+        place.push(node.type_name())?;
+    }
+    if is_one_of_many && node.kind() != Kind::Thread {
+        let is_linked = node.edges().any(|edge| is_same_type(edge.target(), node));
+        place.end_in_element(is_linked)?;
+    }
+    place.text()
+}
+
+/// Names such as `Object` and `(untyped)` stand for many types.
+fn is_same_type(one: Node<'_>, other: Node<'_>) -> bool {
+    let is_vague = one.graph.storage.properties.addresses_are_ids || one.type_name().starts_with('(');
+    one.type_name() == other.type_name() && !is_vague
+}
+
+#[derive(Default)]
+struct Place<'g> {
+    parts: Vec<String>,
+    /// The nodes on the way, each with how many parts lead to it.
+    way: Vec<(Node<'g>, usize)>,
+    /// Whether the last part stands for the links of a list or a tree.
+    ends_in_links: bool,
+}
+
+impl<'g> Place<'g> {
+    fn push(&mut self, part: &str) -> Result<(), OutOfMemory> {
+        self.ends_in_links = false;
+        if part.is_empty() { Ok(()) } else { self.parts.try_push(copied(part)?) }
+    }
+
+    fn follow(&mut self, step: &Step<'g>) -> Result<(), OutOfMemory> {
+        let (name, target) = (step.edge().label(), step.edge().target());
+        let is_index =
+            name.strip_prefix('[').is_some_and(|rest| rest.starts_with(|first: char| first.is_ascii_digit()));
+        let same =
+            self.way.iter().rev().take(LONGEST_LINK).position(|&(earlier, _)| is_same_type(earlier, target));
+        if target.kind() == Kind::Thread && target.type_name().starts_with("task ") {
+            // The way to a task leads only through its scheduler.
+            *self = Self::default();
+            self.push(target.type_name())?;
+        } else if same.is_some() || step.count() > 1 {
+            // However far along a list something lies, it is one of its elements.
+            self.way.truncate(self.way.len() - same.unwrap_or(0));
+            self.parts.truncate(self.way.last().map_or(0, |&(_, parts)| parts));
+            if !self.parts.last().is_some_and(|last| last.ends_with(ELEMENT)) {
+                self.push(ELEMENT)?;
+                self.ends_in_links = true;
+            }
+            self.way.pop();
+        } else if ["*", "?", "root"].contains(&&*name) {
+            if step.edge().source().is_none() {
+                self.push(target.type_name())?;
+            }
+        } else {
+            let name = if is_index { ELEMENT } else { &name };
+            let within_element = name.strip_prefix(ELEMENT).filter(|_| self.ends_in_links);
+            self.push(within_element.map_or(name, |rest| rest.trim_start_matches('.')))?;
+        }
+        self.way.try_push((target, self.parts.len()))
+    }
+
+    /// What piles up in `receipts[].text` is the receipts. But a list may begin at a field of an element.
+    fn end_in_element(&mut self, is_linked: bool) -> Result<(), OutOfMemory> {
+        let Some(last) = self.parts.last_mut() else { return Ok(()) };
+        match last.rfind(ELEMENT).map(|start| start + ELEMENT.len()) {
+            Some(end) if end == last.len() || !is_linked => last.truncate(end),
+            _ => self.push(ELEMENT)?,
+        }
+        Ok(())
+    }
+
+    fn text(&self) -> Result<String, OutOfMemory> {
+        let (mut text, hidden) =
+            (String::new(), MOST_PARTS / 2..self.parts.len().saturating_sub(MOST_PARTS / 2));
+        for (index, part) in self.parts.iter().enumerate() {
+            let separator = match part {
+                _ if index == 0 || part.starts_with('[') => "",
+                _ if part.contains(' ') || text == "(unreachable)" => " ",
+                _ => ".",
+            };
+            if !hidden.contains(&index) {
+                append(&mut text, format_args!("{separator}{part}"))?;
+            } else if index == hidden.start {
+                append(&mut text, ".(...)")?;
+            }
+        }
+        Ok(text)
+    }
+}

@@ -1,0 +1,130 @@
+//! The blocks that no root reaches.
+
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+
+use super::edges::Grouped;
+use super::inference::Votes;
+use super::ownership::{Ownership, Reach};
+use super::{Cursor, Scan, Source, Stacks};
+use crate::graph::OutOfMemory;
+use crate::graph::fallible::{TryVec, collected, filled};
+use crate::native::debug::Call;
+use crate::native::layout::Hold;
+
+/// Lost blocks that have the same story, and that no other lost block holds. Of a cycle, it has one member.
+pub(super) struct LostGroup {
+    /// `cycle of Arc<Node>, from link`
+    pub(super) title: String,
+    pub(super) allocator: Option<Arc<Call>>,
+    pub(super) blocks: Vec<u32>,
+}
+
+impl Scan<'_> {
+    /// Looks in numbers, buffers and mapped memory for the addresses of blocks that would otherwise be lost.
+    pub(super) fn find_hidden_pointers(&mut self, is_reached: &[bool]) {
+        let mut places = Vec::new();
+        for (index, root) in self.roots.iter().enumerate().filter(|(_, root)| root.may_hide_pointers) {
+            places.push((
+                root.range.clone(),
+                Cursor::new(Source::of_root(index), Hold::Hidden, root.range.end),
+            ));
+        }
+        let mapped = self.add_untyped_root("(mapped memory)".to_owned(), "(mapped memory)", 0..0);
+        places.extend(self.own_mapped_memory().into_iter().map(|range| (range, mapped)));
+        let search = |scan: &mut Self, range, at| {
+            scan.for_each_address(range, |scan, _, block, _| {
+                if !is_reached[block as usize] {
+                    scan.add_guess(at, block, Hold::Hidden, true);
+                }
+            });
+        };
+        places.into_iter().for_each(|(range, at)| search(self, range, at));
+        for block in 0..self.blocks.count() {
+            let (known, range) = (&self.knowledge[block as usize], self.blocks.range(block));
+            if known.may_hide_pointers && !known.needs_scan {
+                search(self, range.clone(), Cursor::new(Source::of_block(block), Hold::Hidden, range.end));
+            }
+        }
+    }
+
+    /// The lost blocks, in the order in which a search depth first has finished with them.
+    /// So each comes before those that reach it, unless it reaches them too.
+    fn in_finishing_order(&self, graph: &Grouped, reach: &[Reach]) -> Result<Vec<u32>, OutOfMemory> {
+        let mut starts =
+            collected((0..graph.blocks).filter(|&block| reach[block as usize] == Reach::NotYet))?;
+        // Then like cycles are entered at like members.
+        starts.sort_unstable_by_key(|&block| (self.looks.name(self.knowledge[block as usize].look), block));
+        let (mut is_seen, mut path, mut finished) = (filled(false, reach.len())?, Vec::new(), Vec::new());
+        for start in starts {
+            let mut next = Some(start);
+            loop {
+                if let Some(block) =
+                    next.filter(|&block| !std::mem::replace(&mut is_seen[block as usize], true))
+                {
+                    path.try_push((block, graph.of(block as usize).iter()))?;
+                }
+                let Some((block, edges)) = path.last_mut() else { break };
+                next = edges
+                    .find(|edge| edge.hold != Hold::Weak && reach[edge.target as usize] == Reach::NotYet)
+                    .map(|edge| edge.target);
+                if next.is_none() {
+                    finished.try_push(*block)?;
+                    path.pop();
+                }
+            }
+        }
+        Ok(finished)
+    }
+
+    pub(super) fn group_lost(
+        &mut self,
+        graph: &Grouped,
+        ownership: &mut Ownership,
+        stacks: &mut Stacks,
+    ) -> Result<Vec<LostGroup>, OutOfMemory> {
+        let (order, mut heads) = (self.in_finishing_order(graph, &ownership.reach)?, Vec::new());
+        let mut is_held = filled(false, if order.is_empty() { 0 } else { graph.blocks as usize })?;
+        for &block in &order {
+            let edges = graph.of(block as usize).iter().filter(|edge| edge.hold != Hold::Weak);
+            edges.for_each(|edge| is_held[edge.target as usize] = true);
+        }
+        for block in order.into_iter().rev() {
+            if ownership.reach[block as usize] == Reach::NotYet {
+                ownership.reach[block as usize] = Reach::Lost;
+                ownership.spread(graph, vec![block as usize], Reach::Lost)?;
+                heads.try_push(block)?;
+            }
+        }
+        heads.sort_unstable();
+
+        let mut votes = Votes::new();
+        let sort_of =
+            |scan: &Self, block: u32| (scan.knowledge[block as usize].look, is_held[block as usize]);
+        for (block, stack) in
+            heads.iter().filter_map(|&block| Some((block, stacks.of(block)?))).collect::<Vec<_>>()
+        {
+            votes.add(sort_of(self, block), self.allocator_of(stacks, stack));
+        }
+        let (mut groups, mut indexes) = (Vec::<LostGroup>::new(), HashMap::new());
+        for block in heads {
+            let sort @ (look, is_cycle) = sort_of(self, block);
+            let allocator =
+                stacks.of(block).map_or_else(|| votes.on(&sort), |stack| self.allocator_of(stacks, stack));
+            let index = *indexes.entry((sort, allocator.clone())).or_insert_with(|| {
+                let name = self.looks.name(look);
+                let from = allocator
+                    .as_ref()
+                    .filter(|_| !name.starts_with("(untyped, "))
+                    .map(|call| format!(", from {}", call.function));
+                let title =
+                    format!("{}{name}{}", if is_cycle { "cycle of " } else { "" }, from.unwrap_or_default());
+                groups.push(LostGroup { title, allocator, blocks: Vec::new() });
+                groups.len() - 1
+            });
+            groups[index].blocks.try_push(block)?;
+        }
+        Ok(groups)
+    }
+}
