@@ -1,13 +1,15 @@
 //! Where a graph's bytes are, by field path, with no address and no index.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::fmt;
 
 use hashbrown::HashMap;
 
+use crate::graph::fallible::{OrPanic, OutOfMemory, TryMap, TryVec, append, collected, filled, shown};
 use crate::graph::{Edge, Graph};
-use crate::model::{Grouped, inert};
+use crate::model::{Grouped, Inert};
 
 /// Deeper and further paths go to the one above them.
 const DEEPEST: usize = 16;
@@ -19,9 +21,9 @@ pub(super) struct Weight {
     pub(super) spare_bytes: u64,
 }
 
-/// Each closure counts once, under its shortest path. The keys are a path and a type.
+/// Each object counts once, under its shortest path. The keys are a path and a type, in order.
 #[derive(Debug, Default)]
-pub(super) struct Breakdown(pub(super) BTreeMap<String, Weight>);
+pub(super) struct Breakdown(pub(super) Vec<(String, Weight)>);
 
 /// What a type's name tells of a node, and so when two nodes are levels of one list or tree.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,9 +37,9 @@ pub enum TypeNames {
 }
 
 /// A field, or `[]` for any index, and the type that it leads to.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(PartialEq, Eq, Hash)]
 struct Step<'g> {
-    label: String,
+    label: Cow<'g, str>,
     type_name: &'g str,
 }
 
@@ -46,13 +48,13 @@ impl<'g> Step<'g> {
         let label = edge.label();
         let is_index = label.starts_with('[') && label.ends_with(']') && !label.contains('.');
         Self {
-            label: if is_index { "[]".to_owned() } else { label.into_owned() },
+            label: if is_index { "[]".into() } else { label },
             type_name: edge.target().type_name(),
         }
     }
 
-    fn added_to(&self, path: &str) -> String {
-        format!("{path}{}{}", if self.label.starts_with('[') { "" } else { "." }, self.label)
+    fn added_to(&self, path: &str) -> Result<String, OutOfMemory> {
+        shown(format_args!("{path}{}{}", if self.label.starts_with('[') { "" } else { "." }, self.label))
     }
 }
 
@@ -73,83 +75,102 @@ struct Rows<'g> {
 
 impl<'g> Rows<'g> {
     /// The row of an edge's target, given that of its source.
-    fn after(&mut self, above: Option<usize>, edge: Edge<'g>) -> usize {
+    fn after(&mut self, above: Option<usize>, edge: Edge<'g>) -> Result<usize, OutOfMemory> {
         let key = (above, Step::along(edge));
         if let Some(&row) = self.below.get(&key) {
-            return row;
+            return Ok(row);
         }
-        let ancestors = Vec::from_iter(std::iter::successors(above, |&row| self.rows[row].above));
+        let ancestors = collected(std::iter::successors(above, |&row| self.rows[row].above))?;
         let too_many = above.filter(|_| self.rows.len() >= MOST_PATHS || ancestors.len() > DEEPEST);
-        let row = self.repeated(&key.1, &ancestors).or(too_many).unwrap_or_else(|| {
-            let folded_path = || above.map_or(String::new(), |row| key.1.added_to(&self.rows[row].path));
-            let path = self.unfolded_path(edge).unwrap_or_else(folded_path);
-            self.rows.push(Row { above, step: key.1.clone(), path, weight: Weight::default() });
-            self.rows.len() - 1
-        });
-        self.below.insert(key, row);
-        row
+        let known = self.repeated(&key.1, &ancestors)?.or(too_many);
+        if known.is_none() {
+            let path = match (self.unfolded_path(edge)?, above) {
+                (Some(path), _) => path,
+                (None, Some(row)) => key.1.added_to(&self.rows[row].path)?,
+                (None, None) => String::new(),
+            };
+            self.rows.try_push(Row { above, step: Step::along(edge), path, weight: Weight::default() })?;
+        }
+        let row = known.unwrap_or(self.rows.len() - 1);
+        self.below.with_room()?.insert(key, row);
+        Ok(row)
     }
 
     /// The row that a step comes back to, so that a list or a tree has few paths, however deep.
     /// The nearest of the `ancestors` comes first.
-    fn repeated(&self, step: &Step<'g>, ancestors: &[usize]) -> Option<usize> {
+    fn repeated(&self, step: &Step<'g>, ancestors: &[usize]) -> Result<Option<usize>, OutOfMemory> {
         let steps =
-            Vec::from_iter([step].into_iter().chain(ancestors.iter().map(|&row| &self.rows[row].step)));
+            collected([step].into_iter().chain(ancestors.iter().map(|&row| &self.rows[row].step)))?;
         let comes_back_after = |&length: &usize| match self.type_names {
             TypeNames::Exact => steps[length] == step,
             TypeNames::Loose => steps[length..].starts_with(&steps[..length]),
         };
-        (1..steps.len()).find(comes_back_after).map(|length| ancestors[length - 1])
+        Ok((1..steps.len()).find(comes_back_after).map(|length| ancestors[length - 1]))
     }
 
     /// Nested pairs look like a list, but only the innermost may have this field. So a new row
     /// gets the very path of its first node, unless that is too long to be anything but a list.
-    fn unfolded_path(&self, edge: Edge<'g>) -> Option<String> {
+    fn unfolded_path(&self, edge: Edge<'g>) -> Result<Option<String>, OutOfMemory> {
         let upwards =
             std::iter::successors(Some(edge), |edge| self.first_edges[edge.source()?.id() as usize]);
-        let fields = Vec::from_iter(upwards.take_while(|edge| edge.source().is_some()).take(DEEPEST + 1));
+        let fields = collected(upwards.take_while(|edge| edge.source().is_some()).take(DEEPEST + 1))?;
         (self.type_names == TypeNames::Loose && fields.len() <= DEEPEST)
-            .then(|| fields.into_iter().rfold(String::new(), |path, edge| Step::along(edge).added_to(&path)))
+            .then(|| fields.into_iter().try_rfold(String::new(), |path, edge| Step::along(edge).added_to(&path))).transpose()
     }
 }
 
 impl Breakdown {
     pub(super) fn of(graph: &Graph, type_names: TypeNames) -> Self {
-        let first_edges = vec![None; graph.nodes().len() + 1];
+        Self::try_of(graph, type_names).or_panic()
+    }
+
+    fn try_of(graph: &Graph, type_names: TypeNames) -> Result<Self, OutOfMemory> {
+        let first_edges = filled(None, graph.nodes().len() + 1)?;
         let mut rows = Rows { type_names, rows: Vec::new(), below: HashMap::new(), first_edges };
-        let mut queue: VecDeque<_> = graph.roots().map(|edge| (None, edge)).collect();
+        let mut queue = VecDeque::from(collected(graph.roots().map(|edge| (None, edge)))?);
         while let Some((above, edge)) = queue.pop_front() {
             let node = edge.target();
             if let unseen @ None = &mut rows.first_edges[node.id() as usize] {
                 *unseen = Some(edge);
-                let row = rows.after(above, edge);
+                let row = rows.after(above, edge)?;
                 rows.rows[row].weight.bytes += node.heap_bytes();
                 rows.rows[row].weight.spare_bytes += node.spare_bytes();
+                queue.try_reserve(node.edges().len())?;
                 queue.extend(node.edges().map(|edge| (Some(row), edge)));
             }
         }
-        let mut breakdown = Self::default();
+        let mut paths = Vec::new();
         for row in rows.rows.iter().filter(|row| row.weight.bytes > 0) {
-            let key =
-                format!("{}: {}", if row.path.is_empty() { "." } else { &row.path }, row.step.type_name);
+            let path = if row.path.is_empty() { "." } else { &row.path };
             // A key is one line of a baseline, whose spacing may be changed.
-            let weight =
-                breakdown.0.entry(inert(&key.split_whitespace().collect::<Vec<_>>().join(" "))).or_default();
-            weight.bytes += row.weight.bytes;
-            weight.spare_bytes += row.weight.spare_bytes;
+            let mut key = String::new();
+            for word in shown(format_args!("{path}: {}", row.step.type_name))?.split_whitespace() {
+                let space = if key.is_empty() { "" } else { " " };
+                append(&mut key, format_args!("{space}{}", Inert(word)))?;
+            }
+            paths.try_push((key, row.weight))?;
         }
-        breakdown
+        paths.sort_unstable_by(|(one, _), (other, _)| one.cmp(other));
+        paths.dedup_by(|(key, weight), (earlier_key, sum)| {
+            let is_same = key == earlier_key;
+            if is_same {
+                sum.bytes += weight.bytes;
+                sum.spare_bytes += weight.spare_bytes;
+            }
+            is_same
+        });
+        Ok(Self(paths))
     }
 }
 
 impl fmt::Display for Breakdown {
     /// The heaviest paths, each on a new line.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut rows: Vec<_> = self.0.iter().collect();
-        rows.sort_by_key(|(_, weight)| Reverse(weight.bytes));
+        let mut rows = collected(&self.0).or_panic();
+        rows.sort_unstable_by_key(|(path, weight)| (Reverse(weight.bytes), path));
         f.write_str(if rows.is_empty() { "" } else { "\nheaviest paths:" })?;
         for (path, weight) in rows.iter().take(8) {
-            write!(f, "\n{:>14}  {path}", Grouped(weight.bytes).to_string())?;
+            write!(f, "\n{:>14}  {path}", shown(Grouped(weight.bytes)).or_panic())?;
             if weight.spare_bytes > 0 {
                 write!(f, " ({} spare)", Grouped(weight.spare_bytes))?;
             }

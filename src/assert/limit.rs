@@ -1,5 +1,6 @@
 use std::fmt;
 
+use crate::graph::fallible::{OrPanic, shown};
 use crate::model::Counted;
 
 /// A comparison with a number of bytes.
@@ -32,7 +33,7 @@ impl Limit {
 
     /// The limit as it must be written to allow `bytes`.
     pub(super) fn allowing(self, bytes: u64) -> String {
-        format!("{} {}", self.operator, bytes + u64::from(self.operator == "<"))
+        shown(format_args!("{} {}", self.operator, bytes + u64::from(self.operator == "<"))).or_panic()
     }
 }
 

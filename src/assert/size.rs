@@ -5,13 +5,19 @@ use std::fmt::Arguments;
 use super::Subject;
 use super::breakdown::Breakdown;
 use super::limit::Limit;
-use crate::model::{Counted, GapReason, Size, inert};
+use crate::graph::fallible::{OrPanic, shown};
+use crate::model::{Counted, GapReason, Size, Inert};
+
+/// As `format!`. It panics for want of memory, which the C library turns into a status.
+macro_rules! text {
+    ($($arguments:tt)*) => { shown(format_args!($($arguments)*)).or_panic() };
+}
 
 /// The start of every failure's message.
 pub(super) fn heading(name: &str, message: Option<Arguments<'_>>) -> String {
     // `stringify!` breaks a long expression into lines.
     let name = inert(&name.replace('\n', " "));
-    message.map_or_else(|| format!("`{name}`"), |message| format!("{message}: `{name}`"))
+    message.map_or_else(|| text!("`{name}`"), |message| text!("{message}: `{name}`"))
 }
 
 /// The bytes, or a message if they are not exact.
@@ -27,9 +33,10 @@ fn try_exact_bytes(
     let graph = subject.heap_graph();
     let size = if graph.size().is_complete() { size } else { graph.size() };
     let release = if size.gap_count(GapReason::Locked) > 0 { "release the lock, or " } else { "" };
-    let totals = size.to_string().lines().next().unwrap_or_default().to_owned();
-    let gaps = String::from_iter(size.gaps().iter().map(|gap| format!("\n  {}", inert(&gap.to_string()))));
-    Err(format!(
+    let whole = text!("{size}");
+    let totals = whole.lines().next().unwrap_or_default();
+    let gaps = size.gaps().iter().fold(String::new(), |gaps, gap| text!("{gaps}\n  {}", Inert(gap)));
+    Err(text!(
         "{} could not be measured whole: {totals}{gaps}\nto accept: {release}skip that field",
         heading()
     ))
@@ -88,12 +95,12 @@ fn check(
     let reached = graph.size().bytes();
     let shared = match graph.size().gaps().last() {
         Some(gap) => {
-            format!("\nthe paths are of a second walk, which is incomplete: {}", inert(&gap.to_string()))
+            text!("\nthe paths are of a second walk, which is incomplete: {}", Inert(gap))
         }
         None if reached == bytes => String::new(),
-        None => format!("\nwith what it shares: {}", Counted(reached, "byte")),
+        None => text!("\nwith what it shares: {}", Counted(reached, "byte")),
     };
-    Err(format!(
+    Err(text!(
         "{} {verb} {}, and the limit is {limit}{shared}{}\nto accept: change the limit to `{}`",
         heading(),
         Counted(bytes, "byte"),

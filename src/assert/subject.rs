@@ -1,5 +1,6 @@
 use super::breakdown::TypeNames;
 use crate::graph::Graph;
+use crate::graph::fallible::{OrPanic, TryVec};
 use crate::model::{Runtime, Size};
 use crate::value::{self, Walk};
 use crate::walk::{Root, Walker};
@@ -60,7 +61,7 @@ impl<'w, R> ValueAt<'w, R> {
     /// Gives the roots that [`assert_retained!`](crate::assert_retained) takes to live on.
     #[must_use]
     pub fn besides(mut self, other_roots: impl IntoIterator<Item = impl Into<Root<'w>>>) -> Self {
-        self.other_roots.extend(other_roots.into_iter().map(Into::into));
+        other_roots.into_iter().try_for_each(|root| self.other_roots.try_push(root.into())).or_panic();
         self
     }
 }

@@ -17,7 +17,8 @@ pub enum GapReason {
     UnknownHeader,
     /// A length that the object cannot have.
     BadLength,
-    /// A large object, or a buffer, that claims the memory of something else.
+    /// A large object or a buffer that claims the memory of something else, or an address
+    /// that pointers give different types.
     Overlap,
     /// Something that another thread has locked.
     Locked,
@@ -53,7 +54,7 @@ impl fmt::Display for GapReason {
             Self::Unreadable => "unreadable memory",
             Self::UnknownHeader => "unknown header",
             Self::BadLength => "impossible length",
-            Self::Overlap => "overlapping closure",
+            Self::Overlap => "overlapping object",
             Self::Locked => "held lock",
             Self::UnknownSize => "unknown size",
             Self::Unsupported => "raw reads unsupported or denied",

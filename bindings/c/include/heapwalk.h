@@ -18,6 +18,8 @@
  * Text      is UTF-8 and ends in a NUL.
  * Threads   may share any handle that they pass as const. No call may be made
  *           from a signal handler.
+ * Memory    may run out in any call. That gives HEAPWALK_INTERNAL, a gap in the
+ *           result, or for a file HEAPWALK_BAD_FILE, and never an abort.
  * Walks     are exact if nothing moves or changes the heap during the call.
  */
 #ifndef HEAPWALK_H
@@ -42,7 +44,7 @@ enum {
     HEAPWALK_UNREADABLE = 2,
     /* This system, sandbox or version of a runtime. */
     HEAPWALK_UNSUPPORTED = 3,
-    /* No memory for an analysis, or a bug in heapwalk. */
+    /* Out of memory, or a bug in heapwalk. */
     HEAPWALK_INTERNAL = 4,
     HEAPWALK_NOT_FOUND = 5,
     /* A value is over its limit, or could not be measured whole. */
@@ -59,7 +61,8 @@ const char *heapwalk_last_error(void);
 /* ---- The guarded read ---- */
 
 /* Copies `length` bytes from `address`, or gives HEAPWALK_UNREADABLE and leaves
- * `out` unspecified. */
+ * `out` unspecified. It makes three system calls to check the guard, except in a
+ * callback: there it reads as the walk does. */
 heapwalk_status heapwalk_read(const void *address, void *out, size_t length);
 
 /* ---- Walkers: a runtime and options ---- */
@@ -120,7 +123,8 @@ heapwalk_status heapwalk_walker_register_static(const heapwalk_walker *walker, c
                                                 const void *start, size_t length);
 heapwalk_status heapwalk_walker_remove_static(const heapwalk_walker *walker, const void *start);
 /* The program and its shared libraries are static too. A walker learns where they
- * lie when it is made; call this after dlopen and dlclose. Both take the loader's lock. */
+ * lie when it is made; call this after dlopen and dlclose. Both may wait for the
+ * loader's lock, though never in a forked child. */
 heapwalk_status heapwalk_walker_reload_images(const heapwalk_walker *walker);
 
 /* ---- Sizes ---- */

@@ -26,10 +26,13 @@ int posix_memalign(void **out, size_t alignment, size_t bytes) {
 static const char *path;
 static heapwalk_walker *walker;
 static heapwalk_root root, other;
-/* A new one for each attempt, so that nothing is worked out already. */
+/* Each attempt runs in a child, and so finds nothing worked out already. */
 static heapwalk_graph *graph;
-/* What an attempt found, and whether the call that it tests has returned. */
+/* What an attempt found, and how many allocations its call asked for. */
 static char found[1 << 14];
+static long used;
+
+/* An attempt gives HEAPWALK_ENOUGH for a result whose gap says that memory ran out. */
 #define TRY(call)                            \
     do {                                     \
         heapwalk_status status = (call);     \
@@ -37,7 +40,6 @@ static char found[1 << 14];
         if (status != HEAPWALK_OK)           \
             return status;                   \
     } while (0)
-static long used;
 #define NOTE(...) (snprintf(found + strlen(found), sizeof found - strlen(found), __VA_ARGS__), HEAPWALK_OK)
 
 static heapwalk_status note_size(const heapwalk_size *size) {
