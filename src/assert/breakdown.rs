@@ -47,10 +47,7 @@ impl<'g> Step<'g> {
     fn along(edge: Edge<'g>) -> Self {
         let label = edge.label();
         let is_index = label.starts_with('[') && label.ends_with(']') && !label.contains('.');
-        Self {
-            label: if is_index { "[]".into() } else { label },
-            type_name: edge.target().type_name(),
-        }
+        Self { label: if is_index { "[]".into() } else { label }, type_name: edge.target().type_name() }
     }
 
     fn added_to(&self, path: &str) -> Result<String, OutOfMemory> {
@@ -99,8 +96,7 @@ impl<'g> Rows<'g> {
     /// The row that a step comes back to, so that a list or a tree has few paths, however deep.
     /// The nearest of the `ancestors` comes first.
     fn repeated(&self, step: &Step<'g>, ancestors: &[usize]) -> Result<Option<usize>, OutOfMemory> {
-        let steps =
-            collected([step].into_iter().chain(ancestors.iter().map(|&row| &self.rows[row].step)))?;
+        let steps = collected([step].into_iter().chain(ancestors.iter().map(|&row| &self.rows[row].step)))?;
         let comes_back_after = |&length: &usize| match self.type_names {
             TypeNames::Exact => steps[length] == step,
             TypeNames::Loose => steps[length..].starts_with(&steps[..length]),
@@ -115,7 +111,10 @@ impl<'g> Rows<'g> {
             std::iter::successors(Some(edge), |edge| self.first_edges[edge.source()?.id() as usize]);
         let fields = collected(upwards.take_while(|edge| edge.source().is_some()).take(DEEPEST + 1))?;
         (self.type_names == TypeNames::Loose && fields.len() <= DEEPEST)
-            .then(|| fields.into_iter().try_rfold(String::new(), |path, edge| Step::along(edge).added_to(&path))).transpose()
+            .then(|| {
+                fields.into_iter().try_rfold(String::new(), |path, edge| Step::along(edge).added_to(&path))
+            })
+            .transpose()
     }
 }
 

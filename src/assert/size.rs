@@ -5,8 +5,8 @@ use std::fmt::Arguments;
 use super::Subject;
 use super::breakdown::Breakdown;
 use super::limit::Limit;
-use crate::graph::fallible::{OrPanic, shown};
-use crate::model::{Counted, GapReason, Size, Inert};
+use crate::graph::fallible::{OrPanic, append, shown};
+use crate::model::{Counted, GapReason, Inert, Size};
 
 /// As `format!`. It panics for want of memory, which the C library turns into a status.
 macro_rules! text {
@@ -16,7 +16,11 @@ macro_rules! text {
 /// The start of every failure's message.
 pub(super) fn heading(name: &str, message: Option<Arguments<'_>>) -> String {
     // `stringify!` breaks a long expression into lines.
-    let name = inert(&name.replace('\n', " "));
+    let mut on_one_line = String::new();
+    for (index, line) in name.split('\n').enumerate() {
+        append(&mut on_one_line, format_args!("{}{line}", if index == 0 { "" } else { " " })).or_panic();
+    }
+    let name = Inert(on_one_line);
     message.map_or_else(|| text!("`{name}`"), |message| text!("{message}: `{name}`"))
 }
 

@@ -15,7 +15,7 @@ use crate::memory::Address;
 use crate::model::GapReason;
 use crate::walk::marks::Marks;
 
-pub(super) const ALIGNMENT: u64 = align_of::<usize>() as u64;
+const ALIGNMENT: u64 = align_of::<usize>() as u64;
 
 /// What a walk does to be sure of its marks. Each step costs the host more.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -106,18 +106,16 @@ impl Locks {
         self.progress
     }
 
-    /// All behind a lock has been walked. Returns whether its guard must be kept.
+    /// All behind a lock has been walked. Returns whether any marks may have to [expire](Self::expire).
     #[inline]
-    pub(super) fn leave(&mut self, before: Progress, is_kept_anyway: bool) -> Result<bool, GapReason> {
+    pub(super) fn leave(&mut self) -> bool {
         self.guards -= 1;
-        if self.sets.is_none() {
-            self.is_watching = self.guards > 0 || self.care > Care::Least;
-            return Ok(is_kept_anyway);
-        }
-        self.expire(before, is_kept_anyway)
+        self.is_watching = self.guards > 0 || self.care > Care::Least || self.sets.is_some();
+        self.sets.is_some()
     }
 
-    fn expire(&mut self, before: Progress, is_kept_anyway: bool) -> Result<bool, GapReason> {
+    /// Returns whether the guard must be kept instead.
+    pub(super) fn expire(&mut self, before: Progress, is_kept_anyway: bool) -> Result<bool, GapReason> {
         let has_marks = self.progress.logged > before.logged;
         let owns_wholly = self.progress.unfound == before.unfound;
         if !owns_wholly && self.progress.reuses != before.reuses {
@@ -131,8 +129,8 @@ impl Locks {
             self.progress.logged = before.logged;
             let expired = if owns_wholly { &mut sets.wholly_owned } else { &mut sets.partly_owned };
             for address in sets.log.drain(before.logged..).filter(|_| !is_kept) {
-                sets.held.remove(address, ALIGNMENT);
-                expired.insert(address, ALIGNMENT)?;
+                sets.held.remove(address);
+                expired.insert(address)?;
             }
         }
         Ok(is_kept)
@@ -149,16 +147,27 @@ impl Locks {
         self.progress.unfound = self.progress.unfound.wrapping_sub(hash(address.get()));
     }
 
+    /// Accounts for a handle, if its block is quickly seen to be held.
+    #[inline]
+    pub(super) fn pass_if_held(&mut self, address: Address) -> bool {
+        let is_held = self.sets.as_ref().is_some_and(|sets| sets.held.surely_contains(address));
+        if is_held {
+            self.pass(address);
+        }
+        is_held
+    }
+
     /// Whether the block just seen has only its address in common with one seen before.
     pub(super) fn was_wholly_owned(&mut self, address: Address, sighting: Option<Sighting>) -> bool {
         matches!(sighting, Some(Sighting::Only | Sighting::First))
-            && self.sets.as_deref_mut().is_some_and(|sets| sets.wholly_owned.contains(address, ALIGNMENT))
+            && self.sets.as_deref_mut().is_some_and(|sets| sets.wholly_owned.contains(address))
     }
 
     /// Accounts for one of the `handles` to a block. `None` if no lock has to do with it.
     ///
     /// `look` gives a digest of its contents.
     /// Where owners are counted, every handle must stay where it was found, and not only the first.
+    #[inline]
     pub(super) fn see(
         &mut self,
         address: Address,
@@ -168,35 +177,42 @@ impl Locks {
     ) -> Result<Option<Sighting>, GapReason> {
         let is_inside = self.guards > 0;
         if is_inside && self.sets.is_none() {
-            self.sets = Some(super::deferred::boxed(Sets::default()).map_err(|_| GapReason::OutOfMemory)?);
+            self.make_sets()?;
         }
         let Some(sets) = self.sets.as_deref_mut() else { return Ok(None) };
-        let is_held = sets.held.contains(address, ALIGNMENT);
-        let is_only = !is_held && handles == 1 && self.care < Care::KeepAllGuards;
-        let is_reused = !is_held && sets.wholly_owned.contains(address, ALIGNMENT);
-        let looks_new = is_inside && !is_held && sets.looks.insert(near(address, look()), ALIGNMENT)?;
-        let is_doubtful =
-            !is_held && sets.partly_owned.contains(address, ALIGNMENT) || is_reused && !looks_new;
-        if is_inside && is_only {
-            sets.wholly_owned.insert(address, ALIGNMENT)?;
-        } else if is_inside {
-            if !is_held || counts_owners {
+        let holds = |marks: &mut Marks| !marks.is_unused() && marks.contains(address);
+        let is_only = handles == 1 && self.care < Care::KeepAllGuards;
+        if !is_only && holds(&mut sets.held) {
+            if is_inside && counts_owners {
                 sets.log.try_push(address)?;
                 self.progress.logged = sets.log.len();
-                sets.held.insert(address, ALIGNMENT)?;
             }
-            let to_find = if is_held { 0 } else { hash(address.get()).wrapping_mul(handles as u64) };
-            self.progress.unfound = self.progress.unfound.wrapping_add(to_find);
-            self.progress.reuses += usize::from(is_reused);
             self.pass(address);
+            return Ok(Some(Sighting::Again));
+        }
+        let is_reused = match is_inside && is_only {
+            true => !sets.wholly_owned.insert(address)?,
+            false => holds(&mut sets.wholly_owned),
+        };
+        let looks_new = is_inside && sets.looks.insert(near(address, look()))?;
+        let is_doubtful = holds(&mut sets.partly_owned) || is_reused && !looks_new;
+        if is_inside && !is_only {
+            sets.log.try_push(address)?;
+            self.progress.logged = sets.log.len();
+            sets.held.insert(address)?;
+            let others = hash(address.get()).wrapping_mul(handles.wrapping_sub(1) as u64);
+            self.progress.unfound = self.progress.unfound.wrapping_add(others);
+            self.progress.reuses += usize::from(is_reused);
         }
         if is_doubtful {
             self.doubt();
         }
-        Ok(if is_held {
-            Some(Sighting::Again)
-        } else {
-            is_inside.then_some(if is_only { Sighting::Only } else { Sighting::First })
-        })
+        Ok(is_inside.then_some(if is_only { Sighting::Only } else { Sighting::First }))
+    }
+
+    #[cold]
+    fn make_sets(&mut self) -> Result<(), GapReason> {
+        self.sets = Some(super::deferred::boxed(Sets::default()).map_err(|_| GapReason::OutOfMemory)?);
+        Ok(())
     }
 }

@@ -2,13 +2,14 @@
 
 use hashbrown::HashMap;
 
-use super::locked::{ALIGNMENT, Care, Locks, Progress, Sighting};
+use super::deferred::boxed;
+use super::locked::{Care, Locks, Progress, Sighting};
 use super::value_graph::Position;
 use super::{Block, Visit};
 use crate::graph::fallible::TryMap;
 use crate::memory::Address;
 use crate::model::{GapReason, Size, SkipReason};
-use crate::walk::marks::{Marks, Place};
+use crate::walk::marks::Marks;
 
 /// How many handles to a shared block exist, for [`Visit::shared`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -42,7 +43,7 @@ pub(super) struct Sharing {
     /// Whether a block with several owners was entered.
     has_entered: bool,
     /// The blocks that were found behind no lock. They live as long as the walk.
-    marks: Marks,
+    marks: Option<Box<Marks>>,
     pub(super) locks: Locks,
     /// Only for a retained size.
     tallies: Option<HashMap<Address, Tally>>,
@@ -75,7 +76,7 @@ impl Sharing {
     pub(super) fn new(counting: Counting, care: Care) -> Self {
         Self {
             has_entered: false,
-            marks: Marks::default(),
+            marks: None,
             locks: Locks::new(care),
             tallies: (counting == Counting::IfAllOwnersAreFound).then(HashMap::new),
             #[cfg(feature = "bytes")]
@@ -100,13 +101,13 @@ impl Sharing {
         self.tallies.iter().flat_map(HashMap::values).for_each(|tally| tally.count_if_freed(size));
     }
 
-    /// True only if it was marked. It needs no look at the block, which is a cache miss.
+    /// Returns whether it was unmarked.
     #[inline]
-    fn is_recently_marked(&self, address: Address) -> bool {
-        let place = Place::of(address, ALIGNMENT);
-        place.is_some_and(|place| {
-            self.marks.recent_chunk(place).is_some_and(|chunk| self.marks.get(chunk, place) != 0)
-        })
+    fn mark(&mut self, address: Address) -> Result<bool, GapReason> {
+        match &mut self.marks {
+            Some(marks) => marks.insert(address),
+            none => none.insert(boxed(Marks::default()).map_err(|_| GapReason::OutOfMemory)?).insert(address),
+        }
     }
 
     #[inline]
@@ -116,12 +117,12 @@ impl Sharing {
         owners: Owners,
         look: impl FnOnce() -> u64,
     ) -> Result<Sighting, GapReason> {
-        if self.locks.is_watching && !self.marks.contains(address, ALIGNMENT) {
+        if self.locks.is_watching && self.marks.as_mut().is_none_or(|marks| !marks.contains(address)) {
             if let Some(sighting) = self.locks.see(address, owners.all(), look, false)? {
                 return Ok(sighting);
             }
         }
-        Ok(if self.marks.insert(address, ALIGNMENT)? { Sighting::First } else { Sighting::Again })
+        Ok(if self.mark(address)? { Sighting::First } else { Sighting::Again })
     }
 
     /// Adds `handle` to those found. Returns whether the contents are now known to be retained.
@@ -175,7 +176,10 @@ impl<'a> Visit<'a> {
         look: impl FnOnce() -> u64,
         contents: impl FnOnce(&mut Self) + 'a,
     ) {
-        if self.has_stack_left() && self.sharing.is_recently_marked(block.address) {
+        // This needs no look at the block, which is a cache miss.
+        if self.has_stack_left()
+            && self.sharing.marks.as_ref().is_some_and(|marks| marks.surely_contains(block.address))
+        {
             return;
         }
         let owners = owners();
@@ -196,6 +200,13 @@ impl<'a> Visit<'a> {
         contents: impl FnOnce(&mut Self) + 'a,
     ) {
         self.sharing.has_entered = true;
+        if self.sharing.locks.is_watching
+            && self.has_stack_left()
+            && !self.sharing.is_for_retained_size()
+            && self.sharing.locks.pass_if_held(block.address)
+        {
+            return;
+        }
         let position = if !self.sharing.is_for_retained_size() {
             self.count_once(block, owners, look)
         } else {
@@ -224,7 +235,7 @@ impl<'a> Visit<'a> {
     /// A shared block that is static, and counts once as that.
     #[cold]
     pub(super) fn shared_static(&mut self, block: Block) {
-        let outcome = self.sharing.marks.insert(block.address, ALIGNMENT);
+        let outcome = self.sharing.mark(block.address);
         if self.or_gap(outcome) == Some(true) {
             self.size.static_objects += 1;
             self.size.static_bytes += block.bytes as u64;
@@ -235,7 +246,13 @@ impl<'a> Visit<'a> {
     /// Returns whether the guard must be kept.
     #[inline]
     pub(super) fn leave_lock(&mut self, before: Progress, is_kept_anyway: bool) -> bool {
-        let outcome = self.sharing.locks.leave(before, is_kept_anyway);
+        if self.sharing.locks.leave() { self.expire(before, is_kept_anyway) } else { is_kept_anyway }
+    }
+
+    #[inline(never)]
+    fn expire(&mut self, before: Progress, is_kept_anyway: bool) -> bool {
+        let outcome = self.sharing.locks.expire(before, is_kept_anyway);
+        self.stop_if_in_doubt();
         self.or_gap(outcome) == Some(true)
     }
 
@@ -267,7 +284,6 @@ impl<'a> Visit<'a> {
 
     #[inline]
     fn or_gap<T>(&mut self, outcome: Result<T, GapReason>) -> Option<T> {
-        self.stop_if_in_doubt();
         outcome.inspect_err(|_| self.run_out_of_memory()).ok()
     }
 }

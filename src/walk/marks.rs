@@ -17,95 +17,98 @@ use crate::model::{GapReason, TypeHint};
 const CHUNK_WORDS: usize = 128;
 const CHUNK_BITS: u64 = CHUNK_WORDS as u64 * 64;
 
-/// How many bits a mark has: 1, 2, 4, 8 or 16.
+/// Which addresses have marks, and where those lie in one endless row of bits.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Width {
-    log2: u32,
-    mask: u64,
+pub(super) struct Grid {
+    /// An address with any of these bits has no mark.
+    off_grid: u64,
+    /// Turning an address right by so much gives the number of its mark's first bit.
+    rotation: u32,
+    /// A mark has 1, 2, 4, 8 or 16 bits.
+    greatest_mark: u64,
 }
 
-impl Width {
-    pub(super) const ONE_BIT: Self = Self { log2: 0, mask: 1 };
+impl Grid {
+    /// For pointers of Rust.
+    const WORDS: Self = Self::new(align_of::<usize>() as u64, 0);
 
-    pub(super) fn for_hints(count: u16) -> Self {
-        let greatest_mark = u64::from(count.min(TypeHint::UNKNOWN.0 - 1)) + 1;
-        let bits = (greatest_mark.ilog2() + 1).next_power_of_two();
-        Self { log2: bits.ilog2(), mask: (1 << bits) - 1 }
-    }
-
-    pub(super) fn bits(self) -> usize {
-        1 << self.log2
-    }
-
-    /// The mark that stands for `hint`, if it has one.
+    /// Its marks have room for so many hints.
     #[inline(always)]
-    pub(super) fn mark_for(self, hint: TypeHint) -> Option<u64> {
-        Some(u64::from(hint.0) + 1).filter(|&mark| mark <= self.mask)
+    pub(super) const fn new(alignment: u64, hint_count: u16) -> Self {
+        let hints = if hint_count == u16::MAX { hint_count - 1 } else { hint_count };
+        let bits = ((hints as u32 + 1).ilog2() + 1).next_power_of_two();
+        let (alignment_log2, bits_log2) = ((alignment | 1 << 63).trailing_zeros(), bits.ilog2());
+        let turned_out = !(u64::MAX >> bits_log2.saturating_sub(alignment_log2));
+        Self {
+            off_grid: ((1 << alignment_log2) - 1) | turned_out,
+            rotation: alignment_log2.wrapping_sub(bits_log2) % 64,
+            greatest_mark: (1 << bits) - 1,
+        }
+    }
+
+    /// `None` if `address` is misaligned.
+    #[inline(always)]
+    pub(super) fn place(self, address: Address) -> Option<Place> {
+        let place =
+            Place { bit: address.get().rotate_right(self.rotation), greatest_mark: self.greatest_mark };
+        (address.get() & self.off_grid == 0).then_some(place)
+    }
+
+    /// The addresses that share a place's chunk.
+    pub(super) fn chunk_range(self, place: Place) -> Range<Address> {
+        let start = Address::new((place.key() * CHUNK_BITS).rotate_left(self.rotation));
+        start..start.plus(CHUNK_BITS.rotate_left(self.rotation))
     }
 
     /// Leaves the lowest bit of each mark in `word` that is not 0.
     fn narrowed(self, word: u64) -> u64 {
-        (0..self.log2).fold(word, |word, step| word | word >> (1 << step)) & (u64::MAX / self.mask)
+        let steps = 0..self.greatest_mark.count_ones().ilog2();
+        steps.fold(word, |word, step| word | word >> (1 << step)) & (u64::MAX / self.greatest_mark)
     }
 }
 
-impl Default for Width {
+impl Default for Grid {
     fn default() -> Self {
-        Self::ONE_BIT
+        Self::WORDS
     }
 }
 
 /// Where the mark of an address lies.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Place {
-    /// The address divided by the runtime's alignment.
-    number: u64,
-    width: Width,
+pub(super) struct Place {
+    bit: u64,
+    greatest_mark: u64,
 }
 
 impl Place {
-    /// `None` if `address` is misaligned.
+    /// The mark that stands for `hint`, if there is room for it.
     #[inline(always)]
-    pub(crate) fn of(address: Address, alignment: u64) -> Option<Self> {
-        let place = address.get() >> alignment.trailing_zeros();
-        (place << alignment.trailing_zeros() == address.get())
-            .then_some(Self { number: place, width: Width::ONE_BIT })
-    }
-
-    /// For marks that were made with this width.
-    #[inline(always)]
-    pub(super) fn with_width(self, width: Width) -> Self {
-        Self { width, ..self }
-    }
-
-    /// The addresses that share this place's chunk.
-    pub(crate) fn chunk_range(self, alignment: u64) -> Range<Address> {
-        let start = Address::new((self.key() * CHUNK_BITS) << alignment.trailing_zeros());
-        start..start.plus(CHUNK_BITS.saturating_mul(alignment))
+    pub(super) fn mark_for(self, hint: TypeHint) -> Option<u64> {
+        (u64::from(hint.0) < self.greatest_mark).then_some(u64::from(hint.0) + 1)
     }
 
     #[inline(always)]
     fn key(self) -> u64 {
-        self.number / CHUNK_BITS
+        self.bit / CHUNK_BITS
     }
 
     #[inline(always)]
     fn word(self) -> usize {
-        ((self.number << self.width.log2) / 64) as usize
+        (self.bit / 64) as usize
     }
 
     #[inline(always)]
     fn shift(self) -> u64 {
-        (self.number << self.width.log2) % 64
+        self.bit % 64
     }
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Chunk {
+pub(super) struct Chunk {
     /// Added to the number of any word in the address space, gives its index in `bits`.
     bias: usize,
     /// Whether a pointer into it needs only to be marked and queued.
-    pub(crate) is_plain: bool,
+    pub(super) is_plain: bool,
     /// Whether some mark in it could not hold its hint.
     pub(super) has_rare_hint: bool,
 }
@@ -117,6 +120,28 @@ impl Chunk {
     }
 }
 
+/// Made at its first use, since seeding a hash table is much of the cost of a short walk.
+#[derive(Debug, Default)]
+struct RareMap<V>(Option<HashMap<Address, V>>);
+
+impl<V> RareMap<V> {
+    fn get(&self, address: &Address) -> Option<&V> {
+        self.0.as_ref()?.get(address)
+    }
+
+    fn remove(&mut self, address: &Address) {
+        self.0.iter_mut().for_each(|map| _ = map.remove(address));
+    }
+
+    fn len(&self) -> usize {
+        self.0.as_ref().map_or(0, HashMap::len)
+    }
+
+    fn made(&mut self) -> &mut HashMap<Address, V> {
+        self.0.get_or_insert_default()
+    }
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Marks {
     bits: Vec<u64>,
@@ -125,31 +150,31 @@ pub(crate) struct Marks {
     /// of two above their number, so a contiguous heap has no collision in it.
     recent: Vec<(u64, Chunk)>,
     /// The addresses that have no bit, each with its number among them and its hint.
-    misaligned: HashMap<Address, (u32, TypeHint)>,
+    misaligned: RareMap<(u32, TypeHint)>,
     /// The hints that no mark stands for. Their marks are those of no hint.
-    rare_hints: HashMap<Address, TypeHint>,
-    width: Width,
+    rare_hints: RareMap<TypeHint>,
+    grid: Grid,
 }
 
 impl Marks {
-    pub(super) fn new(width: Width) -> Self {
-        Self { width, ..Self::default() }
+    pub(super) fn new(grid: Grid) -> Self {
+        Self { grid, ..Self::default() }
     }
 
     #[inline(always)]
-    pub(super) fn width(&self) -> Width {
-        self.width
+    pub(super) fn grid(&self) -> Grid {
+        self.grid
     }
 
     /// The place's chunk, if that can be told at once.
     #[inline(always)]
-    pub(crate) fn recent_chunk(&self, place: Place) -> Option<Chunk> {
+    pub(super) fn recent_chunk(&self, place: Place) -> Option<Chunk> {
         let &(key, chunk) = self.recent.get(self.recent_slot(place.key()))?;
         (key == place.key()).then_some(chunk)
     }
 
     #[inline]
-    pub(crate) fn chunk(&mut self, place: Place) -> Option<Chunk> {
+    pub(super) fn chunk(&mut self, place: Place) -> Option<Chunk> {
         self.recent_chunk(place).or_else(|| {
             let chunk = *self.chunks.get(&place.key())?;
             self.remember(place.key(), chunk);
@@ -157,26 +182,24 @@ impl Marks {
         })
     }
 
-    pub(crate) fn add_chunk(
+    pub(super) fn add_chunk(
         &mut self,
         place: Place,
         is_plain: bool,
         scratch: &mut Scratch,
     ) -> Result<Chunk, GapReason> {
-        let (first, words) =
-            (Place { number: place.key() * CHUNK_BITS, ..place }, CHUNK_WORDS << self.width.log2);
-        let chunk =
-            Chunk { bias: self.bits.len().wrapping_sub(first.word()), is_plain, has_rare_hint: false };
+        let bias = self.bits.len().wrapping_sub((place.key() as usize).wrapping_mul(CHUNK_WORDS));
+        let chunk = Chunk { bias, is_plain, has_rare_hint: false };
         if self.chunks.len() * 2 >= self.recent.len() {
             let more = self.recent.len().max(16);
             scratch.reserve(&mut self.recent, more)?;
             // Stale entries stay true, and no place has the key that fills the new ones.
             self.recent.resize(self.recent.len() + more, (u64::MAX, chunk));
         }
-        if self.bits.len() + words > self.bits.capacity() {
-            scratch.reserve(&mut self.bits, (self.chunks.len() / 4).max(2) * words)?;
+        if self.bits.len() == self.bits.capacity() {
+            scratch.reserve(&mut self.bits, (self.chunks.len() / 4).max(2) * CHUNK_WORDS)?;
         }
-        self.bits.resize(self.bits.len() + words, 0);
+        self.bits.resize(self.bits.len() + CHUNK_WORDS, 0);
         scratch.insert(&mut self.chunks, place.key(), chunk)?;
         self.remember(place.key(), chunk);
         Ok(chunk)
@@ -184,8 +207,8 @@ impl Marks {
 
     /// 0 if it is unmarked.
     #[inline(always)]
-    pub(crate) fn get(&self, chunk: Chunk, place: Place) -> u64 {
-        self.bits[chunk.word(place)] >> place.shift() & place.width.mask
+    pub(super) fn get(&self, chunk: Chunk, place: Place) -> u64 {
+        self.bits[chunk.word(place)] >> place.shift() & place.greatest_mark
     }
 
     /// For a place that is unmarked.
@@ -207,9 +230,9 @@ impl Marks {
             let rare = chunk.has_rare_hint.then(|| self.rare_hints.get(&address).copied()).flatten();
             return Ok(Some(rare.unwrap_or(TypeHint((mark - 1) as u16))));
         }
-        let mark = place.width.mark_for(hint);
+        let mark = place.mark_for(hint);
         if mark.is_none() {
-            scratch.insert(&mut self.rare_hints, address, hint)?;
+            scratch.insert(self.rare_hints.made(), address, hint)?;
             let chunk = Chunk { has_rare_hint: true, ..chunk };
             self.chunks.get_mut(&place.key()).into_iter().for_each(|known| *known = chunk);
             self.remember(place.key(), chunk);
@@ -229,46 +252,64 @@ impl Marks {
             return Ok(Some(first));
         }
         let number = self.misaligned.len().try_into().map_err(|_| GapReason::OutOfMemory)?;
-        scratch.insert(&mut self.misaligned, address, (number, hint)).map(|()| None)
+        scratch.insert(self.misaligned.made(), address, (number, hint)).map(|()| None)
     }
 
-    /// Marks an address that has no hint and is in no budget. Returns whether it was unmarked.
-    #[inline]
-    pub(crate) fn insert(&mut self, address: Address, alignment: u64) -> Result<bool, GapReason> {
+    /// For the default grid, and no budget. Returns whether it was unmarked.
+    #[inline(always)]
+    pub(crate) fn insert(&mut self, address: Address) -> Result<bool, GapReason> {
+        match Grid::WORDS.place(address).and_then(|place| Some((self.recent_chunk(place)?, place))) {
+            Some((chunk, place)) => {
+                let (word, bit) = (&mut self.bits[chunk.word(place)], 1 << place.shift());
+                Ok(std::mem::replace(word, *word | bit) & bit == 0)
+            }
+            None => self.insert_slowly(address),
+        }
+    }
+
+    #[cold]
+    fn insert_slowly(&mut self, address: Address) -> Result<bool, GapReason> {
         let scratch = &mut Scratch::new(None);
-        let Some(place) = Place::of(address, alignment) else {
-            return self.mark_misaligned(address, TypeHint::NONE, scratch).map(|first| first.is_none());
+        let first_hint = match Grid::WORDS.place(address) {
+            None => self.mark_misaligned(address, TypeHint::NONE, scratch)?,
+            Some(place) => {
+                let chunk = self.chunk(place).map_or_else(|| self.add_chunk(place, true, scratch), Ok)?;
+                self.mark(address, (chunk, place), TypeHint::NONE, scratch)?
+            }
         };
-        let chunk = match self.chunk(place) {
-            Some(chunk) => chunk,
-            None => self.add_chunk(place, true, scratch)?,
-        };
-        let (word, bit) = (&mut self.bits[chunk.word(place)], 1 << place.shift());
-        Ok(std::mem::replace(word, *word | bit) & bit == 0)
+        Ok(first_hint.is_none())
+    }
+
+    /// True only if it is marked, and for the default grid. It looks no further than the recent chunks.
+    #[inline(always)]
+    pub(crate) fn surely_contains(&self, address: Address) -> bool {
+        let place = Grid::WORDS.place(address);
+        place.is_some_and(|place| self.recent_chunk(place).is_some_and(|chunk| self.get(chunk, place) != 0))
     }
 
     #[inline]
-    pub(crate) fn contains(&mut self, address: Address, alignment: u64) -> bool {
-        match self.place(address, alignment) {
+    pub(crate) fn is_unused(&self) -> bool {
+        self.bits.is_empty() && self.misaligned.0.is_none()
+    }
+
+    #[inline]
+    pub(crate) fn contains(&mut self, address: Address) -> bool {
+        match self.grid.place(address) {
             Some(place) => self.chunk(place).is_some_and(|chunk| self.get(chunk, place) != 0),
-            None => self.misaligned.contains_key(&address),
+            None => self.misaligned.get(&address).is_some(),
         }
     }
 
     /// Ranks are meaningless afterwards.
-    pub(crate) fn remove(&mut self, address: Address, alignment: u64) {
-        match self.place(address, alignment).and_then(|place| Some((self.chunk(place)?, place))) {
-            Some((chunk, place)) => self.bits[chunk.word(place)] &= !(place.width.mask << place.shift()),
-            None => _ = self.misaligned.remove(&address),
+    #[inline]
+    pub(crate) fn remove(&mut self, address: Address) {
+        match self.grid.place(address).and_then(|place| Some((self.chunk(place)?, place))) {
+            Some((chunk, place)) => self.bits[chunk.word(place)] &= !(place.greatest_mark << place.shift()),
+            None => self.misaligned.remove(&address),
         }
-        if !self.rare_hints.is_empty() {
+        if self.rare_hints.len() > 0 {
             self.rare_hints.remove(&address);
         }
-    }
-
-    #[inline(always)]
-    fn place(&self, address: Address, alignment: u64) -> Option<Place> {
-        Some(Place::of(address, alignment)?.with_width(self.width))
     }
 
     #[inline(always)]
@@ -287,7 +328,7 @@ impl Marks {
         reserve(&mut before, self.bits.len())?;
         let mut count = 0u32;
         for word in &mut self.bits {
-            *word = self.width.narrowed(*word);
+            *word = self.grid.narrowed(*word);
             before.push(count);
             count = count.checked_add(word.count_ones()).ok_or(GapReason::OutOfMemory)?;
         }
@@ -304,13 +345,12 @@ pub(crate) struct Ranks {
 }
 
 impl Ranks {
-    /// With marks of one bit.
     pub(crate) const BYTES_PER_CHUNK: usize = CHUNK_WORDS * size_of::<u32>();
 
     /// A number below `count` that is this address's own, if it is marked.
     #[inline]
-    pub(crate) fn rank(&mut self, address: Address, alignment: u64) -> Option<usize> {
-        let Some(place) = self.marks.place(address, alignment) else {
+    pub(crate) fn rank(&mut self, address: Address) -> Option<usize> {
+        let Some(place) = self.marks.grid.place(address) else {
             return self.marks.misaligned.get(&address).map(|&(number, _)| self.count - 1 - number as usize);
         };
         let word = self.marks.chunk(place)?.word(place);

@@ -50,7 +50,7 @@ impl<R: Runtime> Walker<R> {
             });
         }
         traversal.exclude(&mut cache, other_roots.into_iter().map(Into::into));
-        blocked.into_iter().for_each(|address| traversal.marks.remove(address, self.runtime.alignment()));
+        blocked.into_iter().for_each(|address| traversal.marks.remove(address));
 
         traversal.count(&mut cache, [value].into_iter());
         traversal.so_far.close(&self.runtime, &mut cache, &memory)

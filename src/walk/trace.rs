@@ -17,7 +17,6 @@ pub(crate) struct Recording {
     pub(super) log: Log,
     pub(super) marks: Marks,
     pub(super) ranges: Vec<NamedRange>,
-    pub(super) alignment: u64,
 }
 
 impl Recording {
@@ -28,8 +27,8 @@ impl Recording {
     }
 
     pub(super) fn into_graph(self, runtime: &impl Runtime, memory: &Memory) -> Graph {
-        let Self { mut size, log, marks, ranges, alignment } = self;
-        let index = NodeIndex::new(&log, marks, ranges, alignment);
+        let Self { mut size, log, marks, ranges } = self;
+        let index = NodeIndex::new(&log, marks, ranges);
         let builder = index.and_then(|index| build(log, index, runtime, memory));
         if memory.has_lost_text() {
             size.end_with(GapReason::OutOfMemory);
@@ -44,11 +43,10 @@ struct NodeIndex {
     nodes_by_rank: Vec<u32>,
     ranges: Vec<NamedRange>,
     first_range_node: u32,
-    alignment: u64,
 }
 
 impl NodeIndex {
-    fn new(log: &Log, marks: Marks, ranges: Vec<NamedRange>, alignment: u64) -> Result<Self, GapReason> {
+    fn new(log: &Log, marks: Marks, ranges: Vec<NamedRange>) -> Result<Self, GapReason> {
         if log.addresses.len() + ranges.len() >= NONE as usize {
             return Err(GapReason::OutOfMemory);
         }
@@ -57,13 +55,12 @@ impl NodeIndex {
         reserve(&mut nodes_by_rank, ranks.count)?;
         nodes_by_rank.resize(ranks.count, NONE);
         for (node, &address) in (1..).zip(&log.addresses) {
-            nodes_by_rank[ranks.rank(address, alignment).expect("an object is marked before it is logged")] =
-                node;
+            nodes_by_rank[ranks.rank(address).expect("an object is marked before it is logged")] = node;
         }
         let first_range_node = log.addresses.len() as u32 + 1;
-        let mut index = Self { ranks, nodes_by_rank, ranges, first_range_node, alignment };
+        let mut index = Self { ranks, nodes_by_rank, ranges, first_range_node };
         for &(interior, base) in &log.aliases {
-            if let Some(rank) = index.ranks.rank(interior, alignment) {
+            if let Some(rank) = index.ranks.rank(interior) {
                 index.nodes_by_rank[rank] = index.node(base).unwrap_or(NONE);
             }
         }
@@ -73,7 +70,7 @@ impl NodeIndex {
     /// `None` for what was skipped by a rule, or is a gap.
     #[inline]
     fn node(&mut self, address: Address) -> Option<u32> {
-        if let Some(rank) = self.ranks.rank(address, self.alignment) {
+        if let Some(rank) = self.ranks.rank(address) {
             return Some(self.nodes_by_rank[rank]).filter(|&node| node != NONE);
         }
         let index = self.ranges.partition_point(|range| range.start.plus(range.length) <= address);

@@ -74,7 +74,6 @@ impl<R: Runtime> Walker<R> {
             size: traversal.so_far.close(&self.runtime, &mut cache, &memory),
             log: traversal.recorder,
             marks: traversal.marks,
-            alignment: self.runtime.alignment(),
         };
         let scratch = self.options.max_scratch_bytes.map(|_| traversal.scratch);
         (recording, Allowance { deadline: traversal.deadline, scratch })

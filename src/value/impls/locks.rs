@@ -20,14 +20,15 @@ fn even_if_poisoned<G>(attempt: TryLockResult<G>) -> Option<G> {
 /// The thread never sleeps, and a result that has met a held lock is not worth more tries.
 #[inline]
 pub(super) fn try_briefly<G: StableGuard>(attempt: impl Fn() -> Option<G>, visit: &Visit<'_>) -> Option<G> {
-    const TRIES: usize = 256;
-    attempt().or_else(|| {
-        let tries = if G::IS_LOCK && visit.size.gap_count(GapReason::Locked) == 0 { TRIES } else { 0 };
+    #[cold]
+    fn try_again<G>(attempt: impl Fn() -> Option<G>, visit: &Visit<'_>) -> Option<G> {
+        let tries = if visit.size.gap_count(GapReason::Locked) == 0 { 256 } else { 0 };
         (0..tries).find_map(|_| {
             std::hint::spin_loop();
             attempt()
         })
-    })
+    }
+    attempt().or_else(|| if G::IS_LOCK { try_again(attempt, visit) } else { None })
 }
 
 #[inline]

@@ -59,7 +59,7 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
             Some(_) => GapReason::Overlap.into(),
             None => match (!header.is_static()).then(|| self.memory.read(at.target, &mut [0])) {
                 Some(Err(error)) => error.into(),
-                _ if !self.marks.contains(at.target, self.runtime.alignment()) => {
+                _ if !self.marks.contains(at.target) => {
                     return self
                         .scratch
                         .insert(&mut self.buffer_sizes, at.target, header.bytes)
@@ -77,7 +77,7 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
     pub(super) fn finish_buffers(&mut self) {
         if T::ALLOWS_DELAY && !self.is_stopped {
             for &start in self.buffer_sizes.keys() {
-                if self.marks.contains(start, self.runtime.alignment()) {
+                if self.marks.contains(start) {
                     self.so_far.gap(GapReason::Overlap.into(), Reference::root(start, TypeHint::NONE));
                 }
             }

@@ -7,7 +7,7 @@ use crate::memory::Address;
 use crate::model::{
     Buffer, Elements, External, Field, GapReason, Runtime, Sink, SkipReason, TypeHint, Visitor,
 };
-use crate::walk::marks::{Chunk, Place, Width};
+use crate::walk::marks::{Chunk, Grid, Place};
 use crate::walk::options::Statics;
 use crate::walk::pending::{Link, Reference};
 use crate::walk::recorder::Recorder;
@@ -37,13 +37,9 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
     }
 
     #[inline(always)]
-    fn width(&self) -> Width {
-        if R::HAS_HINTS { self.marks.width() } else { Width::ONE_BIT }
-    }
-
-    #[inline(always)]
     fn place(&self, address: Address) -> Option<Place> {
-        Some(Place::of(address, self.runtime.alignment())?.with_width(self.width()))
+        // Without hints the grid is mostly a constant.
+        if R::HAS_HINTS { self.marks.grid() } else { Grid::new(self.runtime.alignment(), 0) }.place(address)
     }
 
     #[inline(always)]
@@ -68,12 +64,12 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
             return self.follow_slowly(field, target, hint);
         };
         if let found @ 1.. = self.marks.get(chunk, place) {
-            if R::HAS_HINTS && (Some(found) != self.width().mark_for(hint) || chunk.has_rare_hint) {
+            if R::HAS_HINTS && (Some(found) != place.mark_for(hint) || chunk.has_rare_hint) {
                 self.meet_again(field, target, hint);
             }
             return;
         }
-        let Some(mark) = self.width().mark_for(hint).filter(|_| chunk.is_plain) else {
+        let Some(mark) = place.mark_for(hint).filter(|_| chunk.is_plain) else {
             return self.follow_slowly(field, target, hint);
         };
         self.marks.set(chunk, place, mark);
@@ -163,18 +159,18 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
 
     /// Marks a buffer, for its node's sake. Returns whether no object lies there.
     pub(super) fn mark_buffer(&mut self, at: Reference) -> Result<bool, GapReason> {
-        let is_free = !self.marks.contains(at.target, self.runtime.alignment());
+        let is_free = !self.marks.contains(at.target);
         Ok(is_free && self.mark_unchecked(Reference::root(at.target, TypeHint::NONE))?)
     }
 
     fn add_chunk(&mut self, place: Place) -> Result<Chunk, GapReason> {
-        let range = place.chunk_range(self.runtime.alignment());
+        let range = self.marks.grid().chunk_range(place);
         let is_plain = range.start != Address::default()
             && !self.memory.is_batched()
             && !self.statics.images.overlaps(&range)
             && !self.options.rules.ranges.overlaps(&range)
             && self.statics.registered_within(&range).is_none();
-        self.scratch.charge(T::LATER_BYTES_PER_CHUNK * self.width().bits())?;
+        self.scratch.charge(T::LATER_BYTES_PER_CHUNK)?;
         self.marks.add_chunk(place, is_plain, &mut self.scratch)
     }
 

@@ -16,7 +16,7 @@ use arrays::Run;
 use hashbrown::HashMap;
 
 use super::extents::{Extents, LARGE};
-use super::marks::{Marks, Width};
+use super::marks::{Grid, Marks};
 use super::options::{Options, Statics};
 use super::pending::{Pending, Reference};
 use super::recorder::Recorder;
@@ -82,11 +82,10 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
             memory,
             statics,
             options,
-            marks: Marks::new(if R::HAS_HINTS {
-                Width::for_hints(runtime.common_hint_count())
-            } else {
-                Width::ONE_BIT
-            }),
+            marks: Marks::new(Grid::new(
+                runtime.alignment(),
+                if R::HAS_HINTS { runtime.common_hint_count() } else { 0 },
+            )),
             so_far: SizeSoFar::default(),
             recorder,
             pending: Pending::default(),
