@@ -112,10 +112,8 @@ fn the_assertions_take_a_root_of_any_runtime() {
         || heapwalk::assert_size!(walker.value_at(list), < 400),
     ));
     let message = failure.unwrap_err().downcast::<String>().unwrap();
-    assert!(
-        message.contains(
-            "360  .second: Toy.Pair\n            64  .second.second: Toy.Leaf\n            40  .: Toy.Pair"
-        ),
-        "{message}"
-    );
+    let to_leaf = ".second".repeat(10);
+    let rows =
+        format!("360  .second: Toy.Pair\n            64  {to_leaf}: Toy.Leaf\n            40  .: Toy.Pair");
+    assert!(message.contains(&rows), "{message}");
 }
