@@ -46,14 +46,13 @@ pub fn export(graph: &Graph, out: impl Write) -> io::Result<()> {
             None => strings.used.try_intern("")?,
         };
         let is_synthetic = node == top || shape.kind == Kind::Internal && shape.bytes == 0;
-        let (comma, sort) =
-            (if node == top { "" } else { "," }, if is_synthetic { SYNTHETIC } else { OBJECT });
+        let sort = if is_synthetic { SYNTHETIC } else { OBJECT };
         let id = 2 * (node.id() - top.id()) + 1;
-        writeln!(out, "{comma}{sort},{name},{id},{},{},0,0", shape.heap_bytes(), node.edges().len())?;
+        let fields = [sort.into(), name.into(), id, shape.heap_bytes(), node.edges().len() as u64, 0, 0];
+        write_record(&fields, node == top, &mut out)?;
     }
 
     out.write_all(b"],\n\"edges\":[")?;
-    let mut comma = "";
     // A root that a heap dump shows as its own is then one for DevTools too.
     for (place, edge) in graph.all_edges().skip(graph.all_edges().len() - edge_count).enumerate() {
         let (tag, target) = (edge.own_tag(), edge.target());
@@ -64,8 +63,11 @@ pub fn export(graph: &Graph, out: impl Write) -> io::Result<()> {
             None => (ELEMENT, tag.field().value()),
             Some(_) => (PROPERTY, strings.of_tag(tag)?),
         };
-        writeln!(out, "{comma}{sort},{name},{}", (target.id() - top.id()) * NODE_FIELDS)?;
-        comma = ",";
+        write_record(
+            &[sort.into(), name.into(), (target.id() - top.id()) * NODE_FIELDS],
+            place == 0,
+            &mut out,
+        )?;
     }
 
     out.write_all(b"],\n\"strings\":[")?;
@@ -75,6 +77,24 @@ pub fn export(graph: &Graph, out: impl Write) -> io::Result<()> {
     }
     out.write_all(b"]}\n")?;
     out.flush()
+}
+
+/// One line of an array of numbers. `write!` would take most of an export's time.
+fn write_record(fields: &[u64], is_first: bool, out: &mut Buffered<impl Write>) -> io::Result<()> {
+    for (index, &field) in fields.iter().enumerate() {
+        if index > 0 || !is_first {
+            out.write_byte(b',')?;
+        }
+        write_number(field, out)?;
+    }
+    out.write_byte(b'\n')
+}
+
+fn write_number(number: u64, out: &mut Buffered<impl Write>) -> io::Result<()> {
+    if number >= 10 {
+        write_number(number / 10, out)?;
+    }
+    out.write_byte(b'0' + (number % 10) as u8)
 }
 
 /// The names that are used, under new ids.
