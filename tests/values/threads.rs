@@ -66,7 +66,7 @@ fn a_new_block_at_a_freed_address_counts() {
                 std::mem::replace(&mut *first.try_lock().unwrap(), Vec::with_capacity(4)).remove(0);
             *outside.lock().unwrap() = None;
             *Arc::get_mut(&mut block).expect("the walk has no handle") = bytes(1_000_000);
-            first.try_lock().unwrap().extend(vec![Arc::new(bytes(10)); handles]);
+            first.try_lock().unwrap().extend(std::iter::repeat_n(Arc::new(bytes(10)), handles));
             *outside.lock().unwrap() = has_outside_owner.then(|| block.clone());
             second.try_lock().unwrap().extend(vec![block; handles]);
         });
