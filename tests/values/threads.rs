@@ -1,6 +1,6 @@
 //! Values that other threads change behind locks, while they are walked.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, RwLock, Weak};
 
 use heapwalk::{Size, Visit, Walk, capture, measure, retained};
@@ -182,8 +182,9 @@ fn stays_exact<S: Walk + Sync>(
         let make = |place| part(place, &if is_common { common.clone() } else { Arc::new(bytes(place)) });
         let (store, allocated) = growth_of(|| build(Vec::from_iter((0..PLACES).map(make))));
         let whole = allocated as u64 + if is_common { BLOCK + 5000 } else { 0 };
-        let is_done = AtomicBool::new(false);
-        let keep_replacing = |mut state: u64| {
+        let (is_done, rounds) = (AtomicBool::new(false), [0; 2].map(AtomicU64::new));
+        let keep_replacing = |thread: usize| {
+            let mut state = 2 * seed + thread as u64;
             let mut kept = vec![None; PLACES];
             while !is_done.load(Relaxed) {
                 state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
@@ -191,15 +192,27 @@ fn stays_exact<S: Walk + Sync>(
                 let new = make(place);
                 kept[place] = is_lent.then(|| new.lent.clone());
                 drop(replace(&store, place, new));
+                rounds[thread].fetch_add(1, Relaxed);
             }
+        };
+        let ask = |question: usize| {
+            let size = QUESTIONS[question](&store);
+            // A thread that lost its processor within a lock would spoil hundreds of walks in a row.
+            for rounds in rounds.iter().filter(|_| !size.is_complete()) {
+                let before = rounds.load(Relaxed);
+                while rounds.load(Relaxed) == before {
+                    std::thread::yield_now();
+                }
+            }
+            (question, size)
         };
         // What threads keep is not retained, and comes and goes.
         let questions = (0..3).filter(|&question| question != 1 || !is_lent).cycle().take(600);
         let sizes = std::thread::scope(|threads| {
             for thread in 0..2 {
-                threads.spawn(move || keep_replacing(2 * seed + thread));
+                threads.spawn(move || keep_replacing(thread));
             }
-            let sizes = Vec::from_iter(questions.map(|question| (question, QUESTIONS[question](&store))));
+            let sizes = Vec::from_iter(questions.map(ask));
             is_done.store(true, Relaxed);
             sizes
         });

@@ -59,9 +59,11 @@ impl CEdges {
 
 type Edges = Box<WithArena<CEdges>>;
 
-type AddLine = fn(&mut String, Edge<'_>) -> std::result::Result<(), OutOfMemory>;
-
-fn first<'g>(mut all: impl Iterator<Item = Edge<'g>>, limit: usize, add_line: AddLine) -> Result<Edges> {
+fn first<'g>(
+    mut all: impl Iterator<Item = Edge<'g>>,
+    limit: usize,
+    add_line: fn(&mut String, Edge<'_>) -> std::result::Result<(), OutOfMemory>,
+) -> Result<Edges> {
     let (edges, mut text) = (collected(all.by_ref().take(limit))?, String::new());
     for (index, &edge) in edges.iter().enumerate() {
         append(&mut text, if index == 0 { "" } else { "\n" })?;
@@ -99,7 +101,7 @@ pub extern "C" fn heapwalk_graph_edges(
     limit: usize,
     out: Out<'_, Edges>,
 ) -> Status {
-    let line: AddLine =
+    let line: fn(&mut String, Edge<'_>) -> _ =
         |text, edge| append(text, format_args!("{} -> {}", edge.label(), edge.target().type_name()));
     call_for(out, || match id {
         0 => first(graph_of(graph)?.roots(), limit, line),

@@ -8,7 +8,7 @@ use std::ffi::{CStr, c_char};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
 
-use crate::c_text::CText;
+use crate::text_for_c::TextForC;
 
 const UNKEPT: &CStr = c"out of memory";
 const NO_KEY: u64 = u64::MAX;
@@ -40,7 +40,7 @@ pub fn set(message: &str) {
 }
 
 fn keep(message: &str) -> Option<()> {
-    let (key, text) = (key()?, CText::new(message).ok()?);
+    let (key, text) = (key()?, TextForC::new(message).ok()?);
     // SAFETY: the copy has the room that is written. Of it and the old value, the
     // one that is not under the key is freed.
     unsafe {

@@ -9,7 +9,7 @@ use heapwalk::toolkit::fallible::TryVec;
 
 use crate::allocation::boxed;
 use crate::boundary::{NO_MEMORY, Result};
-use crate::c_text::CText;
+use crate::text_for_c::TextForC;
 
 /// C holds a pointer to this, and sees only its first member.
 #[derive(Debug)]
@@ -33,7 +33,7 @@ pub struct Arena(Bump);
 
 impl Arena {
     pub fn text(&mut self, text: impl Display) -> Result<*const c_char> {
-        let text = CText::new(text)?;
+        let text = TextForC::new(text)?;
         let room = self.0.try_alloc_slice_fill_copy(text.bytes(), 0u8).map_err(|_| NO_MEMORY)?;
         text.write_to(room)?;
         Ok(room.as_ptr().cast())

@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Write};
 use crate::boundary::{NO_MEMORY, Result};
 
 /// A value, and the length of its text.
-pub struct CText<T> {
+pub struct TextForC<T> {
     value: T,
     length: usize,
 }
@@ -25,7 +25,7 @@ impl<F: FnMut(&str) -> fmt::Result> Write for Pieces<F> {
     }
 }
 
-impl<T: Display> CText<T> {
+impl<T: Display> TextForC<T> {
     /// A `Display` of heapwalk's fails only for want of memory.
     pub fn new(value: T) -> Result<Self> {
         let mut length = 0;
