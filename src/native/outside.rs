@@ -14,11 +14,7 @@ use crate::graph::Graph;
 
 /// The shared library to preload. Its file must have [`PRELOADED_NAME`] in its name.
 pub fn library(is_over_jemalloc: bool) -> &'static [u8] {
-    if is_over_jemalloc {
-        include_bytes!(concat!(env!("OUT_DIR"), "/preload_jemalloc.so"))
-    } else {
-        include_bytes!(concat!(env!("OUT_DIR"), "/preload.so"))
-    }
+    super::process::LIBRARIES[usize::from(is_over_jemalloc)]
 }
 
 /// The words of the registry through which a program and `heapwalk run` talk. `cbits/registry.h` describes them.

@@ -104,7 +104,11 @@ impl Elf {
         {
             return None;
         }
-        let loaded = Parsed::parse(&**Box::leak(Box::new(mapped))).ok()?;
+        Self::of_bytes(Box::leak(Box::new(mapped)), path)
+    }
+
+    pub(super) fn of_bytes(bytes: &'static [u8], path: &Path) -> Option<Self> {
+        let loaded = Parsed::parse(bytes).ok()?;
         let separate = if loaded.has_debug_symbols() { None } else { separate_file(&loaded, path) };
 
         let all =

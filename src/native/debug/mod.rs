@@ -52,12 +52,20 @@ pub(super) struct DebugInformation {
 
 impl DebugInformation {
     /// The file whose first page is `in_memory`. If `path` has been replaced, it may still be `program`.
-    pub(super) fn open(&mut self, path: &Path, program: &Path, in_memory: &[u8]) -> Option<FileId> {
+    /// `copy` gives the bytes of one that is on no disk.
+    pub(super) fn open(
+        &mut self,
+        path: &Path,
+        program: &Path,
+        in_memory: &[u8],
+        copy: impl FnOnce() -> Option<&'static [u8]>,
+    ) -> Option<FileId> {
         let key = (path.to_owned(), in_memory.to_vec());
         if let Some(&known) = self.opened.get(&key) {
             return known;
         }
         let elf = [path, program].into_iter().find_map(|file| Elf::open(file, path, in_memory));
+        let elf = elf.or_else(|| Elf::of_bytes(copy()?, path));
         let id = elf.map(|elf| {
             let (dwarf, units) = self.units.add_all(&elf);
             let index = Index::of(&mut self.units, units);

@@ -12,6 +12,13 @@ use crate::native::debug::FileId;
 /// The name of the preloaded library's file must have this in it.
 pub const PRELOADED_NAME: &str = "heapwalk-malloc";
 
+/// The preloaded library, and the one for programs that have jemalloc.
+#[cfg(feature = "toolkit")]
+pub(in crate::native) static LIBRARIES: [&[u8]; 2] = [
+    include_bytes!(concat!(env!("OUT_DIR"), "/preload.so")),
+    include_bytes!(concat!(env!("OUT_DIR"), "/preload_jemalloc.so")),
+];
+
 #[derive(Clone, Debug)]
 pub(in crate::native) struct Image {
     pub(in crate::native) path: PathBuf,
@@ -25,7 +32,22 @@ pub(in crate::native) struct Image {
     pub(super) file: Option<Option<FileId>>,
 }
 
+/// The kernel's own library, in which a thread asks for the time.
+const VDSO: &str = "[vdso]";
+
 impl Image {
+    /// The file of an image that is on no disk. A stack that ends in one could not be unwound without it.
+    pub(super) fn copy(&self, memory: &mut Memory) -> Option<&'static [u8]> {
+        #[cfg(feature = "toolkit")]
+        if self.is_ours() {
+            return LIBRARIES.into_iter().find(|library| library.starts_with(&self.first_page));
+        }
+        let header = elf::FileHeader64::<LittleEndian>::parse(&*self.first_page).ok().filter(|_| self.path.as_os_str() == VDSO)?;
+        let sections = u64::from(header.e_shnum(LittleEndian)) * u64::from(header.e_shentsize(LittleEndian));
+        let mut bytes = vec![0; (header.e_shoff(LittleEndian) + sections) as usize];
+        memory.read(self.range.start, &mut bytes).then(|| &*bytes.leak())
+    }
+
     /// Whether it is the library that keeps the registry.
     pub(in crate::native) fn is_ours(&self) -> bool {
         self.path.file_name().is_some_and(|name| name.to_string_lossy().contains(PRELOADED_NAME))
@@ -39,7 +61,7 @@ pub(super) fn among(mappings: &[Mapping], memory: &mut Memory) -> Vec<Image> {
         let is_loaded =
             || mappings[index..].iter().take_while(|next| next.name == first.name).any(|next| next.is_code);
         let is_new = images.last().is_none_or(|last| last.range.end <= first.range.start);
-        if first.offset == 0 && first.is_readable && first.name.is_absolute() && is_new && is_loaded() {
+        if first.offset == 0 && first.is_readable && (first.name.is_absolute() || first.name.as_os_str() == VDSO) && is_new && is_loaded() {
             images.extend(image(first, &mappings[index..], memory));
         }
     }

@@ -12,6 +12,8 @@ use std::path::PathBuf;
 pub(super) use blocks::Blocks;
 pub(super) use images::Image;
 #[cfg(feature = "toolkit")]
+pub(super) use images::LIBRARIES;
+#[cfg(feature = "toolkit")]
 pub use images::PRELOADED_NAME;
 pub(super) use maps::{Mapping, mappings};
 pub(super) use memory::Memory;
@@ -85,9 +87,14 @@ impl Process {
     }
 
     /// Opens the file of an image, if that has not been tried.
-    pub(super) fn file_of(&mut self, image: usize, debug: &mut DebugInformation) -> Option<FileId> {
-        let Image { path, first_page, file, .. } = &mut self.images[image];
-        *file.get_or_insert_with(|| debug.open(path, &self.folder.join("exe"), first_page))
+    pub(super) fn file_of(&mut self, index: usize, debug: &mut DebugInformation) -> Option<FileId> {
+        let image = &self.images[index];
+        if let Some(known) = image.file {
+            return known;
+        }
+        let copy = || image.copy(&mut self.memory);
+        let file = debug.open(&image.path, &self.folder.join("exe"), &image.first_page, copy);
+        *self.images[index].file.insert(file)
     }
 
     /// The file that has an address, and the address in the file's own terms.
