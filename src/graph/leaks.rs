@@ -6,6 +6,7 @@ use hashbrown::HashMap;
 
 use super::fallible::{OrPanic, OutOfMemory, TryMap, TryVec, all_collected, collected, copied, filled};
 use super::gains::gains;
+use super::place::place_of;
 use super::{Graph, Node, Outline, Tally};
 
 /// Compares graphs of one program, taken as it ran. It keeps a small tally of
@@ -85,7 +86,7 @@ impl<'g> Suspect<'g> {
 
     /// Where they are kept, in the program's own names: `Server.store.receipts[]`.
     pub fn place(&self) -> String {
-        super::place::place_of(self.head.0, self.head.1).or_panic()
+        place_of(self.head.0, self.head.1).or_panic()
     }
 
     /// The node that retains them, unless several roots do.
@@ -111,6 +112,24 @@ impl<'g> Suspect<'g> {
     /// All its nodes in the last graph.
     pub fn nodes(&self) -> impl Iterator<Item = Node<'g>> {
         self.nodes.iter().map(|&id| Node { graph: self.example.graph, id })
+    }
+
+    fn absorb(&mut self, other: Self) -> Result<(), OutOfMemory> {
+        self.growth_bytes = self.growth_bytes.saturating_add(other.growth_bytes);
+        for (own, more) in self.retained_bytes.iter_mut().zip(other.retained_bytes) {
+            *own = own.saturating_add(more);
+        }
+        for growth in other.types {
+            match self.types.iter_mut().find(|own| own.type_name == growth.type_name) {
+                Some(own) => {
+                    (own.count, own.bytes) =
+                        (own.count + growth.count, own.bytes.saturating_add(growth.bytes))
+                }
+                None => self.types.try_push(growth)?,
+            }
+        }
+        self.types.sort_unstable_by_key(|growth| Reverse(growth.bytes));
+        other.nodes.into_iter().try_for_each(|node| self.nodes.try_push(node))
     }
 
     /// A leak grows again and again, where a cache or a large job grows once.
@@ -168,8 +187,26 @@ impl Leaks {
             })
         }))?;
         suspects.sort_unstable_by_key(|suspect| (Reverse(suspect.gravity()), suspect.example.id));
+        if last.storage.properties.is_of_whole_process {
+            suspects = merged_by_place(suspects)?;
+            suspects.sort_unstable_by_key(|suspect| (Reverse(suspect.gravity()), suspect.example.id));
+        }
         Ok(suspects)
     }
+}
+
+/// The fields of one collection's elements are one suspect, which the gravest stands for.
+fn merged_by_place(suspects: Vec<Suspect<'_>>) -> Result<Vec<Suspect<'_>>, OutOfMemory> {
+    let (mut merged, mut indexes) = (Vec::<Suspect<'_>>::new(), HashMap::new());
+    for suspect in suspects {
+        let index = indexes.get_or_make(place_of(suspect.head.0, suspect.head.1)?, || Ok(merged.len()))?;
+        match merged.get_mut(index) {
+            Some(gravest) => gravest.absorb(suspect)?,
+            None => merged.try_push(suspect)?,
+        }
+    }
+    merged.iter_mut().for_each(|suspect| suspect.nodes.sort_unstable());
+    Ok(merged)
 }
 
 /// For each place, one of its nodes. Ids that a runtime gave out show the newest,

@@ -41,6 +41,8 @@ pub use node::{Edge, Node};
 pub use origins::{Call, Origins, Site};
 pub(crate) use outline::{Outline, Tally};
 pub use path::{Path, Step};
+#[cfg(has_registry)]
+pub(crate) use place::UNREACHABLE;
 pub use properties::Properties;
 use routes::Routes;
 pub use shape::{Shape, Type};

@@ -131,7 +131,12 @@ impl Outline {
         let (mut tally, mut places) = (Tally::default(), storage.per_node(0)?);
         for &node in &dominators.order[1..] {
             let (shape, arrival) = (storage.shape(node), arrivals[node as usize]);
-            let field = match storage.tags.get(arrival as usize).filter(|_| !is_element[node as usize]) {
+            // Typed fields never stand for indexes, so a ring stays apart from a list of its type beside it.
+            let is_by_field = storage.properties.is_of_whole_process
+                && storage.edges(dominators.immediate[node as usize]).contains(&arrival);
+            let tag =
+                storage.tags.get(arrival as usize).filter(|_| is_by_field || !is_element[node as usize]);
+            let field = match tag {
                 Some(&tag) => fields.get_or_make(tag, || self.field_id(tag, storage))?,
                 None => NONE,
             };

@@ -4,6 +4,8 @@ use super::fallible::{OutOfMemory, TryVec, append, copied};
 use super::{Node, Step};
 use crate::model::Kind;
 
+/// The root of the blocks that no other root reaches. Its edges are titles, and not fields.
+pub(crate) const UNREACHABLE: &str = "(unreachable)";
 const ELEMENT: &str = "[]";
 /// A longer place has its middle left out.
 const MOST_PARTS: usize = 12;
@@ -17,7 +19,9 @@ pub(super) fn place_of(node: Node<'_>, is_one_of_many: bool) -> Result<String, O
     if place.parts.is_empty() {
         place.push(node.type_name())?;
     }
-    if is_one_of_many && node.kind() != Kind::Thread {
+    if place.parts[0] == UNREACHABLE {
+        place.parts.truncate(2);
+    } else if is_one_of_many && node.kind() != Kind::Thread {
         let is_linked = node.edges().any(|edge| is_same_type(edge.target(), node));
         place.end_in_element(is_linked)?;
     }
@@ -28,6 +32,13 @@ pub(super) fn place_of(node: Node<'_>, is_one_of_many: bool) -> Result<String, O
 fn is_same_type(one: Node<'_>, other: Node<'_>) -> bool {
     let is_vague = one.graph.storage.properties.addresses_are_ids || one.type_name().starts_with('(');
     one.type_name() == other.type_name() && !is_vague
+}
+
+/// `App` for `Arc<App>`.
+fn without_counts(name: &str) -> &str {
+    let inner =
+        ["Arc<", "Rc<", "shared_ptr<"].iter().find_map(|start| name.strip_prefix(start)?.strip_suffix('>'));
+    inner.unwrap_or(name)
 }
 
 #[derive(Default)]
@@ -65,8 +76,12 @@ impl<'g> Place<'g> {
             }
             self.way.pop();
         } else if ["*", "?", "root"].contains(&&*name) {
-            if step.edge().source().is_none() {
-                self.push(target.type_name())?;
+            // A type says more than the nameless word of a stack that points at it.
+            let is_from_nowhere =
+                self.parts.iter().all(|part| part.starts_with('(')) && step.edge().is_guess();
+            if step.edge().source().is_none() || is_from_nowhere && !target.type_name().starts_with('(') {
+                self.parts.clear();
+                self.push(without_counts(target.type_name()))?;
             }
         } else {
             let name = if is_index { ELEMENT } else { &name };
@@ -92,7 +107,7 @@ impl<'g> Place<'g> {
         for (index, part) in self.parts.iter().enumerate() {
             let separator = match part {
                 _ if index == 0 || part.starts_with('[') => "",
-                _ if part.contains(' ') || text == "(unreachable)" => " ",
+                _ if part.contains(' ') || text == UNREACHABLE => " ",
                 _ => ".",
             };
             if !hidden.contains(&index) {

@@ -39,6 +39,9 @@ pub(super) fn leaks(
     // A check shows whatever can fail it.
     let suspects =
         queries::Sifted::of(&graph, suspects, shows_all || fail_over.is_some_and(|limit| most > limit));
+    if suspects.accused.is_empty() {
+        must_not_be_emptied(&mut timeline, &comparison)?;
+    }
     let printed = with_caveats(queries::leaks(&graph, &suspects, page), &comparison).print(json);
     // The check fails even if nobody reads why.
     if let Some(limit) = fail_over {
@@ -50,6 +53,21 @@ pub(super) fn leaks(
         must_have_seen_the_end(&mut timeline, &comparison, limit - most)?;
     }
     Ok(printed.map(|()| ExitCode::SUCCESS)?)
+}
+
+/// That nothing grew means nothing if the program had freed its state by the later snapshot.
+fn must_not_be_emptied(timeline: &mut Timeline, comparison: &Comparison) -> Result<()> {
+    let [first, last] = comparison.ends();
+    let is_emptied =
+        timeline.is_at_exit(last) && timeline.summary(last)?.bytes < timeline.summary(first)?.bytes / 2;
+    ensure!(
+        !is_emptied,
+        NoVerdict(format!(
+            "snapshot {last} was taken as the program exited, when it had freed most of its heap; \
+             take two while it runs, with a shorter --every"
+        ))
+    );
+    Ok(())
 }
 
 /// A check must not pass on the strength of a series' beginning. `margin` is what it has left of its limit.

@@ -246,11 +246,19 @@ pub(crate) fn diff(sides: &[Weighed; 2], page: Page) -> Answer {
 pub(super) fn origins<'g>(graph: &'g Graph, nodes: impl IntoIterator<Item = Node<'g>>) -> Option<Answer> {
     // The places in another tool's heap are those of definitions.
     let graph = Some(graph).filter(|graph| !graph.properties().addresses_are_ids)?;
+    let mut nodes = Vec::from_iter(nodes);
+    let bytes_of = |nodes: &[Node<'_>]| nodes.iter().map(|node| node.bytes() as f64).sum::<f64>();
+    let all_bytes = bytes_of(&nodes);
+    nodes.retain(|node| !graph.properties().is_of_whole_process || node.allocation_stack().next().is_some());
+    let heading = match (100.0 * bytes_of(&nodes) / all_bytes).ceil() {
+        percent @ ..100.0 => format!("Allocated at, for the {percent}% of its bytes that were sampled"),
+        _ => "Allocated at".to_owned(),
+    };
     let weighed = View::default().cleaned(CallTree::of_origins(graph, nodes)?).ok()?;
     let Answer { text, mut json } = lines(&weighed, Page { skip: 0, limit: 5 }).ok()?;
     json["rows"]
         .as_array()?
         .iter()
         .any(|row| row["file"] != NO_SOURCE)
-        .then(|| Answer { text: format!("\nAllocated at:\n{text}"), json: json["rows"].take() })
+        .then(|| Answer { text: format!("\n{heading}:\n{text}"), json: json["rows"].take() })
 }

@@ -85,7 +85,7 @@ impl Timeline {
     }
 
     /// Whether it was taken as the program exited.
-    pub(super) fn is_at_exit(&self, index: usize) -> bool {
+    pub(crate) fn is_at_exit(&self, index: usize) -> bool {
         let Snapshot { file, index_in_file, .. } = self.snapshots[index];
         self.files[file].is_at_exit(index_in_file)
     }

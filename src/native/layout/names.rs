@@ -67,7 +67,9 @@ pub(super) fn field_name(outer: &Type, record: &Record, name: &str, own: &Type) 
 pub(in crate::native) fn plain_name(name: &str) -> String {
     // For each bracket that is open: the text before it, and the arguments that are done.
     let (mut open, mut text): (Vec<(String, Vec<String>)>, _) = (Vec::new(), String::new());
-    for letter in name.replace("->", "→").chars() {
+    for letter in
+        name.replace("->", "→").replace("(anonymous namespace)::", "").replace("{anonymous}::", "").chars()
+    {
         match (letter, open.last_mut()) {
             ('<', _) => open.push((std::mem::take(&mut text), Vec::new())),
             (',' | '>', Some((_, arguments))) if text.matches('(').count() == text.matches(')').count() => {

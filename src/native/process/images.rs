@@ -42,7 +42,9 @@ impl Image {
         if self.is_ours() {
             return LIBRARIES.into_iter().find(|library| library.starts_with(&self.first_page));
         }
-        let header = elf::FileHeader64::<LittleEndian>::parse(&*self.first_page).ok().filter(|_| self.path.as_os_str() == VDSO)?;
+        let header = elf::FileHeader64::<LittleEndian>::parse(&*self.first_page)
+            .ok()
+            .filter(|_| self.path.as_os_str() == VDSO)?;
         let sections = u64::from(header.e_shnum(LittleEndian)) * u64::from(header.e_shentsize(LittleEndian));
         let mut bytes = vec![0; (header.e_shoff(LittleEndian) + sections) as usize];
         memory.read(self.range.start, &mut bytes).then(|| &*bytes.leak())
@@ -61,7 +63,12 @@ pub(super) fn among(mappings: &[Mapping], memory: &mut Memory) -> Vec<Image> {
         let is_loaded =
             || mappings[index..].iter().take_while(|next| next.name == first.name).any(|next| next.is_code);
         let is_new = images.last().is_none_or(|last| last.range.end <= first.range.start);
-        if first.offset == 0 && first.is_readable && (first.name.is_absolute() || first.name.as_os_str() == VDSO) && is_new && is_loaded() {
+        if first.offset == 0
+            && first.is_readable
+            && (first.name.is_absolute() || first.name.as_os_str() == VDSO)
+            && is_new
+            && is_loaded()
+        {
             images.extend(image(first, &mappings[index..], memory));
         }
     }

@@ -7,12 +7,10 @@ use super::lost::LostGroup;
 use super::ownership::{Ownership, Reach};
 use super::{Cursor, Scan, Stacks};
 use crate::graph::fallible::{TryMap, all_collected};
-use crate::graph::{Claim, EdgeTag, GraphBuilder, OutOfMemory, Properties, Shape, Site, Type};
+use crate::graph::{Claim, EdgeTag, GraphBuilder, OutOfMemory, Properties, Shape, Site, UNREACHABLE};
 use crate::memory::Address;
-use crate::model::{Field, GapReason, Kind, Location};
+use crate::model::{Field, GapReason, Kind};
 use crate::native::layout::Hold;
-
-const LOST: &str = "(unreachable)";
 
 impl Scan<'_> {
     /// In a value, one that may have been moved away would add what belongs to another.
@@ -162,25 +160,19 @@ impl Scan<'_> {
 }
 
 fn add_lost(builder: &mut GraphBuilder, groups: &[LostGroup], nodes: &[u32]) -> Result<(), OutOfMemory> {
-    let add = |builder: &mut GraphBuilder, name: &str, location| {
-        let own_type = Type { location, ..Type::named(builder.add_name(name)?) };
-        let shape = Shape::new(builder.add_type(own_type)?, Kind::Internal, 0);
+    let add = |builder: &mut GraphBuilder, name: &str| {
+        let shape = Shape::new(builder.add_named_type(name)?, Kind::Internal, 0);
         let shape = builder.add_shape(shape.into_inline())?;
         builder.add_node(Address::default(), shape)
     };
     if groups.is_empty() {
         return Ok(());
     }
-    let (all, element) = (add(builder, LOST, None)?, EdgeTag::of_name(builder.add_name("[]")?));
-    builder.add_root(LOST, all)?;
+    let (all, element) = (add(builder, UNREACHABLE)?, EdgeTag::of_name(builder.add_name("[]")?));
+    builder.add_root(UNREACHABLE, all)?;
     for group in groups {
-        let location = group
-            .allocator
-            .as_ref()
-            .filter(|call| !call.file.is_empty())
-            .map(|call| Location::new(&*call.file, call.line));
         let (node, title) =
-            (add(builder, &format!("(lost: {})", group.title), location)?, builder.add_name(&group.title)?);
+            (add(builder, &format!("(lost: {})", group.title))?, builder.add_name(&group.title)?);
         builder.add_edge(all, node, EdgeTag::of_name(title))?;
         group.blocks.iter().try_for_each(|&block| builder.add_edge(node, nodes[block as usize], element))?;
     }

@@ -21,19 +21,19 @@ use crate::native::layout::{Action, Extent, Hold, Refinement};
 const OF_BUFFERS: &[&str] = &["raw_vec", "hashbrown", "allocator<", "dup", "printf", "realloc"];
 
 /// What the samples of each sort say, as long as all say the same.
-pub(super) struct Votes<K, V>(HashMap<K, Option<V>>);
+struct Votes<K, V>(HashMap<K, Option<V>>);
 
 impl<K: Hash + Eq, V: Clone + PartialEq> Votes<K, V> {
-    pub(super) fn new() -> Self {
+    fn new() -> Self {
         Self(HashMap::new())
     }
 
-    pub(super) fn add(&mut self, sort: K, vote: Option<V>) {
+    fn add(&mut self, sort: K, vote: Option<V>) {
         let agreed = self.0.entry(sort).or_insert_with(|| vote.clone());
         *agreed = agreed.take().filter(|agreed| Some(agreed) == vote.as_ref());
     }
 
-    pub(super) fn on(&self, sort: &K) -> Option<V> {
+    fn on(&self, sort: &K) -> Option<V> {
         self.0.get(sort)?.clone()
     }
 }

@@ -1,23 +1,18 @@
 //! The blocks that no root reaches.
 
-use std::sync::Arc;
-
-use hashbrown::HashMap;
+use std::collections::BTreeMap;
 
 use super::edges::Grouped;
-use super::inference::Votes;
 use super::ownership::{Ownership, Reach};
 use super::{Cursor, Scan, Source, Stacks};
 use crate::graph::OutOfMemory;
 use crate::graph::fallible::{TryVec, collected, filled};
-use crate::native::debug::Call;
 use crate::native::layout::Hold;
 
 /// Lost blocks that have the same story, and that no other lost block holds. Of a cycle, it has one member.
 pub(super) struct LostGroup {
     /// `cycle of Arc<Node>, from link`
     pub(super) title: String,
-    pub(super) allocator: Option<Arc<Call>>,
     pub(super) blocks: Vec<u32>,
 }
 
@@ -99,31 +94,40 @@ impl Scan<'_> {
         }
         heads.sort_unstable();
 
-        let mut votes = Votes::new();
-        let sort_of =
-            |scan: &Self, block: u32| (scan.knowledge[block as usize].look, is_held[block as usize]);
-        for (block, stack) in
-            heads.iter().filter_map(|&block| Some((block, stacks.of(block)?))).collect::<Vec<_>>()
-        {
-            votes.add(sort_of(self, block), self.allocator_of(stacks, stack));
-        }
-        let (mut groups, mut indexes) = (Vec::<LostGroup>::new(), HashMap::new());
+        self.by_story(heads, &is_held, stacks)
+    }
+
+    /// One that was not sampled goes with most of those of its type that were.
+    fn by_story(
+        &mut self,
+        heads: Vec<u32>,
+        is_held: &[bool],
+        stacks: &mut Stacks,
+    ) -> Result<Vec<LostGroup>, OutOfMemory> {
+        let mut stories = BTreeMap::<_, BTreeMap<Option<String>, Vec<u32>>>::new();
         for block in heads {
-            let sort @ (look, is_cycle) = sort_of(self, block);
-            let allocator =
-                stacks.of(block).map_or_else(|| votes.on(&sort), |stack| self.allocator_of(stacks, stack));
-            let index = *indexes.entry((sort, allocator.clone())).or_insert_with(|| {
-                let name = self.looks.name(look);
-                let from = allocator
-                    .as_ref()
-                    .filter(|_| !name.starts_with("(untyped, "))
-                    .map(|call| format!(", from {}", call.function));
-                let title =
-                    format!("{}{name}{}", if is_cycle { "cycle of " } else { "" }, from.unwrap_or_default());
-                groups.push(LostGroup { title, allocator, blocks: Vec::new() });
-                groups.len() - 1
-            });
-            groups[index].blocks.try_push(block)?;
+            let allocator = stacks.of(block).and_then(|stack| self.allocator_of(stacks, stack));
+            let sort =
+                (self.looks.name(self.knowledge[block as usize].look).to_owned(), is_held[block as usize]);
+            let by_function = stories.entry(sort).or_default();
+            by_function.entry(allocator.map(|call| call.function.clone())).or_default().try_push(block)?;
+        }
+        let mut groups = Vec::new();
+        for ((name, is_cycle), mut by_function) in stories {
+            if by_function.len() > 1 {
+                let unsampled = by_function.remove(&None).unwrap_or_default();
+                if let Some(most) = by_function.values_mut().max_by_key(|blocks| blocks.len()) {
+                    unsampled.into_iter().try_for_each(|block| most.try_push(block))?;
+                }
+            }
+            for (function, blocks) in by_function {
+                let from = function.filter(|function| !name.ends_with(&format!("from {function})")));
+                let from = from.map_or(String::new(), |function| format!(", from {function}"));
+                groups.push(LostGroup {
+                    title: format!("{}{name}{from}", if is_cycle { "cycle of " } else { "" }),
+                    blocks,
+                });
+            }
         }
         Ok(groups)
     }
