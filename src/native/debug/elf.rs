@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use object::read::elf::ElfFile64;
+use object::read::elf::{ElfFile64, ProgramHeader};
 use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget, elf};
 
 use super::Bytes;
@@ -139,6 +139,15 @@ impl Elf {
     pub(in crate::native) fn symbol_at(&self, address: u64) -> Option<&Symbol> {
         let before = self.symbols.partition_point(|symbol| symbol.range.start <= address).checked_sub(1)?;
         Some(&self.symbols[before]).filter(|symbol| symbol.range.contains(&address))
+    }
+
+    /// Where the first values of its thread-locals lie.
+    pub(super) fn thread_locals(&self) -> Range<u64> {
+        let mut headers = self.loaded.elf_program_headers().iter();
+        headers.find(|header| header.p_type(LittleEndian) == elf::PT_TLS).map_or(0..0, |header| {
+            let start = header.p_vaddr(LittleEndian);
+            start..start.saturating_add(header.p_memsz(LittleEndian))
+        })
     }
 
     /// Where the loader writes the number of a library's own thread-locals.

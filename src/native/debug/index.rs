@@ -61,13 +61,21 @@ fn storage(unit: &Unit, location: gimli::Expression<Bytes>) -> Option<Storage> {
 }
 
 impl Index {
-    pub(super) fn of(units: &mut Units, numbers: Range<u32>) -> Self {
+    pub(super) fn of(units: &mut Units, numbers: Range<u32>, thread_locals: Range<u64>) -> Self {
         let mut index = Self::default();
         for number in numbers {
             let mut parents = Vec::new();
             // What came before the damage in a unit is still of use.
             _ = index.add_unit(units, number, &mut parents);
             units.get_mut(number).parents = parents;
+        }
+        for (_, storage) in &mut index.statics {
+            // In split information, gcc gives the address of the variable's first value in place of its offset.
+            if let Storage::ThreadLocal(place) = storage {
+                if thread_locals.contains(place) && *place >= thread_locals.end - thread_locals.start {
+                    *place -= thread_locals.start;
+                }
+            }
         }
         index.functions.sort_by_key(|(range, entry)| (range.start, *entry));
         index.statics.sort_by_key(|&(entry, storage)| (storage, entry));

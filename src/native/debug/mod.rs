@@ -68,7 +68,7 @@ impl DebugInformation {
         let elf = elf.or_else(|| Elf::of_bytes(copy()?, path));
         let id = elf.map(|elf| {
             let (dwarf, units) = self.units.add_all(&elf);
-            let index = Index::of(&mut self.units, units);
+            let index = Index::of(&mut self.units, units, elf.thread_locals());
             self.files.push(File { elf, dwarf, index, lines: None });
             FileId(self.files.len() - 1)
         });
