@@ -25,29 +25,16 @@ fn main() {
         cc::Build::new().file("cbits/registry.c").opt_level(2).compile("heapwalk_registry");
         println!("cargo::rustc-cfg=has_registry");
         if has_feature("TOOLKIT") {
-            link_preloaded("preload.so", &[]);
-            link_preloaded("preload_jemalloc.so", &["jemalloc"]);
+            link_preloaded();
         }
     }
 }
 
-/// The command carries these within it, so that installing it is all the set-up.
-fn link_preloaded(name: &str, more_parts: &[&str]) {
-    let parts = ["malloc", "new", "returns", "run", "stacks"].iter().chain(more_parts);
-    let output = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR")).join(name);
-    let mut compiler = cc::Build::new().opt_level(2).debug(false).pic(true).get_compiler().to_command();
-    compiler
-        .args([
-            "-shared",
-            "-fvisibility=hidden",
-            "-fexceptions",
-            "-fno-builtin",
-            "-fno-plt",
-            "-static-libgcc",
-        ])
-        .args(["-Wl,-z,now", "cbits/registry.c"])
-        .args(parts.map(|part| format!("cbits/preload/{part}.c")))
-        .args(["-ldl", "-pthread", "-o"])
-        .arg(output);
+/// The command carries it within itself, so that installing the command is all the set-up.
+fn link_preloaded() {
+    let output = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR")).join("preload.so");
+    let mut compiler = cc::Build::new().debug(false).get_compiler().to_command();
+    // The Makefile uses these too. By its soname, a program that is linked with the library loads no second copy.
+    compiler.args(["@cbits/preload/options", "-o"]).arg(output);
     assert!(compiler.status().is_ok_and(|status| status.success()), "cannot run {compiler:?}");
 }

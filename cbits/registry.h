@@ -55,8 +55,8 @@ struct registry {
     uintptr_t *stacks;
     /* How many large blocks `realloc` is moving. They are not registered meanwhile. */
     _Atomic uint64_t moving;
-    /* `heapwalk run` adds 1 whenever it has stopped the threads. */
-    _Atomic uint64_t stops;
+    /* So far from a thread's pointer, a byte is 1 while it waits in preload/waits.c. */
+    uint64_t deadline_flag;
     /* 1 while the program waits for its last snapshot. */
     _Atomic uint64_t is_exiting;
 };
@@ -90,25 +90,11 @@ static inline void describe_small(_Atomic uint8_t *shadow, size_t bytes, unsigne
     set_shadow(shadow, flags | is_medium * MEDIUM | bytes >> (7 * is_medium));
 }
 
-/* These two take the short way where they can. */
-static inline void registry_add(const void *block, size_t bytes) {
+/* The short way to a block's shadow. It gives null where only the long way will do, and for null. */
+static inline _Atomic uint8_t *usual_shadow(const void *block) {
     uintptr_t address = (uintptr_t)block;
-    struct leaf *leaf;
-    if (UNLIKELY(!is_usual(address) || bytes >= SMALLEST_LARGE || !(leaf = leaf_of(address)))) {
-        heapwalk_blocks_add(block, bytes, false);
-    } else {
-        describe_small(&leaf->planes[0][(address >> 4) % GRANULES], bytes, IS_START);
-    }
-}
-
-static inline void registry_remove(const void *block) {
-    uintptr_t address = (uintptr_t)block;
-    struct leaf *leaf;
-    if (UNLIKELY(!is_usual(address) || !(leaf = leaf_of(address)))) {
-        heapwalk_blocks_remove(block);
-    } else {
-        set_shadow(&leaf->planes[0][(address >> 4) % GRANULES], 0);
-    }
+    struct leaf *leaf = is_usual(address) && address != 0 ? leaf_of(address) : NULL;
+    return leaf ? &leaf->planes[0][(address >> 4) % GRANULES] : NULL;
 }
 
 #endif

@@ -64,6 +64,8 @@ struct request request_for(size_t bytes, const void *caller) {
     if (!is_sample_due(bytes, caller) || !is_ready()) return (struct request){bytes, 0};
     atomic_store_explicit(seen_flag(bytes, caller), true, memory_order_relaxed);
     stack_id stack = sample_stack();
+    /* Large buffers make many bytes out of few calls. */
+    if (bytes > MOST_CLEARED) is_only_allocating = false;
     return (struct request){bytes, bytes < SIZE_MAX / 2 ? stack : 0};
 }
 
@@ -71,11 +73,17 @@ size_t bytes_to_allocate(struct request request) {
     return request.bytes + (request.stack ? sizeof request.stack : 0);
 }
 
-static inline void clear(char *start, size_t bytes) {
-    /* The empty statement keeps the compiler from inlining a slow `rep stos`. */
-    bytes = bytes < MOST_CLEARED ? bytes : MOST_CLEARED;
-    __asm__("" : "+r"(bytes));
-    memset(start, 0, bytes);
+static inline void *clear(char *start, size_t bytes) {
+    return memset(start, 0, bytes < MOST_CLEARED ? bytes : MOST_CLEARED);
+}
+
+/* Of at least 16 bytes. The stores overlap, so that there is no branch on the size. */
+static inline void clear_first_64(char *start, size_t bytes) {
+    size_t last = (bytes < 64 ? bytes : 64) - 16;
+    __builtin_memset(start, 0, 16);
+    __builtin_memset(start + (last < 16 ? last : 16), 0, 16);
+    __builtin_memset(start + (last < 32 ? last : 32), 0, 16);
+    __builtin_memset(start + last, 0, 16);
 }
 
 void *granted(void *block, struct request request, size_t cleared) {
@@ -112,13 +120,15 @@ __attribute__((noinline)) static void *malloc_with_sample(size_t bytes, const vo
     return is_ready() ? granted(next_malloc(bytes_to_allocate(request)), request, 0) : NULL;
 }
 
-inline void *malloc_for(size_t bytes, const void *caller) {
+__attribute__((always_inline)) inline void *malloc_for(size_t bytes, const void *caller) {
     /* A thread's first allocation is always due. */
-    if (UNLIKELY(is_sample_due(bytes, caller))) return malloc_with_sample(bytes, caller);
+    if (UNLIKELY(bytes >= SMALLEST_LARGE || is_sample_due(bytes, caller))) return malloc_with_sample(bytes, caller);
     char *block = next_malloc(bytes);
-    if (UNLIKELY(!block)) return NULL;
-    registry_add(block, bytes);
-    clear(block, bytes);
+    _Atomic uint8_t *shadow = usual_shadow(block);
+    if (UNLIKELY(!shadow)) return granted(block, (struct request){bytes, 0}, 0);
+    describe_small(shadow, bytes, IS_START);
+    if (UNLIKELY(bytes < 16) || (!is_only_allocating && bytes > 64)) return clear(block, bytes);
+    clear_first_64(block, bytes);
     return block;
 }
 
@@ -126,10 +136,20 @@ EXPORTED void *malloc(size_t bytes) {
     return malloc_for(bytes, CALLER);
 }
 
-EXPORTED void free(void *block) {
-    if (!block || UNLIKELY(!next_malloc && !is_ready())) return;
-    registry_remove(block);
+__attribute__((noinline)) static void free_slowly(void *block) {
+    if (!block || !is_ready()) return;
+    heapwalk_blocks_remove(block);
     next_free(block);
+}
+
+EXPORTED void free(void *block) {
+    _Atomic uint8_t *shadow = next_free ? usual_shadow(block) : NULL;
+    if (UNLIKELY(!shadow)) {
+        free_slowly(block);
+    } else {
+        set_shadow(shadow, 0);
+        next_free(block);
+    }
 }
 
 EXPORTED void *calloc(size_t count, size_t each) {

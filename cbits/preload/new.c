@@ -47,12 +47,15 @@ static void *(*volatile const chosen_new)(size_t) = _Znwm;
 static void *(*volatile const chosen_aligned_new)(size_t, size_t) = _ZnwmSt11align_val_t;
 
 EXPORTED void *_ZnwmRKSt9nothrow_t(size_t bytes, const void *tag) {
-    return chosen_new == plain_new ? malloc(bytes) : ORIGINAL(_ZnwmRKSt9nothrow_t)(bytes, tag);
+    if (chosen_new != plain_new) return ORIGINAL(_ZnwmRKSt9nothrow_t)(bytes, tag);
+    void *block = malloc_for(bytes, CALLER);
+    return block ? block : after_failure(ORIGINAL(_ZnwmRKSt9nothrow_t)(bytes, tag), bytes);
 }
 
 EXPORTED void *_ZnwmSt11align_val_tRKSt9nothrow_t(size_t bytes, size_t alignment, const void *tag) {
-    if (chosen_aligned_new == aligned_new) return memalign(alignment, bytes);
-    return ORIGINAL(_ZnwmSt11align_val_tRKSt9nothrow_t)(bytes, alignment, tag);
+    if (chosen_aligned_new != aligned_new) return ORIGINAL(_ZnwmSt11align_val_tRKSt9nothrow_t)(bytes, alignment, tag);
+    void *block = memalign(alignment, bytes);
+    return block ? block : after_failure(ORIGINAL(_ZnwmSt11align_val_tRKSt9nothrow_t)(bytes, alignment, tag), bytes);
 }
 
 EXPORTED void *_Znam(size_t bytes) {

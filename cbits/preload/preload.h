@@ -24,6 +24,8 @@ typedef uint32_t stack_id;
 
 /* How many more bytes this thread allocates before its next sample. */
 extern HIDDEN THREAD_LOCAL intptr_t bytes_until_sample;
+/* Whether it has lately done so little else that clearing whole blocks would double its time. */
+extern HIDDEN THREAD_LOCAL bool is_only_allocating;
 /* The stack of this call, if it is to have one. It also draws the next sample. */
 HIDDEN stack_id sample_stack(void);
 HIDDEN void stop_sampling(void);

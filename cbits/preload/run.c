@@ -1,11 +1,10 @@
-/* What the program does for `heapwalk run`: it waits for a last snapshot, and hides the others. */
+/* What the program does for `heapwalk run`: it waits for a last snapshot, and keeps its children out. */
 #define _GNU_SOURCE
-#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/epoll.h>
+#include <sys/prctl.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -46,59 +45,13 @@ __attribute__((constructor)) static void begin(void) {
 }
 
 __attribute__((destructor)) static void end(void) {
-    if (!is_watched()) return;
+    enum { NAP_NANOSECONDS = 500000, MOST_NAPS = 60000 };
+    /* The command may not read a program that forbids core dumps, and so could not tell it to go on. */
+    if (!is_watched() || prctl(PR_GET_DUMPABLE) != 1) return;
     heapwalk_blocks.is_exiting = 1;
     /* The command waits for this signal anyway. */
     if (kill(command, SIGCHLD) != 0) return;
-    while (heapwalk_blocks.is_exiting && is_watched()) nanosleep(&(struct timespec){.tv_nsec = 500000}, NULL);
-}
-
-/* The kernel restarts most calls after a stop, but ends these with EINTR, since it has not kept their deadlines. */
-struct wait {
-    int64_t deadline;
-    uint64_t stops;
-};
-
-static int64_t now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec * 1000000000 + time.tv_nsec;
-}
-
-static struct wait wait_for(int64_t nanoseconds) {
-    return (struct wait){now() + nanoseconds, heapwalk_blocks.stops};
-}
-
-static int64_t time_left(struct wait wait) {
-    int64_t left = wait.deadline - now();
-    return left > 0 ? left : 0;
-}
-
-static bool was_only_stopped(int result, struct wait *wait) {
-    uint64_t before = wait->stops;
-    wait->stops = heapwalk_blocks.stops;
-    return result < 0 && errno == EINTR && wait->stops != before;
-}
-
-EXPORTED int epoll_pwait(int set, struct epoll_event *events, int most, int milliseconds, const sigset_t *mask) {
-    if (milliseconds <= 0) return NEXT(epoll_pwait)(set, events, most, milliseconds, mask);
-    for (struct wait wait = wait_for(milliseconds * (int64_t)1000000);; milliseconds = (int)((time_left(wait) + 999999) / 1000000)) {
-        int result = NEXT(epoll_pwait)(set, events, most, milliseconds, mask);
-        if (!was_only_stopped(result, &wait)) return result;
-    }
-}
-
-EXPORTED int epoll_wait(int set, struct epoll_event *events, int most, int milliseconds) {
-    return epoll_pwait(set, events, most, milliseconds, NULL);
-}
-
-EXPORTED int sigtimedwait(const sigset_t *signals, siginfo_t *info, const struct timespec *timeout) {
-    if (!timeout || timeout->tv_sec < 0 || timeout->tv_sec > INT32_MAX) return NEXT(sigtimedwait)(signals, info, timeout);
-    struct timespec left = *timeout;
-    for (struct wait wait = wait_for(left.tv_sec * 1000000000 + left.tv_nsec % 1000000000);;) {
-        int result = NEXT(sigtimedwait)(signals, info, &left);
-        if (!was_only_stopped(result, &wait)) return result;
-        int64_t nanoseconds = time_left(wait);
-        left = (struct timespec){nanoseconds / 1000000000, nanoseconds % 1000000000};
+    for (int naps = 0; naps < MOST_NAPS && heapwalk_blocks.is_exiting && is_watched(); naps++) {
+        nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
     }
 }

@@ -18,6 +18,7 @@ enum {
     /* A stack's number may push a block into the next size class, so all blocks get one only at first. */
     FIRST_SAMPLES = 16 << 10,
     DENSE_GAP = 512,
+    TICKS_PER_BYTE_OF_BARE_LOOP = 2,
     BUCKETS = 4096,
     WORDS = 4 << 20,
     /* Once the table is this large, all samples are sparse. */
@@ -36,8 +37,9 @@ static _Atomic size_t words_used = 1;
 static _Atomic bool is_stopped;
 
 THREAD_LOCAL intptr_t bytes_until_sample;
+THREAD_LOCAL bool is_only_allocating;
 static THREAD_LOCAL struct {
-    uint64_t last_tick, random, samples;
+    uint64_t last_tick, last_gap, random, samples;
     int64_t saved_ticks;
     bool is_sampling;
 } thread;
@@ -97,6 +99,7 @@ stack_id sample_stack(void) {
     }
     thread.is_sampling = true;
     uint64_t start = __rdtsc();
+    is_only_allocating = thread.last_gap > 2 * DENSE_GAP && start - thread.last_tick < thread.last_gap * TICKS_PER_BYTE_OF_BARE_LOOP;
     uint64_t earned = thread.last_tick ? (start - thread.last_tick) / TIME_SHARE : MOST_SAVED_TICKS / 32;
     thread.saved_ticks += (int64_t)earned;
     if (thread.saved_ticks > MOST_SAVED_TICKS) thread.saved_ticks = MOST_SAVED_TICKS;
@@ -114,6 +117,7 @@ stack_id sample_stack(void) {
     } else {
         bytes_until_sample = ++thread.samples < FIRST_SAMPLES ? 0 : gap_of_about(DENSE_GAP);
     }
+    thread.last_gap = (uint64_t)bytes_until_sample;
     thread.is_sampling = false;
     errno = saved;
     return id;

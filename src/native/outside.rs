@@ -13,16 +13,14 @@ use super::scan::{self, Stacks};
 use crate::graph::Graph;
 
 /// The shared library to preload. Its file must have [`PRELOADED_NAME`] in its name.
-pub fn library(is_over_jemalloc: bool) -> &'static [u8] {
-    super::process::LIBRARIES[usize::from(is_over_jemalloc)]
-}
+pub static LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/preload.so"));
 
 /// The words of the registry through which a program and `heapwalk run` talk. `cbits/registry.h` describes them.
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs)]
 pub enum Word {
     Moving = 40,
-    Stops = 48,
+    DeadlineFlag = 48,
     IsExiting = 56,
 }
 
@@ -35,8 +33,8 @@ pub struct Preloaded {
 }
 
 impl Preloaded {
-    /// `None` if the process has not loaded `library`, or not yet. `folder` is that of any of its threads in `/proc`.
-    pub fn find(folder: &std::path::Path, library: &[u8]) -> io::Result<Option<Self>> {
+    /// `None` if the process has not loaded [`LIBRARY`], or not yet. `folder` is that of any of its threads in `/proc`.
+    pub fn find(folder: &std::path::Path) -> io::Result<Option<Self>> {
         let is_ours = |name: &std::path::Path| name.to_string_lossy().contains(PRELOADED_NAME);
         let Some(start) = mappings(folder)?
             .iter()
@@ -45,7 +43,7 @@ impl Preloaded {
         else {
             return Ok(None);
         };
-        let file = object::File::parse(library).map_err(io::Error::other)?;
+        let file = object::File::parse(LIBRARY).map_err(io::Error::other)?;
         let address_of = |name| Some(start + file.symbol_by_name(name)?.address());
         let (Some(registry), Some(system_call)) =
             (address_of("heapwalk_blocks"), address_of("heapwalk_system_call"))
@@ -75,6 +73,14 @@ impl Preloaded {
     /// Writes one of its words.
     pub fn set(&self, word: Word, value: u64) -> io::Result<()> {
         self.memory.write_all_at(&value.to_le_bytes(), self.registry + word as u64)
+    }
+
+    /// Whether a stopped thread is in a wait that the library makes again, should it return 0 too early.
+    pub fn keeps_deadline(&self, thread_pointer: u64) -> bool {
+        let mut flag = [0];
+        let offset = self.get(Word::DeadlineFlag).ok().filter(|&offset| offset != 0);
+        let place = offset.map(|offset| thread_pointer.wrapping_add(offset));
+        place.is_some_and(|place| self.memory.read_exact_at(&mut flag, place).is_ok()) && flag == [1]
     }
 
     /// The address of an instruction that makes a system call.

@@ -52,7 +52,7 @@ pub mod files {
 /// Looking into another process, for `heapwalk run`.
 #[cfg(has_registry)]
 pub mod native {
-    pub use crate::native::outside::{Inspector, PRELOADED_NAME, Preloaded, Thread, Word, library};
+    pub use crate::native::outside::{Inspector, LIBRARY, PRELOADED_NAME, Preloaded, Thread, Word};
 }
 
 /// Weighted stacks, the rules that clean them, and flame graphs. What runs out of memory panics.

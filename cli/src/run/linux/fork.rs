@@ -43,33 +43,46 @@ impl Drop for Pause {
     }
 }
 
-pub(super) fn threads_of(program: Id) -> Vec<Id> {
+/// The first thread need not be one.
+pub(super) fn living_thread_of(program: Id) -> Option<Id> {
+    Some(program)
+        .filter(|&id| !has_ended(id))
+        .or_else(|| threads_of(program).into_iter().find(|&id| !has_ended(id)))
+}
+
+fn threads_of(program: Id) -> Vec<Id> {
     let folders = std::fs::read_dir(format!("/proc/{program}/task")).into_iter().flatten().flatten();
     folders.filter_map(|folder| folder.file_name().to_str()?.parse().ok()).collect()
 }
 
-/// A stop ends some calls with EINTR, though no signal came. Those with a timeout in an argument
-/// would wait for all of it again, so the preloaded library repeats them with what is left.
+/// A stop ends some calls with EINTR, though no signal came. These registers make the thread go on waiting.
 #[allow(non_upper_case_globals)]
-fn should_be_repeated(registers: &Registers) -> bool {
+fn still_waiting(registers: Registers, preloaded: &Preloaded) -> Option<Registers> {
     use libc::*;
-    registers.rax as i64 == -i64::from(EINTR)
-        && match registers.orig_rax as i64 {
-            SYS_epoll_wait | SYS_epoll_pwait => (registers.r10 as i32) < 0,
-            SYS_epoll_pwait2 => registers.r10 == 0,
-            SYS_rt_sigtimedwait => registers.rdx == 0,
-            SYS_read | SYS_readv | SYS_recvfrom | SYS_recvmsg | SYS_accept | SYS_accept4 | SYS_connect => {
-                true
-            }
-            SYS_write | SYS_writev | SYS_sendto | SYS_sendmsg | SYS_semop => true,
-            SYS_semtimedop => registers.r10 == 0,
-            _ => false,
-        }
+    if registers.rax as i64 != -i64::from(EINTR) {
+        return None;
+    }
+    let has_timeout = match registers.orig_rax as i64 {
+        SYS_epoll_wait | SYS_epoll_pwait => registers.r10 as i32 >= 0,
+        SYS_epoll_pwait2 | SYS_semtimedop => registers.r10 != 0,
+        SYS_rt_sigtimedwait => registers.rdx != 0,
+        SYS_read | SYS_readv | SYS_recvfrom | SYS_recvmsg | SYS_accept | SYS_accept4 | SYS_connect => false,
+        SYS_write | SYS_writev | SYS_sendto | SYS_sendmsg | SYS_semop => false,
+        _ => return None,
+    };
+    let again = Registers { rax: RESTART_UNLESS_HANDLED as u64, ..registers };
+    if !has_timeout {
+        return Some(again);
+    }
+    // It would wait for all of that again. In its place comes a call that gives 0, and the library waits for the rest.
+    preloaded
+        .keeps_deadline(registers.fs_base)
+        .then_some(Registers { orig_rax: SYS_sched_yield as u64, ..again })
 }
 
 impl Pause {
     /// Returns whether all have stopped. A thread may start another until it does.
-    fn stop_all(&mut self, children: &mut Children) -> Result<bool> {
+    fn stop_all(&mut self, children: &mut Children, preloaded: &Preloaded) -> Result<bool> {
         let (mut seen, deadline) = (HashSet::new(), Instant::now() + PATIENCE);
         loop {
             let mut new = threads_of(children.program);
@@ -77,26 +90,33 @@ impl Pause {
             if new.is_empty() {
                 return Ok(true);
             }
-            for &id in &new {
-                match trace(id, Trace::Seize).and_then(|()| trace(id, Trace::Interrupt)) {
-                    Err(error) if !has_ended(id) => bail!(
-                        "the system does not let us stop it with ptrace ({error}); a debugger or a sandbox can be the cause"
-                    ),
-                    _ => {}
+            let (mut stopping, mut refusal) = (Vec::new(), None);
+            for id in new {
+                // One that was too slow for the last try is seized already.
+                let seized = trace(id, Trace::Seize);
+                match trace(id, Trace::Interrupt) {
+                    Ok(()) => stopping.push(id),
+                    Err(_) if has_ended(id) => {}
+                    Err(error) => refusal = Some(seized.err().unwrap_or(error)),
                 }
             }
             let mut have_all_stopped = true;
-            for id in new {
+            for id in stopping {
                 let Some(stop) = children.wait_for(id, Some(deadline)) else {
                     have_all_stopped &= has_ended(id);
                     continue;
                 };
                 let Ok(mut registers) = system::registers(id) else { continue };
-                if stop == Stop::Interrupted && should_be_repeated(&registers) {
-                    registers.rax = RESTART_UNLESS_HANDLED as u64;
+                if let Some(waiting) = still_waiting(registers, preloaded) {
+                    registers = waiting;
                     _ = system::set_registers(id, &registers);
                 }
                 self.0.push(Stopped { id, stop, registers });
+            }
+            if let Some(error) = refusal {
+                bail!(
+                    "the system does not let us stop it with ptrace ({error}); a debugger or a sandbox can be the cause"
+                );
             }
             if !have_all_stopped {
                 return Ok(false);
@@ -170,14 +190,13 @@ pub(super) fn copy_of_program(
     insists: bool,
 ) -> Result<Option<FrozenCopy>> {
     let mut pause = Pause(Vec::new());
-    let have_all_stopped = pause.stop_all(children);
-    // These fail if the program has ended or called `exec` meanwhile.
-    let counted = preloaded.get(Word::Stops).and_then(|stops| preloaded.set(Word::Stops, stops + 1));
+    let have_all_stopped = pause.stop_all(children, preloaded);
+    // This fails if the program has ended or called `exec` meanwhile.
     let is_steady = preloaded.get(Word::Moving).is_ok_and(|blocks| blocks == 0 || insists);
     let ready = pause.0.iter_mut().filter(|thread| thread.stop == Stop::Interrupted);
     // One that waits in a system call is in no sequence that a stop would restart.
     let forker = ready.max_by_key(|thread| thread.registers.orig_rax as i64 >= 0);
-    let (true, Ok(()), true, Some(forker)) = (have_all_stopped?, counted, is_steady, forker) else {
+    let (true, true, Some(forker)) = (have_all_stopped?, is_steady, forker) else {
         return Ok(None);
     };
     let id = match forker.fork(preloaded.system_call(), children) {

@@ -15,7 +15,7 @@ use std::process::{ExitCode, ExitStatus};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
-use children::{Children, has_ended};
+use children::Children;
 use fork::FrozenCopy;
 use heapwalk::snapshot::Series;
 use heapwalk::toolkit::files::{Appender, Entry};
@@ -51,7 +51,6 @@ impl Warnings {
 }
 
 struct Watch {
-    launch: Launch,
     children: Children,
     schedule: Schedule,
     writer: Writer,
@@ -72,14 +71,14 @@ pub(crate) fn run(request: &Request) -> Result<ExitCode> {
 
     let schedule = Schedule::new(request.every, request.above, Instant::now());
     let mut watch =
-        Watch { launch, children, schedule, writer, warnings: Warnings::default(), checked: PathBuf::new() };
+        Watch { children, schedule, writer, warnings: Warnings::default(), checked: PathBuf::new() };
     let status = watch.until_exit(signals);
     // What ended the program is spent, but a second Ctrl-C need not wait for the last snapshot.
     while signals.wait(Duration::ZERO).is_some() {}
     blocked_before.block_only();
     if watch.writer.finish() == Some(0) {
         warn(
-            "no snapshot was taken. The last needs a program that returns from main or calls exit; for others, give --every",
+            "no snapshot was taken. The last needs a program that returns from main or calls exit, and allows core dumps; for others, give --every",
         );
     }
     system::die_like(status);
@@ -114,9 +113,8 @@ impl Watch {
                 system::send(std::process::id() as system::Id, libc::SIGSTOP);
             }
             let program = self.children.program;
-            if self.writer.is_idle()
-                && self.schedule.is_due(Instant::now(), || program::status_in_bytes(program, "VmRSS"))
-            {
+            let resident_bytes = || program::status_in_bytes(fork::living_thread_of(program)?, "VmRSS");
+            if self.writer.is_idle() && self.schedule.is_due(Instant::now(), resident_bytes) {
                 self.take_snapshot(false);
                 // It may have taken the signal that tells of the exit.
                 self.attend_to_exit();
@@ -128,11 +126,15 @@ impl Watch {
 
     fn attend_to(&mut self, Received { signal, sender }: Received) {
         let program = self.children.program;
+        // The terminal's signals go to the whole group, and so the program has its own already.
+        let is_for_program = match sender {
+            None => signal == libc::SIGHUP && system::leads_session(),
+            Some(sender) => sender != program && sender as u32 != std::process::id(),
+        };
         match signal {
             libc::SIGCHLD => self.attend_to_exit(),
             REQUEST => self.schedule.is_requested = true,
-            // The terminal's signals go to the whole group, and so the program has its own already.
-            _ if sender.is_none_or(|sender| sender == program || sender as u32 == std::process::id()) => {}
+            _ if !is_for_program => {}
             _ => {
                 let mask = |name| {
                     program::status(program, name)
@@ -159,15 +161,14 @@ impl Watch {
         }
     }
 
-    /// The folder in `/proc` of a thread that lives. The first need not.
+    /// The folder in `/proc` of a thread that lives.
     fn folder(&self) -> Option<PathBuf> {
-        let thread =
-            fork::threads_of(self.children.program).into_iter().find(|&thread| !has_ended(thread))?;
+        let thread = fork::living_thread_of(self.children.program)?;
         self.children.exit_status.is_none().then(|| format!("/proc/{thread}").into())
     }
 
     fn preloaded(&self) -> std::io::Result<Option<Preloaded>> {
-        self.folder().map_or(Ok(None), |folder| Preloaded::find(&folder, self.launch.library))
+        self.folder().map_or(Ok(None), |folder| Preloaded::find(&folder))
     }
 
     fn take_snapshot(&mut self, is_at_exit: bool) {

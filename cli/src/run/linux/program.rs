@@ -29,15 +29,15 @@ pub(super) fn path_of(name: &OsStr) -> Option<PathBuf> {
     std::env::split_paths(&std::env::var_os("PATH")?).map(|folder| folder.join(name)).find(is_program)
 }
 
-/// Returns whether it is linked with a shared jemalloc. What is no ELF file, such as a script, passes.
-pub(super) fn check(path: &Path) -> Result<bool> {
+/// What is no ELF file, such as a script, passes.
+pub(super) fn check(path: &Path) -> Result<()> {
     let mode = path.metadata().map_or(0, |found| found.mode());
     ensure!(
         mode & (libc::S_ISUID | libc::S_ISGID) == 0,
         "it is set-uid or set-gid, so the loader preloads nothing; run a copy of it without that bit"
     );
-    let Ok(file) = std::fs::File::open(path).map(ReadCache::new) else { return Ok(false) };
-    let Ok(kind) = object::FileKind::parse(&file) else { return Ok(false) };
+    let Ok(file) = std::fs::File::open(path).map(ReadCache::new) else { return Ok(()) };
+    let Ok(kind) = object::FileKind::parse(&file) else { return Ok(()) };
     let parsed = ElfFile64::<LittleEndian, _>::parse(&file)
         .ok()
         .filter(|file| file.architecture() == object::Architecture::X86_64);
@@ -73,7 +73,7 @@ pub(super) fn check(path: &Path) -> Result<bool> {
             "it has its own {allocator} linked in, whose blocks we cannot see; build it with the system's allocator or a shared jemalloc, or, {IN_RUST}"
         );
     }
-    Ok(needs("jemalloc"))
+    Ok(())
 }
 
 fn libraries_of<'f>(file: &ElfFile64<'f, LittleEndian, &'f ReadCache<std::fs::File>>) -> Vec<String> {

@@ -7,6 +7,7 @@ use std::mem::MaybeUninit;
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 use std::{io, ptr};
 
@@ -131,6 +132,28 @@ impl Signals {
 pub(super) fn restore_default(signal: c_int) -> bool {
     // SAFETY: it installs no handler.
     unsafe { libc::signal(signal, libc::SIG_DFL) == libc::SIG_IGN }
+}
+
+static WAS_BROKEN_PIPE_IGNORED: AtomicBool = AtomicBool::new(false);
+
+/// Rust ignores SIGPIPE before `main`, so only the loader can call this early enough.
+#[used]
+#[unsafe(link_section = ".init_array")]
+static NOTE_BROKEN_PIPE: extern "C" fn() = {
+    extern "C" fn note() {
+        WAS_BROKEN_PIPE_IGNORED.store(restore_default(libc::SIGPIPE), Relaxed);
+    }
+    note
+};
+
+pub(super) fn was_broken_pipe_ignored() -> bool {
+    WAS_BROKEN_PIPE_IGNORED.load(Relaxed)
+}
+
+/// If so, a terminal that hangs up tells only us.
+pub(super) fn leads_session() -> bool {
+    // SAFETY: it touches no memory.
+    unsafe { libc::getsid(0) == std::process::id() as Id }
 }
 
 pub(super) fn ignore_in(command: &mut Command, signal: c_int) {
