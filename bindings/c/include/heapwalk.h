@@ -419,6 +419,17 @@ heapwalk_status heapwalk_flame_graph(const heapwalk_walker *walker, const heapwa
                                      const char *path);
 heapwalk_status heapwalk_graph_draw(const heapwalk_graph *graph, const char *path);
 
+/* ---- The whole process ---- */
+
+/* Every block from malloc and new, as statics, thread-locals and stacks reach it, with the
+ * types and fields of the program's debug information (-g). What nothing reaches stands under
+ * the root "(unreachable)". This thread reads a forked copy, so the others pause only for the fork.
+ * Link with -lheapwalk-malloc, before any other allocator, or start the program with
+ * `heapwalk run`. Otherwise these give HEAPWALK_UNSUPPORTED. */
+heapwalk_status heapwalk_capture_process(heapwalk_graph **out);
+/* Captures it, and adds it to a .heapwalk file. */
+heapwalk_status heapwalk_snapshot_process(const char *path);
+
 /* ---- Allocation stacks ---- */
 
 /* Tell of each block from your allocator, and of each free before it happens. Captures

@@ -13,7 +13,7 @@ pub(crate) fn written(path: &Path, outcome: std::result::Result<(), impl std::fm
     outcome.map_err(|error| Error::new(Status::BadFile, format_args!("{}: {error}", path.display())))
 }
 
-fn append(path: &Path, graph: &Graph) -> Result<()> {
+pub(crate) fn append(path: &Path, graph: &Graph) -> Result<()> {
     written(path, heapwalk::snapshot::append(path, graph))
 }
 

@@ -18,6 +18,7 @@ mod graph;
 mod last_error;
 mod nodes;
 mod packages;
+mod process;
 mod read;
 mod results;
 mod size;
