@@ -3,11 +3,15 @@
 
 #[path = "../common.rs"]
 mod common;
+mod debug_formats;
 mod editors;
 mod fresh;
 mod oracles;
 mod profile_samples;
 mod profilers;
+mod run_peers;
+mod run_programs;
+mod running;
 mod snapshot_samples;
 mod terminal;
 
