@@ -83,18 +83,20 @@ static inline void set_shadow(_Atomic uint8_t *shadow, size_t value) {
     atomic_store_explicit(shadow, (uint8_t)value, memory_order_release);
 }
 
-/* Without a branch on the size, which the processor would often guess wrongly. */
 static inline void describe_small(_Atomic uint8_t *shadow, size_t bytes, unsigned flags) {
-    size_t is_medium = bytes > 16;
-    set_shadow(shadow + is_medium, bytes & 0x7f);
-    set_shadow(shadow, flags | is_medium * MEDIUM | bytes >> (7 * is_medium));
+    if (bytes <= 16) {
+        set_shadow(shadow, flags + bytes);
+    } else {
+        set_shadow(shadow + 1, bytes & 0x7f);
+        set_shadow(shadow, flags + MEDIUM + (bytes >> 7));
+    }
 }
 
-/* The short way to a block's shadow. It gives null where only the long way will do, and for null. */
+/* The short way to a block's shadow. It gives null where only the long way will do. */
 static inline _Atomic uint8_t *usual_shadow(const void *block) {
     uintptr_t address = (uintptr_t)block;
-    struct leaf *leaf = is_usual(address) && address != 0 ? leaf_of(address) : NULL;
-    return leaf ? &leaf->planes[0][(address >> 4) % GRANULES] : NULL;
+    struct leaf *leaf = is_usual(address) ? leaf_of(address) : NULL;
+    return leaf ? &leaf->planes[0][(uint32_t)address % (1 << LEAF_BITS) >> 4] : NULL;
 }
 
 #endif

@@ -120,6 +120,9 @@ pub use walk::{Branch, Closure, Pointer, Root, Shown, Statics, Tree, Walker};
 mod pages {
     #[doc = include_str!("../README.md")]
     struct Readme;
+    #[cfg(feature = "native")]
+    #[doc = include_str!("../docs/native.md")]
+    struct Native;
     #[doc = include_str!("../docs/rust.md")]
     struct Rust;
     #[doc = include_str!("../docs/profiles.md")]

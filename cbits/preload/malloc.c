@@ -36,7 +36,7 @@ static bool is_ready(void) {
 static _Atomic bool has_been_seen[1 << 16];
 
 static inline _Atomic bool *seen_flag(size_t bytes, const void *caller) {
-    return &has_been_seen[((uintptr_t)caller << 12 | (bytes < 4095 ? bytes : 4095)) * 0x9e3779b97f4a7c15u >> 48];
+    return &has_been_seen[(uint16_t)((uintptr_t)caller * 40503 + (bytes < 4095 ? bytes : 4095))];
 }
 
 static inline bool is_sample_due(size_t bytes, const void *caller) {
@@ -77,13 +77,22 @@ static inline void *clear(char *start, size_t bytes) {
     return memset(start, 0, bytes < MOST_CLEARED ? bytes : MOST_CLEARED);
 }
 
+/* Of at most 16 bytes. Fewer than 8 hold no pointer. */
+static inline void *clear_tiny(char *start, size_t bytes) {
+    if (bytes >= 8) {
+        __builtin_memset(start, 0, 8);
+        __builtin_memset(start + bytes - 8, 0, 8);
+    }
+    return start;
+}
+
 /* Of at least 16 bytes. The stores overlap, so that there is no branch on the size. */
 static inline void clear_first_64(char *start, size_t bytes) {
-    size_t last = (bytes < 64 ? bytes : 64) - 16;
+    size_t length = bytes < 64 ? bytes : 64, step = length / 32 * 16;
     __builtin_memset(start, 0, 16);
-    __builtin_memset(start + (last < 16 ? last : 16), 0, 16);
-    __builtin_memset(start + (last < 32 ? last : 32), 0, 16);
-    __builtin_memset(start + last, 0, 16);
+    __builtin_memset(start + step, 0, 16);
+    __builtin_memset(start + length - 16 - step, 0, 16);
+    __builtin_memset(start + length - 16, 0, 16);
 }
 
 void *granted(void *block, struct request request, size_t cleared) {
@@ -125,9 +134,10 @@ __attribute__((always_inline)) inline void *malloc_for(size_t bytes, const void 
     if (UNLIKELY(bytes >= SMALLEST_LARGE || is_sample_due(bytes, caller))) return malloc_with_sample(bytes, caller);
     char *block = next_malloc(bytes);
     _Atomic uint8_t *shadow = usual_shadow(block);
-    if (UNLIKELY(!shadow)) return granted(block, (struct request){bytes, 0}, 0);
+    if (UNLIKELY(!block || !shadow)) return granted(block, (struct request){bytes, 0}, 0);
     describe_small(shadow, bytes, IS_START);
-    if (UNLIKELY(bytes < 16) || (!is_only_allocating && bytes > 64)) return clear(block, bytes);
+    if (bytes <= 16) return clear_tiny(block, bytes);
+    if (!is_only_allocating && bytes > 64) return clear(block, bytes);
     clear_first_64(block, bytes);
     return block;
 }

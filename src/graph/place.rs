@@ -8,7 +8,7 @@ use crate::model::Kind;
 pub(crate) const UNREACHABLE: &str = "(unreachable)";
 const ELEMENT: &str = "[]";
 /// A longer place has its middle left out.
-const MOST_PARTS: usize = 12;
+const MOST_PARTS: usize = 32;
 /// A link of a list or a tree leads back to its own type within so many steps.
 const LONGEST_LINK: usize = 3;
 
@@ -21,11 +21,51 @@ pub(super) fn place_of(node: Node<'_>, is_one_of_many: bool) -> Result<String, O
     }
     if place.parts[0] == UNREACHABLE {
         place.parts.truncate(2);
-    } else if is_one_of_many && node.kind() != Kind::Thread {
+        return place.text();
+    }
+    if is_one_of_many && !matches!(&place.parts[..], [only] if is_task(only)) {
         let is_linked = node.edges().any(|edge| is_same_type(edge.target(), node));
         place.end_in_element(is_linked)?;
     }
-    place.text()
+    let text = place.text()?;
+    if node.graph.storage.properties.is_of_whole_process && !place.is_nowhere {
+        without_dependencies(&text)
+    } else {
+        Ok(text)
+    }
+}
+
+fn is_task(name: &str) -> bool {
+    name.starts_with("task ")
+}
+
+/// A dependency's fields are in brackets. They go, but for the one that leads to the first of the program's own.
+fn without_dependencies(place: &str) -> Result<String, OutOfMemory> {
+    let mut fields: Vec<(&str, bool)> = Vec::new();
+    for field in place.split('.') {
+        let is_of_entry = ["key", "value"].contains(&field.trim_end_matches(ELEMENT));
+        let follows_foreign = fields.last().is_some_and(|&(_, is_own)| !is_own);
+        let is_own = !(field.starts_with('(') || is_of_entry && follows_foreign);
+        fields.try_push((field, is_own))?;
+    }
+    let is_in_foreign_task = is_task(fields[0].0) && fields.get(1).is_some_and(|&(_, is_own)| !is_own);
+    let first_own = (usize::from(is_in_foreign_task)..fields.len()).find(|&index| fields[index].1);
+    let Some(start) = first_own.map(|first| first.saturating_sub(1).max(is_in_foreign_task.into())) else {
+        return copied(place);
+    };
+    let mut text = String::new();
+    for &(field, is_own) in &fields[start..] {
+        match (text.is_empty(), is_own) {
+            (true, false) => field.split(['(', ')']).try_for_each(|piece| append(&mut text, piece))?,
+            (true, true) => append(&mut text, field)?,
+            (false, true) => append(&mut text, format_args!(".{field}"))?,
+            (false, false) if field.ends_with(ELEMENT) && !text.ends_with(ELEMENT) => {
+                append(&mut text, ELEMENT)?
+            }
+            (false, false) => {}
+        }
+    }
+    Ok(text)
 }
 
 /// Names such as `Object` and `(untyped)` stand for many types.
@@ -48,11 +88,14 @@ struct Place<'g> {
     way: Vec<(Node<'g>, usize)>,
     /// Whether the last part stands for the links of a list or a tree.
     ends_in_links: bool,
+    /// Whether it has only a name that is not the program's, such as `(stack of main)`. Any other says more.
+    is_nowhere: bool,
 }
 
 impl<'g> Place<'g> {
     fn push(&mut self, part: &str) -> Result<(), OutOfMemory> {
         self.ends_in_links = false;
+        self.is_nowhere &= part.starts_with('[');
         if part.is_empty() { Ok(()) } else { self.parts.try_push(copied(part)?) }
     }
 
@@ -62,8 +105,8 @@ impl<'g> Place<'g> {
             name.strip_prefix('[').is_some_and(|rest| rest.starts_with(|first: char| first.is_ascii_digit()));
         let same =
             self.way.iter().rev().take(LONGEST_LINK).position(|&(earlier, _)| is_same_type(earlier, target));
-        if target.kind() == Kind::Thread && target.type_name().starts_with("task ") {
-            // The way to a task leads only through its scheduler.
+        if target.kind() == Kind::Thread && is_task(target.type_name()) && !step.edge().is_guess() {
+            // The way to a task leads through its scheduler, unless it has finished and only a handle keeps it.
             *self = Self::default();
             self.push(target.type_name())?;
         } else if same.is_some() || step.count() > 1 {
@@ -76,17 +119,19 @@ impl<'g> Place<'g> {
             }
             self.way.pop();
         } else if ["*", "?", "root"].contains(&&*name) {
-            // A type says more than the nameless word of a stack that points at it.
-            let is_from_nowhere =
-                self.parts.iter().all(|part| part.starts_with('(')) && step.edge().is_guess();
-            if step.edge().source().is_none() || is_from_nowhere && !target.type_name().starts_with('(') {
+            let is_named_better = self.is_nowhere && !target.type_name().starts_with('(');
+            if step.edge().source().is_none() || is_named_better {
                 self.parts.clear();
                 self.push(without_counts(target.type_name()))?;
             }
         } else {
             let name = if is_index { ELEMENT } else { &name };
+            if self.is_nowhere && !name.starts_with('[') {
+                self.parts.clear();
+            }
             let within_element = name.strip_prefix(ELEMENT).filter(|_| self.ends_in_links);
             self.push(within_element.map_or(name, |rest| rest.trim_start_matches('.')))?;
+            self.is_nowhere |= step.edge().source().is_none() && name.starts_with('(') && name != UNREACHABLE;
         }
         self.way.try_push((target, self.parts.len()))
     }
@@ -107,7 +152,7 @@ impl<'g> Place<'g> {
         for (index, part) in self.parts.iter().enumerate() {
             let separator = match part {
                 _ if index == 0 || part.starts_with('[') => "",
-                _ if part.contains(' ') || text == UNREACHABLE => " ",
+                _ if text == UNREACHABLE => " ",
                 _ => ".",
             };
             if !hidden.contains(&index) {

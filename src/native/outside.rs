@@ -8,12 +8,9 @@ use object::{Object, ObjectSymbol};
 
 use super::layout::Layouts;
 use super::process::{Blocks, Process, Registry, mappings};
-pub use super::process::{PRELOADED_NAME, Thread};
+pub use super::process::{LIBRARY, PRELOADED_NAME, Thread};
 use super::scan::{self, Stacks};
 use crate::graph::Graph;
-
-/// The shared library to preload. Its file must have [`PRELOADED_NAME`] in its name.
-pub static LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/preload.so"));
 
 /// The words of the registry through which a program and `heapwalk run` talk. `cbits/registry.h` describes them.
 #[derive(Clone, Copy, Debug)]

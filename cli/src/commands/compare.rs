@@ -3,6 +3,7 @@
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
+use heapwalk::toolkit::inspect::GraphParts;
 
 use super::CHECK_FAILED;
 use super::arguments::Span;
@@ -39,7 +40,7 @@ pub(super) fn leaks(
     // A check shows whatever can fail it.
     let suspects =
         queries::Sifted::of(&graph, suspects, shows_all || fail_over.is_some_and(|limit| most > limit));
-    if suspects.accused.is_empty() {
+    if suspects.accused.is_empty() && span.to.is_none() && graph.properties().is_of_whole_process {
         must_not_be_emptied(&mut timeline, &comparison)?;
     }
     let printed = with_caveats(queries::leaks(&graph, &suspects, page), &comparison).print(json);

@@ -254,7 +254,9 @@ pub(super) fn origins<'g>(graph: &'g Graph, nodes: impl IntoIterator<Item = Node
         percent @ ..100.0 => format!("Allocated at, for the {percent}% of its bytes that were sampled"),
         _ => "Allocated at".to_owned(),
     };
-    let weighed = View::default().cleaned(CallTree::of_origins(graph, nodes)?).ok()?;
+    let view =
+        if graph.properties().is_of_whole_process { View::without_dependencies() } else { View::default() };
+    let weighed = view.cleaned(CallTree::of_origins(graph, nodes)?).ok()?;
     let Answer { text, mut json } = lines(&weighed, Page { skip: 0, limit: 5 }).ok()?;
     json["rows"]
         .as_array()?

@@ -28,7 +28,7 @@ pub(crate) struct Comparison {
     pub(crate) left_out: LeftOut,
     /// Whether snapshots of the span are lost, because a file is cut off.
     pub(crate) is_cut: bool,
-    /// The snapshot that was taken as the program exited, if the span ends before it for that reason.
+    /// The first snapshot that was taken as the program exited, if the span ends before it for that reason.
     pub(crate) unused_exit: Option<usize>,
 }
 
@@ -57,7 +57,16 @@ impl Comparison {
         // A program frees its state as it ends, and its leaks with it.
         let end = timeline.count() - 1;
         let mut while_running = (from.unwrap_or(0)..=end).filter(|&index| !timeline.is_at_exit(index));
-        let default_to = while_running.next().and(while_running.next_back()).unwrap_or(end);
+        let mut default_to = while_running.next().and(while_running.next_back()).unwrap_or(end);
+        // That takes a while, so the last snapshots before the exit may have caught it at it.
+        while timeline.is_at_exit(end) && (from.unwrap_or(0) + 2..end).contains(&default_to) {
+            let (before, bytes) =
+                (timeline.summary(default_to - 1)?.bytes, timeline.summary(default_to)?.bytes);
+            if bytes >= before - before / 10 {
+                break;
+            }
+            default_to -= 1;
+        }
         let mut comparison = Self::find_ends(timeline, from, to, default_to)?;
         let [first, last] = comparison.ends();
         let (mut leaks, steps) = (Leaks::default(), (last - first).min(MOST_COMPARED - 1));

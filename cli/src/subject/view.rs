@@ -67,6 +67,11 @@ impl Weighed {
 }
 
 impl View {
+    /// What a crate from cargo's registry allocates counts for the program's line that called it.
+    pub(crate) fn without_dependencies() -> Self {
+        Self { rule: vec!["fold file registry/src/*".to_owned()], ..Self::default() }
+    }
+
     pub(crate) fn raw() -> Self {
         Self { raw: true, ..Self::default() }
     }

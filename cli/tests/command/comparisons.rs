@@ -223,6 +223,9 @@ fn suspects_are_sought_before_the_program_exits() {
     };
     assert_eq!(json("leaks {}", &[&ending_after(vec![free(1000)])])["compared"], json!([0, 1]));
 
+    let while_freeing = ending_after(vec![free(1000), free(5000), free(2000), free(100)]);
+    assert_eq!(json("leaks {}", &[&while_freeing])["compared"], json!([0, 1]));
+
     let file = &[&*ending_after(vec![free(1000), free(5000)])];
     let leaks = json("leaks {}", file);
     assert_eq!(

@@ -7,6 +7,7 @@ mod debug_formats;
 mod editors;
 mod fresh;
 mod oracles;
+mod planted_leaks;
 mod profile_samples;
 mod profilers;
 mod run_peers;

@@ -4,6 +4,7 @@
 //! read when a pointer first leads to it. Whatever cannot be read is treated as absent.
 
 mod classes;
+mod crates;
 mod elf;
 mod entries;
 mod frames;
@@ -19,7 +20,7 @@ pub(super) use elf::Elf;
 pub(super) use entries::Entry;
 use entries::{Unit, Units};
 pub(super) use frames::{Frame, Registers};
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use index::Index;
 pub(super) use index::Storage;
 pub(super) use lines::Call;
@@ -47,6 +48,7 @@ pub(super) struct DebugInformation {
     opened: HashMap<(PathBuf, Vec<u8>), Option<FileId>>,
     units: Units,
     types: types::Types,
+    dependencies: HashSet<String>,
     classes: HashMap<(FileId, u64), Option<TypeId>>,
 }
 
@@ -68,6 +70,7 @@ impl DebugInformation {
         let elf = elf.or_else(|| Elf::of_bytes(copy()?, path));
         let id = elf.map(|elf| {
             let (dwarf, units) = self.units.add_all(&elf);
+            self.dependencies.extend(crates::dependencies(&self.units, units.clone()));
             let index = Index::of(&mut self.units, units, elf.thread_locals());
             self.files.push(File { elf, dwarf, index, lines: None });
             FileId(self.files.len() - 1)
@@ -103,6 +106,11 @@ impl DebugInformation {
         let start = before.last().map(|function| function.0.start);
         let nearest = before.iter().rev().take_while(|function| Some(function.0.start) == start);
         nearest.filter(|function| function.0.contains(&address)).map(|function| function.1).collect()
+    }
+
+    /// Whether a type or function, given with its scopes, is from a crate that cargo fetched.
+    pub(super) fn is_of_dependency(&self, name: &str) -> bool {
+        name.split_once("::").is_some_and(|(first, _)| self.dependencies.contains(first))
     }
 
     pub(super) fn name(&self, entry: Entry) -> &'static str {

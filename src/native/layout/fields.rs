@@ -114,9 +114,18 @@ impl Layouts {
         steps
     }
 
+    /// Brackets set a dependency's fields apart from the program's own.
+    fn route_within(&mut self, outer: &Type, name: &str) -> Route {
+        if !name.is_empty() && self.debug.is_of_dependency(&outer.name) {
+            self.routes.named(&format!("({name})"))
+        } else {
+            self.routes.named(name)
+        }
+    }
+
     fn of_member(&mut self, outer: &Type, record: &Record, member: &Member) -> Vec<Step> {
         let name = field_name(outer, record, member.name, &self.debug.get(member.type_id));
-        let (route, inner) = (self.routes.named(&name), self.plan(member.type_id).steps.clone());
+        let (route, inner) = (self.route_within(outer, &name), self.plan(member.type_id).steps.clone());
         match member.offset {
             Offset::Fixed(offset) => self.moved(&inner, offset, route),
             Offset::InVtable(_) if inner.is_empty() => Vec::new(),
@@ -146,7 +155,7 @@ impl Layouts {
             let steps = if is_coroutine(&found.name) {
                 self.of_coroutine_state(found, variants, case.type_id)
             } else {
-                let route = self.routes.named(if is_library(&found.name) { "" } else { case.name });
+                let route = self.route_within(found, if is_library(&found.name) { "" } else { case.name });
                 let inner = self.plan(case.type_id).steps.clone();
                 self.moved(&inner, 0, route)
             };
@@ -166,13 +175,14 @@ impl Layouts {
         if state.name.ends_with("::Returned") || state.name.ends_with("::Panicked") {
             return Vec::new();
         }
+        let is_own = !is_library(&future.name) && !self.debug.is_of_dependency(&future.name);
         let has_begun = !state.name.ends_with("::Unresumed");
         // The compiler adds a flag for each variable that only some ways through the function move.
         let has_flags = record
             .members
             .iter()
             .any(|member| member.name.starts_with("__") && self.debug.get(member.type_id).name == "bool");
-        let mut steps = Vec::from_iter((!is_library(&future.name)).then(|| Step::new(0, Action::Awaits(id))));
+        let mut steps = Vec::from_iter(is_own.then(|| Step::new(0, Action::Awaits(id))));
         for member in &record.members {
             let is_captured = captured
                 .members
@@ -206,7 +216,7 @@ impl Layouts {
                 if inner.steps.is_empty() && inner.bytes >= 8 && !inner.is_float {
                     let name = field_name(found, record, member.name, &self.debug.get(member.type_id));
                     steps.push(Step {
-                        route: self.routes.named(&name),
+                        route: self.route_within(found, &name),
                         ..Step::new(offset, Action::Words(inner.bytes))
                     });
                 }

@@ -36,8 +36,13 @@ impl Routes {
         })
     }
 
-    pub(in crate::native) fn text(&self, route: Route) -> &str {
+    fn text(&self, route: Route) -> &str {
         &self.texts[route.index()]
+    }
+
+    /// As the name of an edge. One with no field leads to a whole block's contents.
+    pub(in crate::native) fn name(&self, route: Route) -> &str {
+        if route == Route::EMPTY { "*" } else { self.text(route) }
     }
 
     #[inline]

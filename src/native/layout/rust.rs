@@ -43,6 +43,15 @@ const POINTERS: &[Rule] = &[
 ];
 
 const COLLECTIONS: &[Rule] = &[
+    (
+        "core::array::iter::IntoIter",
+        &[Inline(
+            "data",
+            Initialized,
+            Live(&["alive.start", "alive.end"], |rest| Some(rest.values[0]..rest.values[1])),
+            "[]",
+        )],
+    ),
     ("alloc::vec::Vec", &[Buffer("buf.ptr", Parameter("T"), Live(&["len"], first))]),
     ("alloc::vec::into_iter::IntoIter", &[Buffer("buf", Parameter("T"), Live(&["ptr", "end"], between))]),
     (
@@ -123,6 +132,7 @@ const BOUNDED_CHANNEL: &[Part] =
 const BOUNDED_SLOT: &[Part] = &[Inline("msg", Initialized, Live(&[], |_| one_if(true)), "")];
 
 const TOKIO: &[Rule] = &[
+    ("tokio::sync::mpsc::chan::Chan", &[NamesItsBlocks]),
     ("tokio::sync::mpsc::list::Tx", &[Ignore("block_tail")]),
     ("tokio::sync::mpsc::list::Rx", &[FirstLink("free_head", "index"), Ignore("head")]),
     (

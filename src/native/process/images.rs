@@ -12,12 +12,9 @@ use crate::native::debug::FileId;
 /// The name of the preloaded library's file must have this in it.
 pub const PRELOADED_NAME: &str = "heapwalk-malloc";
 
-/// The preloaded library, and the one for programs that have jemalloc.
+/// The shared library to preload. Its file must have [`PRELOADED_NAME`] in its name.
 #[cfg(feature = "toolkit")]
-pub(in crate::native) static LIBRARIES: [&[u8]; 2] = [
-    include_bytes!(concat!(env!("OUT_DIR"), "/preload.so")),
-    include_bytes!(concat!(env!("OUT_DIR"), "/preload_jemalloc.so")),
-];
+pub static LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/preload.so"));
 
 #[derive(Clone, Debug)]
 pub(in crate::native) struct Image {
@@ -40,7 +37,7 @@ impl Image {
     pub(super) fn copy(&self, memory: &mut Memory) -> Option<&'static [u8]> {
         #[cfg(feature = "toolkit")]
         if self.is_ours() {
-            return LIBRARIES.into_iter().find(|library| library.starts_with(&self.first_page));
+            return Some(LIBRARY).filter(|library| library.starts_with(&self.first_page));
         }
         let header = elf::FileHeader64::<LittleEndian>::parse(&*self.first_page)
             .ok()

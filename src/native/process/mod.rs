@@ -12,9 +12,7 @@ use std::path::PathBuf;
 pub(super) use blocks::Blocks;
 pub(super) use images::Image;
 #[cfg(feature = "toolkit")]
-pub(super) use images::LIBRARIES;
-#[cfg(feature = "toolkit")]
-pub use images::PRELOADED_NAME;
+pub use images::{LIBRARY, PRELOADED_NAME};
 pub(super) use maps::{Mapping, mappings};
 pub(super) use memory::Memory;
 pub(super) use registry::Registry;

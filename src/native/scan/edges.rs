@@ -102,8 +102,7 @@ impl Scan<'_> {
                     self.roots.first().map_or_else(Default::default, |root| (root.range.start, root.look))
                 }
             };
-            let field =
-                Some(self.layouts.routes.text(at.route)).filter(|text| !text.is_empty()).unwrap_or("*");
+            let field = self.layouts.routes.name(at.route);
             let referrer = Referrer {
                 address: Address::new(start),
                 type_name: self.looks.name(look).to_owned(),

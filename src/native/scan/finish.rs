@@ -102,9 +102,7 @@ impl Scan<'_> {
             names.resize(names.len().max(edge.route.index() + 1), None);
             let name = match &mut names[edge.route.index()] {
                 Some(name) => *name,
-                unnamed => *unnamed.insert(builder.add_name(
-                    Some(self.layouts.routes.text(edge.route)).filter(|text| !text.is_empty()).unwrap_or("*"),
-                )?),
+                unnamed => *unnamed.insert(builder.add_name(self.layouts.routes.name(edge.route))?),
             };
             let tag = EdgeTag::new(Field::default(), edge.hold == Hold::Weak).named(name);
             let is_last_resort = !ownership.owns(edge) && edge.hold != Hold::Weak;

@@ -57,6 +57,15 @@ impl Looks {
         &self.all[look.index()].0
     }
 
+    /// For each look, its place in the order of their names.
+    pub(super) fn ranks(&self) -> Vec<usize> {
+        let mut sorted = Vec::from_iter(0..self.all.len());
+        sorted.sort_by_key(|&look| &self.all[look].0);
+        let mut ranks = vec![0; sorted.len()];
+        sorted.into_iter().enumerate().for_each(|(rank, look)| ranks[look] = rank);
+        ranks
+    }
+
     pub(super) fn kind(&self, look: Look) -> Kind {
         self.all[look.index()].1
     }

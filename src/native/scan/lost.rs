@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use hashbrown::HashMap;
+
 use super::edges::Grouped;
 use super::ownership::{Ownership, Reach};
 use super::{Cursor, Scan, Source, Stacks};
 use crate::graph::OutOfMemory;
-use crate::graph::fallible::{TryVec, collected, filled};
+use crate::graph::fallible::{TryMap, TryVec, collected, filled};
 use crate::native::layout::Hold;
 
 /// Lost blocks that have the same story, and that no other lost block holds. Of a cycle, it has one member.
@@ -50,7 +52,8 @@ impl Scan<'_> {
         let mut starts =
             collected((0..graph.blocks).filter(|&block| reach[block as usize] == Reach::NotYet))?;
         // Then like cycles are entered at like members.
-        starts.sort_unstable_by_key(|&block| (self.looks.name(self.knowledge[block as usize].look), block));
+        let ranks = self.looks.ranks();
+        starts.sort_unstable_by_key(|&block| (ranks[self.knowledge[block as usize].look.index()], block));
         let (mut is_seen, mut path, mut finished) = (filled(false, reach.len())?, Vec::new(), Vec::new());
         for start in starts {
             let mut next = Some(start);
@@ -92,7 +95,6 @@ impl Scan<'_> {
                 heads.try_push(block)?;
             }
         }
-        heads.sort_unstable();
 
         self.by_story(heads, &is_held, stacks)
     }
@@ -104,13 +106,22 @@ impl Scan<'_> {
         is_held: &[bool],
         stacks: &mut Stacks,
     ) -> Result<Vec<LostGroup>, OutOfMemory> {
-        let mut stories = BTreeMap::<_, BTreeMap<Option<String>, Vec<u32>>>::new();
+        let mut by_stack = HashMap::<_, Vec<u32>>::new();
         for block in heads {
-            let allocator = stacks.of(block).and_then(|stack| self.allocator_of(stacks, stack));
-            let sort =
-                (self.looks.name(self.knowledge[block as usize].look).to_owned(), is_held[block as usize]);
-            let by_function = stories.entry(sort).or_default();
-            by_function.entry(allocator.map(|call| call.function.clone())).or_default().try_push(block)?;
+            let key = (self.knowledge[block as usize].look, is_held[block as usize], stacks.of(block));
+            by_stack.with_room()?.entry(key).or_default().try_push(block)?;
+        }
+        let mut stories = BTreeMap::<_, BTreeMap<Option<String>, Vec<u32>>>::new();
+        for ((look, is_cycle, stack), blocks) in by_stack {
+            let function =
+                stack.and_then(|stack| self.allocator_of(stacks, stack)).map(|call| call.function.clone());
+            let all = stories
+                .entry((self.looks.name(look).to_owned(), is_cycle))
+                .or_default()
+                .entry(function)
+                .or_default();
+            all.try_reserve(blocks.len())?;
+            all.extend(blocks);
         }
         let mut groups = Vec::new();
         for ((name, is_cycle), mut by_function) in stories {
@@ -120,7 +131,8 @@ impl Scan<'_> {
                     unsampled.into_iter().try_for_each(|block| most.try_push(block))?;
                 }
             }
-            for (function, blocks) in by_function {
+            for (function, mut blocks) in by_function {
+                blocks.sort_unstable();
                 let from = function.filter(|function| !name.ends_with(&format!("from {function})")));
                 let from = from.map_or(String::new(), |function| format!(", from {function}"));
                 groups.push(LostGroup {

@@ -9,6 +9,7 @@ use crate::native::layout::{Extent, Hold, Name, Plan, Pointer, Refinement};
 
 /// Below this lie null, and the addresses that Rust gives to what has no bytes.
 const LOWEST_ADDRESS: u64 = 1 << 16;
+const HIGHEST_ADDRESS: u64 = 1 << 48;
 /// A container may keep a hash and some padding after an element.
 const MOST_AFTER_ELEMENT: u64 = 16;
 
@@ -74,6 +75,10 @@ impl Scan<'_> {
                 [if hold == Hold::Weak { SkipReason::Weak } else { SkipReason::Borrow } as usize] += 1;
             return Some(());
         }
+        if hold == Hold::Doubtful && address >= HIGHEST_ADDRESS {
+            self.follow_disguised(address, at);
+            return Some(());
+        }
         let target = self.target_of(pointer, base, address)?;
         if target.length == Some(0) {
             return Some(());
@@ -86,6 +91,17 @@ impl Scan<'_> {
         Some(())
     }
 
+    /// A raw pointer may keep other things in its top bits, and may have been shifted to make room for them.
+    #[cold]
+    fn follow_disguised(&mut self, word: u64, at: Cursor) {
+        match [word % HIGHEST_ADDRESS, word << 1].into_iter().find_map(|address| self.block_at(address)) {
+            Some(block) => self.add_guess(at, block, Hold::Word, true),
+            // That is the usual way to say "nothing" where null is taken.
+            None if word == u64::MAX => {}
+            None => self.add_gap(GapReason::Guess, word, at),
+        }
+    }
+
     /// The block at an address. For a value, it is a gap if there should be one.
     #[inline]
     pub(super) fn block_for(&mut self, address: u64, hold: Hold, at: Cursor) -> Option<u32> {
@@ -94,10 +110,12 @@ impl Scan<'_> {
         }
         let block = self.block_at(address);
         if block.is_none() && self.is_of_value() && self.process.image_at(address).is_none() {
-            // A raw pointer may be stale, or no address at all.
-            if hold == Hold::Owner || self.process.memory.number(address, 1).is_some() {
-                self.add_gap(GapReason::Untracked, address, at);
-            }
+            // Any other may be stale, or an address in a disguise that we do not know.
+            self.add_gap(
+                if hold == Hold::Owner { GapReason::Untracked } else { GapReason::Guess },
+                address,
+                at,
+            );
         }
         block
     }

@@ -91,7 +91,12 @@ impl Scan<'_> {
         }
         let returns = stacks.all[stack as usize].clone();
         let call = returns.into_iter().find_map(|address| {
-            self.calls_at(stacks, address).iter().find(|call| is_of_program(call)).cloned()
+            let calls = self.calls_at(stacks, address);
+            let is_own = |call: &&Call| {
+                is_of_program(call)
+                    && !self.layouts.debug.is_of_dependency(call.function.trim_start_matches('<'))
+            };
+            calls.iter().find(is_own).cloned()
         });
         let call = call.map(|call| Arc::new(Call { function: short_function_name(&call.function), ..call }));
         stacks.allocators.entry(stack).or_insert(call).clone()

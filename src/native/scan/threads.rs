@@ -6,7 +6,7 @@ use super::looks::Style;
 use super::roots::Root;
 use super::{Cursor, Scan};
 use crate::native::debug::{Form, Frame, Storage, Value};
-use crate::native::layout::{Hold, plain_name};
+use crate::native::layout::{Hold, is_library, plain_name};
 use crate::native::process::Thread;
 
 /// A function that calls no other may keep so many bytes below the stack pointer.
@@ -119,10 +119,16 @@ impl Scan<'_> {
                 };
                 let is_cursor = !plan.is_rust && matches!(debug.get(type_id).form, Form::Pointer { .. });
                 let (name, function) = (debug.name(variable), debug.qualified_name(scope.function));
+                // The brackets keep a library's name for it out of places.
+                let name = if is_library(&function) || debug.is_of_dependency(&function) {
+                    format!("({name})")
+                } else {
+                    name.to_owned()
+                };
                 let root = Root {
                     label: format!("in {}", plain_name(&function)),
                     ..Root::new(
-                        name.to_owned(),
+                        name,
                         self.look(type_id, Style::One),
                         address..address.saturating_add(plan.bytes),
                     )

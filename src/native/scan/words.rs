@@ -5,6 +5,8 @@ use std::ops::Range;
 use super::{Cursor, Scan, Scope, Source};
 use crate::native::layout::Hold;
 
+const PAGE: u64 = 4096;
+
 impl Scan<'_> {
     /// Calls `found` with each word's place, its block, and whether it points at that block's start.
     pub(super) fn for_each_address(
@@ -12,24 +14,27 @@ impl Scan<'_> {
         range: Range<u64>,
         mut found: impl FnMut(&mut Self, u64, u32, bool),
     ) {
-        let mut page = [0; 4096];
         let range = range.start.next_multiple_of(8)..range.end & !7;
-        let parts = if range.is_empty() { Vec::new() } else { self.process.memory.used_parts(range) };
-        for Range { mut start, end } in parts {
-            while start < end {
-                let bytes = &mut page[..(end - start).min(4096 - start % 4096) as usize];
-                let length = bytes.len() as u64;
-                let words = if self.process.memory.read(start, bytes) { &*bytes } else { &[] };
-                for (slot, word) in (start..).step_by(8).zip(words.chunks_exact(8)) {
-                    let address = word.try_into().map_or(0, u64::from_le_bytes);
-                    let is_in_value = matches!(&self.scope, Scope::Value(own) if own.contains(&address));
-                    if let Some(block) =
-                        (address >> 16 != 0 && !is_in_value).then(|| self.block_at(address)).flatten()
-                    {
-                        found(self, slot, block, self.blocks.range(block).start == address);
-                    }
-                }
-                start += length;
+        if range.end <= range.start + PAGE {
+            return self.for_each_in_page(range, &mut found);
+        }
+        for part in self.process.memory.used_parts(range) {
+            for page in (part.start / PAGE * PAGE..part.end).step_by(PAGE as usize) {
+                self.for_each_in_page(page.max(part.start)..part.end.min(page + PAGE), &mut found);
+            }
+        }
+    }
+
+    /// It ends at a word that cannot be read.
+    #[inline]
+    fn for_each_in_page(&mut self, range: Range<u64>, found: &mut impl FnMut(&mut Self, u64, u32, bool)) {
+        for slot in range.step_by(8) {
+            let Some(address) = self.process.memory.word(slot) else { return };
+            if address >> 16 == 0 || matches!(&self.scope, Scope::Value(own) if own.contains(&address)) {
+                continue;
+            }
+            if let Some(block) = self.block_at(address) {
+                found(self, slot, block, self.blocks.range(block).start == address);
             }
         }
     }

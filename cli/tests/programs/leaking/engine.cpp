@@ -64,9 +64,9 @@ __attribute__((noinline)) void handle(Engine &engine, long id, const std::string
     engine.recent.push_back(text.substr(0, 100 + id * 7 % 300));
     if (engine.recent.size() > 200) engine.recent.pop_front();
     open_window(text, leak == "cycle");
-    if (leak == "map") engine.sinks[0]->take({id, text});
-    if (leak == "deque") engine.sinks[1]->take({id, text});
-    if (leak == "closures") engine.callbacks.push_back([text] { return text.size(); });
+    if (leak == "map") engine.sinks[0]->take({id, std::move(text)});
+    if (leak == "deque") engine.sinks[1]->take({id, std::move(text)});
+    if (leak == "closures") engine.callbacks.push_back([text = std::move(text)] { return text.size(); });
     if (leak == "variant") std::get<1>(*engine.undo).push_back(text);
 }
 

@@ -38,7 +38,11 @@ struct Relay {
 
 fn subscribe(is_leaking: bool) {
     let topic = Rc::new(Topic { subscribers: RefCell::default() });
-    let subscriber = Subscriber { topic: is_leaking.then(|| topic.clone()), watched: Rc::downgrade(&topic), inbox: vec![1; 300] };
+    let subscriber = Subscriber {
+        topic: is_leaking.then(|| topic.clone()),
+        watched: Rc::downgrade(&topic),
+        inbox: vec![1; 300],
+    };
     std::hint::black_box(&topic).subscribers.borrow_mut().push(Rc::new(subscriber));
 }
 
