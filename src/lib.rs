@@ -80,12 +80,12 @@ mod capture;
 mod graph;
 mod memory;
 mod model;
+#[cfg(feature = "native")]
+pub mod native;
 #[cfg_attr(
     not(all(feature = "toolkit", feature = "track")),
     allow(dead_code, unreachable_pub, unused_imports)
 )]
-#[cfg(feature = "native")]
-pub mod native;
 mod profile;
 mod runtime;
 #[cfg(feature = "snapshot")]
