@@ -1,30 +1,16 @@
 //! Unwinds x86-64 at about the cost of following frame pointers, with or without them.
 
 use std::arch::asm;
-use std::mem::MaybeUninit;
 
-use super::steps::{self, Step};
+use super::frame_rules::{self, FrameRule};
+use super::known_stack::KnownStack;
 use super::{DEEPEST, Fingerprint};
 
-/// Empty if the C library cannot tell.
-#[cold]
-pub(super) fn stack_bounds() -> (usize, usize) {
-    let (mut attributes, mut start, mut length) = (MaybeUninit::uninit(), std::ptr::null_mut(), 0);
-    // SAFETY: the attributes are read and destroyed only once the first call has initialised them.
-    unsafe {
-        if libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) == 0 {
-            libc::pthread_attr_getstack(attributes.as_ptr(), &mut start, &mut length);
-            libc::pthread_attr_destroy(attributes.as_mut_ptr());
-        }
-    }
-    (start.addr(), start.addr() + length)
-}
-
-/// It leaves `length` as it is if some frame needs more than a [`Step`].
+/// It leaves `length` as it is if some frame needs more than a [`FrameRule`].
 #[inline(never)]
 pub(super) fn unwind(
     returns: &mut [usize; DEEPEST],
-    (bottom, top): (usize, usize),
+    stack: &mut KnownStack,
     length: &mut usize,
 ) -> Fingerprint {
     let (mut ip, mut sp, mut bp): (usize, usize, usize);
@@ -33,21 +19,20 @@ pub(super) fn unwind(
         asm!("lea rax, [rip]", "mov rcx, rsp", "mov rdx, rbp", out("rax") ip, out("rcx") sp, out("rdx") bp, options(nomem, preserves_flags));
     }
     let mut fingerprint = Fingerprint::default();
-    // If the main thread's stack has no limit, other memory can lie within its bounds.
-    if !(bottom..top).contains(&sp) || top - sp >= 1 << 30 {
-        return fingerprint;
-    }
+    let Some(top) = stack.top_above(sp) else { return fingerprint };
     for (place, slot) in returns.iter_mut().enumerate() {
         // SAFETY: each word lies between `sp` and `top`, in the part of this thread's stack that
-        // is in use. A step's `bytes` are at least 8, and at least its `saved_bp`.
+        // is in use. A rule's `bytes` are at least 8, and at least its `saved_bp`.
         (ip, sp, bp) = unsafe {
-            match steps::at(ip) {
-                Step::ByFramePointer if bp >= sp && bp <= top - 16 => (load::<8>(bp), bp + 16, load::<0>(bp)),
-                Step::ByStackPointer { bytes, saved_bp } if sp + bytes <= top => {
+            match frame_rules::at(ip) {
+                FrameRule::ByFramePointer if bp >= sp && bp <= top - 16 => {
+                    (load::<8>(bp), bp + 16, load::<0>(bp))
+                }
+                FrameRule::ByStackPointer { bytes, saved_bp } if sp + bytes <= top => {
                     let end = sp + bytes;
                     (load::<-8>(end), end, if saved_bp == 0 { bp } else { load::<0>(end - saved_bp) })
                 }
-                Step::Outermost => {
+                FrameRule::Outermost => {
                     *length = place;
                     return fingerprint;
                 }

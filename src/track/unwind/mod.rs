@@ -4,7 +4,9 @@
 #[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
 mod fast;
 #[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
-mod steps;
+mod frame_rules;
+#[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
+mod known_stack;
 
 use super::scrambled;
 
@@ -14,9 +16,8 @@ pub(super) const CUT: usize = 1;
 
 pub(super) struct Unwinder {
     returns: [usize; DEEPEST],
-    /// Where the thread's stack lies, once that has been asked.
     #[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
-    bounds: Option<(usize, usize)>,
+    known: known_stack::KnownStack,
 }
 
 /// Tells stacks apart, at less cost than comparing them. It is the sum of each address times
@@ -50,7 +51,7 @@ impl Unwinder {
         Self {
             returns: [0; DEEPEST],
             #[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
-            bounds: None,
+            known: known_stack::KnownStack::NONE,
         }
     }
 
@@ -59,8 +60,7 @@ impl Unwinder {
     pub(super) fn stack(&mut self) -> (&[usize], Fingerprint) {
         let mut length = 0;
         #[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
-        let mut fingerprint =
-            fast::unwind(&mut self.returns, *self.bounds.get_or_insert_with(fast::stack_bounds), &mut length);
+        let mut fingerprint = fast::unwind(&mut self.returns, &mut self.known, &mut length);
         #[cfg(not(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu")))]
         let mut fingerprint = Fingerprint::default();
         if length == 0 {

@@ -1,6 +1,6 @@
 //! How to get from a return address to the caller's frame. Each is read once from `.eh_frame`.
 //!
-//! Code that is unloaded leaves its steps behind. Other code at its address then gets wrong
+//! Code that is unloaded leaves its rules behind. Other code at its address then gets wrong
 //! stacks, but no load leaves the stack.
 
 use std::ffi::c_void;
@@ -13,7 +13,7 @@ use gimli::{
 use gimli::{UnwindContextStorage, UnwindSection, UnwindTableRow, X86_64};
 
 #[derive(Clone, Copy)]
-pub(super) enum Step {
+pub(super) enum FrameRule {
     ByFramePointer,
     /// The frame ends so many bytes up. Unless `saved_bp` is 0, the caller's `rbp` lies that far before its end.
     ByStackPointer {
@@ -26,10 +26,10 @@ pub(super) enum Step {
 
 const SET_BITS: u32 = 14;
 const CODE_BITS: u32 = 30;
-/// Four ways of sets. An entry is the rest of an address above the code of its step. No code is 0.
+/// Four ways of sets. An entry is the rest of an address above the code of its rule. No code is 0.
 static KNOWN: [[AtomicU64; 1 << SET_BITS]; 4] = [const { [const { AtomicU64::new(0) }; 1 << SET_BITS] }; 4];
 
-impl Step {
+impl FrameRule {
     fn code(self) -> u64 {
         match self {
             Self::ByFramePointer => 1,
@@ -56,13 +56,13 @@ fn set_and_tag(address: usize) -> (usize, u64) {
 }
 
 #[inline(always)]
-pub(super) fn at(address: usize) -> Step {
+pub(super) fn at(address: usize) -> FrameRule {
     let (set, tag) = set_and_tag(address);
     let code = KNOWN[0][set].load(Relaxed) ^ tag;
-    if code == Step::ByFramePointer.code() {
-        return Step::ByFramePointer;
+    if code == FrameRule::ByFramePointer.code() {
+        return FrameRule::ByFramePointer;
     }
-    Step::of_code(if code >> CODE_BITS == 0 { code } else { find(address) })
+    FrameRule::of_code(if code >> CODE_BITS == 0 { code } else { find(address) })
 }
 
 #[cold]
@@ -71,7 +71,7 @@ fn find(address: usize) -> u64 {
     let set = KNOWN.each_ref().map(|way| &way[set]);
     let known = set.iter().map(|entry| entry.load(Relaxed) ^ tag).find(|code| code >> CODE_BITS == 0);
     known.unwrap_or_else(|| {
-        let code = read(address).unwrap_or(Step::Other).code();
+        let code = read(address).unwrap_or(FrameRule::Other).code();
         let free = set.iter().find(|entry| entry.load(Relaxed) == 0);
         free.unwrap_or(&set[(address >> SET_BITS) % set.len()]).store(tag | code, Relaxed);
         code
@@ -90,13 +90,13 @@ unsafe extern "C" {
     fn _Unwind_Find_FDE(address: *const c_void, bases: &mut [usize; 3]) -> *const u8;
 }
 
-fn read(address: usize) -> Option<Step> {
+fn read(address: usize) -> Option<FrameRule> {
     // A call can be a function's last instruction.
     let call = address.checked_sub(1)?;
     // SAFETY: it takes any address, and writes three words.
     let entry = unsafe { _Unwind_Find_FDE(std::ptr::without_provenance(call), &mut [0; 3]) };
     if entry.is_null() {
-        return Some(Step::Outermost);
+        return Some(FrameRule::Outermost);
     }
     // SAFETY: an entry begins with its length, and with how far back its common part lies in the same
     // section. That is read-only, and stays loaded for as long as its code is on our stack.
@@ -119,12 +119,12 @@ fn read(address: usize) -> Option<Step> {
     };
     match (row.register(X86_64::RA), row.cfa()) {
         _ if entry.is_signal_trampoline() => None,
-        (RegisterRule::Undefined, _) => Some(Step::Outermost),
+        (RegisterRule::Undefined, _) => Some(FrameRule::Outermost),
         (RegisterRule::Offset(-8), &CfaRule::RegisterAndOffset { register, offset }) => {
             match (register, offset) {
-                (X86_64::RBP, 16) if saved_bp == 16 => Some(Step::ByFramePointer),
+                (X86_64::RBP, 16) if saved_bp == 16 => Some(FrameRule::ByFramePointer),
                 (X86_64::RSP, 8..0x40_0000) if saved_bp <= offset as usize => {
-                    Some(Step::ByStackPointer { bytes: offset as usize, saved_bp })
+                    Some(FrameRule::ByStackPointer { bytes: offset as usize, saved_bp })
                 }
                 _ => None,
             }
