@@ -20,8 +20,8 @@ pub use runtime::{Location, Runtime};
 pub use size::Size;
 pub(crate) use skip::list_if_large;
 pub use skip::{Skip, SkipReason};
+pub(crate) use text::Cut;
 #[cfg_attr(not(feature = "toolkit"), allow(unreachable_pub, unused_imports))]
-pub use text::{Counted, Grouped, cut, inert, is_active};
-pub(crate) use text::{Cut, Inert};
+pub use text::{Counted, Grouped, Inert, cut, inert, is_active};
 pub use visitor::{Buffer, Elements, Visitor};
 pub(crate) use visitor::{External, Sink};

@@ -54,7 +54,8 @@ pub fn inert(text: &str) -> String {
 }
 
 /// As [`inert`], with no copy.
-pub(crate) struct Inert<T>(pub(crate) T);
+#[derive(Debug)]
+pub struct Inert<T>(pub T);
 
 impl<T: fmt::Display> fmt::Display for Inert<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -63,5 +63,5 @@ pub mod stacks {
 /// Numbers and names as the library's own messages show them.
 pub mod text {
     pub use crate::graph::labelled;
-    pub use crate::model::{Counted, Grouped, cut, inert, is_active};
+    pub use crate::model::{Counted, Grouped, Inert, cut, inert, is_active};
 }

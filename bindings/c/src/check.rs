@@ -3,7 +3,7 @@
 use heapwalk::Kind;
 use heapwalk::toolkit::checks::Limit;
 use heapwalk::toolkit::fallible::{append, shown};
-use heapwalk::toolkit::text::Counted;
+use heapwalk::toolkit::text::{Counted, Inert};
 
 use crate::any_walker::Checked;
 use crate::arguments::{CRoot, Struct, Structs, Text};
@@ -59,13 +59,16 @@ pub extern "C" fn heapwalk_check_no_thunks(walker: Option<&Walker>, value: Struc
     const MOST_PATHS: usize = 3;
     call(|| {
         let (walker, value) = (walker_of(walker)?, value.get("value")?);
-        let (roots, name) = ([value.to_root()?], value.name()?);
+        let (roots, name) = ([value.to_root()?], Inert(value.name()?));
         let size = walker.measure(&roots);
         if !size.is_complete() {
-            return Err(Error::new(
-                Status::CheckFailed,
-                format_args!("`{name}` could not be measured whole: {size}"),
-            ));
+            let whole = shown(&size)?;
+            let totals = whole.lines().next().unwrap_or_default();
+            let mut message = shown(format_args!("`{name}` could not be measured whole: {totals}"))?;
+            size.gaps()
+                .iter()
+                .try_for_each(|gap| append(&mut message, format_args!("\n  {}", Inert(gap))))?;
+            return status_of(Err(message));
         } else if size.thunks() == 0 {
             return Ok(());
         }

@@ -112,7 +112,8 @@ static void checks(void) {
 static void the_check_for_thunks(void) {
     const heapwalk_type types[] = {
         {HEAPWALK_STRUCT(Node), HEAPWALK_TAG(0), HEAPWALK_ROWS(node_rows)},
-        {HEAPWALK_TYPE("Later"), HEAPWALK_TAG(1), .kind = HEAPWALK_KIND_THUNK, .bytes = {HEAPWALK_CONSTANT(sizeof(Node))}},
+        {HEAPWALK_TYPE("Later"), HEAPWALK_TAG(1), .kind = HEAPWALK_KIND_THUNK, .bytes = {HEAPWALK_CONSTANT(sizeof(Node))},
+         HEAPWALK_ROWS(node_rows)},
     };
     heapwalk_walker *walker;
     OK(heapwalk_table_walker_new(&(heapwalk_table){HEAPWALK_TABLE(types), .tag = {HEAPWALK_MEMBER(Node, count)}}, &walker));
@@ -122,8 +123,14 @@ static void the_check_for_thunks(void) {
     top->left->count = 1;
     REFUSED(heapwalk_check_no_thunks(walker, &value), HEAPWALK_CHECK_FAILED,
             "`top` has 1 unevaluated thunk\npath to a thunk:\n  top -> Node\n  left -> Later\n");
+    for (int count = 1; count < 1000; count++) {
+        top->left = node(top->left, NULL);
+        top->left->count = 1;
+    }
+    value.name = "top\x1b[2J";
+    REFUSED(heapwalk_check_no_thunks(walker, &value), HEAPWALK_CHECK_FAILED, "`top\\u{1b}[2J` has 1,000 unevaluated thunks");
     top->left = (Node *)0x1000;
-    REFUSED(heapwalk_check_no_thunks(walker, &value), HEAPWALK_CHECK_FAILED, "could not be measured whole");
+    REFUSED(heapwalk_check_no_thunks(walker, &value), HEAPWALK_CHECK_FAILED, "`top\\u{1b}[2J` could not be measured whole");
 }
 
 static void snapshots_and_excerpts(void) {
