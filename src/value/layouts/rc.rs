@@ -60,8 +60,10 @@ impl WeakTarget {
     unsafe fn of<T: ?Sized>(weak: &impl Clone, value: *const T, is_dead: bool) -> Self {
         // SAFETY: the handle keeps the block allocated and aligned. The value may
         // be dropped or being dropped, which these two wrappers allow, and only
-        // the pointer's metadata is used. They do not cover a type with no value
-        // at all, inside `new_cyclic`; only the unstable `for_value_raw` would.
+        // the pointer's metadata is used. If the block has ever held a value, its type
+        // has values. One case is not covered: a handle from `new_cyclic` for a type that
+        // has none. Its counts are those of a dropped value, so it cannot be told apart,
+        // and only the unstable `for_value_raw` gives a `?Sized` layout with no reference.
         let layout = Layout::for_value(unsafe { &*(value as *const UnsafeCell<ManuallyDrop<T>>) });
         // SAFETY: our caller's promise. `from_raw` relies on the same offset.
         let count = || unsafe { weak_word(value.cast(), layout.align()) };
