@@ -109,7 +109,7 @@ pub trait Walk {
 /// ```
 #[inline]
 pub fn measure<T: Walk + ?Sized>(value: &T) -> Size {
-    Visit::run(value, Counting::Once, || None).0
+    Visit::run(value, Counting::Once, || None, drop)
 }
 
 /// The heap memory that dropping `value` would free. An `Rc` or `Arc` with an
@@ -125,7 +125,7 @@ pub fn measure<T: Walk + ?Sized>(value: &T) -> Size {
 /// assert_eq!(heapwalk::retained(&pair).bytes(), heapwalk::measure(&pair).bytes());
 /// ```
 pub fn retained<T: Walk + ?Sized>(value: &T) -> Size {
-    Visit::run(value, Counting::IfAllOwnersAreFound, || None).0
+    Visit::run(value, Counting::IfAllOwnersAreFound, || None, drop)
 }
 
 /// The graph of what [`measure`] counts. It can come with what finds the blocks of its nodes.
@@ -135,8 +135,10 @@ pub(crate) fn graph_of<T: Walk + ?Sized>(
     wants_inner_addresses: bool,
 ) -> (Graph, Vec<InnerAddress>) {
     let new_graph = || deferred::boxed(ValueGraph::new(excerpt_bytes, wants_inner_addresses).ok()?).ok();
-    match Visit::run(value, Counting::Once, new_graph) {
-        (size, Some(graph)) => graph.into_graph(size),
-        (size, None) => (GraphBuilder::finish_walk(Err(GapReason::OutOfMemory), size), Vec::new()),
+    let mut graph = None;
+    let size = Visit::run(value, Counting::Once, new_graph, |made| graph = made);
+    match graph {
+        Some(graph) => graph.into_graph(size),
+        None => (GraphBuilder::finish_walk(Err(GapReason::OutOfMemory), size), Vec::new()),
     }
 }

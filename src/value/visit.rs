@@ -227,12 +227,14 @@ impl<'a> Visit<'a> {
 
 impl<'a> Visit<'a> {
     /// Walks `value` until a walk is sure of its marks, which is nearly always the first.
+    /// Its graph goes to `keep_graph`, since returning a pair would copy the size once more.
     #[inline(never)]
     pub(super) fn run<T: Walk + ?Sized>(
         value: &'a T,
         counting: Counting,
         new_graph: impl Fn() -> Option<Box<ValueGraph>>,
-    ) -> (Size, Option<Box<ValueGraph>>) {
+        keep_graph: impl FnOnce(Option<Box<ValueGraph>>),
+    ) -> Size {
         let mut care = Care::Least;
         loop {
             let graph = new_graph();
@@ -249,7 +251,8 @@ impl<'a> Visit<'a> {
             visit.with_all_deferred(|visit| value.walk_as_root(visit));
             let Some(more_care) = visit.sharing.locks.needed_care else {
                 visit.sharing.count_freed(&mut visit.size);
-                return (visit.size, visit.graph);
+                keep_graph(visit.graph);
+                return visit.size;
             };
             care = more_care;
         }

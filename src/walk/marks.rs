@@ -60,10 +60,12 @@ impl Grid {
         start..start.plus(CHUNK_BITS.rotate_left(self.rotation))
     }
 
-    /// Leaves the lowest bit of each mark in `word` that is not 0.
-    fn narrowed(self, word: u64) -> u64 {
-        let steps = 0..self.greatest_mark.count_ones().ilog2();
-        steps.fold(word, |word, step| word | word >> (1 << step)) & (u64::MAX / self.greatest_mark)
+    /// Leaves the lowest bit of each mark that is not 0.
+    fn narrow(self, words: &mut [u64]) {
+        for distance in (0..self.greatest_mark.count_ones().ilog2()).map(|step| 1 << step) {
+            let lowest_bits = u64::MAX / ((1 << (2 * distance)) - 1);
+            words.iter_mut().for_each(|word| *word = (*word | *word >> distance) & lowest_bits);
+        }
     }
 }
 
@@ -81,6 +83,13 @@ pub(super) struct Place {
 }
 
 impl Place {
+    /// As [`Grid::place`] where there are no hints. A plain shift costs less than a rotation.
+    #[inline(always)]
+    pub(super) fn without_hints(address: Address, alignment: u64) -> Option<Self> {
+        let grid = Grid::new(alignment, 0);
+        grid.place(address).map(|place| Self { bit: address.get() >> grid.rotation, ..place })
+    }
+
     /// The mark that stands for `hint`, if there is room for it.
     #[inline(always)]
     pub(super) fn mark_for(self, hint: TypeHint) -> Option<u64> {
@@ -107,13 +116,24 @@ impl Place {
 pub(super) struct Chunk {
     /// Added to the number of any word in the address space, gives its index in `bits`.
     bias: usize,
-    /// Whether a pointer into it needs only to be marked and queued.
-    pub(super) is_plain: bool,
-    /// Whether some mark in it could not hold its hint.
-    pub(super) has_rare_hint: bool,
+    /// A pointer into it with a hint below this needs only to be marked and queued.
+    plain_hints: u32,
+    /// How many of its marks could not hold their hints.
+    rare_hints: u32,
 }
 
 impl Chunk {
+    /// The mark for a pointer with this hint, if it needs only to be marked and queued.
+    #[inline(always)]
+    pub(super) fn plain_mark_for(self, hint: TypeHint) -> Option<u64> {
+        (u32::from(hint.0) < self.plain_hints).then_some(u64::from(hint.0) + 1)
+    }
+
+    #[inline(always)]
+    pub(super) fn has_rare_hint(self) -> bool {
+        self.rare_hints != 0
+    }
+
     #[inline(always)]
     fn word(self, place: Place) -> usize {
         self.bias.wrapping_add(place.word())
@@ -173,13 +193,19 @@ impl Marks {
         (key == place.key()).then_some(chunk)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn chunk(&mut self, place: Place) -> Option<Chunk> {
-        self.recent_chunk(place).or_else(|| {
-            let chunk = *self.chunks.get(&place.key())?;
-            self.remember(place.key(), chunk);
-            Some(chunk)
-        })
+        match self.recent_chunk(place) {
+            None => self.recall(place.key()),
+            recent => recent,
+        }
+    }
+
+    #[inline(never)]
+    fn recall(&mut self, key: u64) -> Option<Chunk> {
+        let chunk = *self.chunks.get(&key)?;
+        self.remember(key, chunk);
+        Some(chunk)
     }
 
     pub(super) fn add_chunk(
@@ -189,7 +215,8 @@ impl Marks {
         scratch: &mut Scratch,
     ) -> Result<Chunk, GapReason> {
         let bias = self.bits.len().wrapping_sub((place.key() as usize).wrapping_mul(CHUNK_WORDS));
-        let chunk = Chunk { bias, is_plain, has_rare_hint: false };
+        let plain_hints = if is_plain { place.greatest_mark as u32 } else { 0 };
+        let chunk = Chunk { bias, plain_hints, rare_hints: 0 };
         if self.chunks.len() * 2 >= self.recent.len() {
             let more = self.recent.len().max(16);
             scratch.reserve(&mut self.recent, more)?;
@@ -227,13 +254,13 @@ impl Marks {
         scratch: &mut Scratch,
     ) -> Result<Option<TypeHint>, GapReason> {
         if let mark @ 1.. = self.get(chunk, place) {
-            let rare = chunk.has_rare_hint.then(|| self.rare_hints.get(&address).copied()).flatten();
+            let rare = chunk.has_rare_hint().then(|| self.rare_hints.get(&address).copied()).flatten();
             return Ok(Some(rare.unwrap_or(TypeHint((mark - 1) as u16))));
         }
         let mark = place.mark_for(hint);
         if mark.is_none() {
             scratch.insert(self.rare_hints.made(), address, hint)?;
-            let chunk = Chunk { has_rare_hint: true, ..chunk };
+            let chunk = Chunk { rare_hints: chunk.rare_hints.saturating_add(1), ..chunk };
             self.chunks.get_mut(&place.key()).into_iter().for_each(|known| *known = chunk);
             self.remember(place.key(), chunk);
         }
@@ -326,12 +353,12 @@ impl Marks {
     pub(crate) fn into_ranks(mut self) -> Result<Ranks, GapReason> {
         let mut before = Vec::new();
         reserve(&mut before, self.bits.len())?;
-        let mut count = 0u32;
-        for word in &mut self.bits {
-            *word = self.grid.narrowed(*word);
-            before.push(count);
-            count = count.checked_add(word.count_ones()).ok_or(GapReason::OutOfMemory)?;
-        }
+        self.grid.narrow(&mut self.bits);
+        // In a pass of its own, the compiler counts several words at a time.
+        before.extend(self.bits.iter().map(|word| word.count_ones()));
+        let mut count = 0u64;
+        before.iter_mut().for_each(|own| count += u64::from(std::mem::replace(own, count as u32)));
+        let count = u32::try_from(count).map_err(|_| GapReason::OutOfMemory)?;
         Ok(Ranks { count: count as usize + self.misaligned.len(), marks: self, before })
     }
 }
@@ -348,13 +375,16 @@ impl Ranks {
     pub(crate) const BYTES_PER_CHUNK: usize = CHUNK_WORDS * size_of::<u32>();
 
     /// A number below `count` that is this address's own, if it is marked.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn rank(&mut self, address: Address) -> Option<usize> {
-        let Some(place) = self.marks.grid.place(address) else {
-            return self.marks.misaligned.get(&address).map(|&(number, _)| self.count - 1 - number as usize);
-        };
+        let Some(place) = self.marks.grid.place(address) else { return self.rank_of_misaligned(address) };
         let word = self.marks.chunk(place)?.word(place);
         let (bits, bit) = (self.marks.bits[word], 1 << place.shift());
         (bits & bit != 0).then(|| (self.before[word] + (bits & (bit - 1)).count_ones()) as usize)
+    }
+
+    #[inline(never)]
+    fn rank_of_misaligned(&self, address: Address) -> Option<usize> {
+        self.marks.misaligned.get(&address).map(|&(number, _)| self.count - 1 - number as usize)
     }
 }

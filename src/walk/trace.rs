@@ -68,11 +68,16 @@ impl NodeIndex {
     }
 
     /// `None` for what was skipped by a rule, or is a gap.
-    #[inline]
+    #[inline(always)]
     fn node(&mut self, address: Address) -> Option<u32> {
-        if let Some(rank) = self.ranks.rank(address) {
-            return Some(self.nodes_by_rank[rank]).filter(|&node| node != NONE);
+        match self.ranks.rank(address) {
+            Some(rank) => Some(self.nodes_by_rank[rank]).filter(|&node| node != NONE),
+            None => self.node_of_range(address),
         }
+    }
+
+    #[inline(never)]
+    fn node_of_range(&self, address: Address) -> Option<u32> {
         let index = self.ranges.partition_point(|range| range.start.plus(range.length) <= address);
         self.ranges
             .get(index)

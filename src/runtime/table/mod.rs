@@ -251,11 +251,11 @@ impl Runtime for Table {
         _: Address,
         visitor: &mut impl Visitor,
     ) -> Result<(), Fault> {
-        let short_path = &self.short_paths[usize::from(on.type_index)];
-        for row in &short_path.rows {
+        let &ShortPath { ref rows, has_other_pointers, .. } = &self.short_paths[usize::from(on.type_index)];
+        for row in rows {
             row.run(self, &on.view, visitor);
         }
-        if short_path.has_other_pointers {
+        if has_other_pointers {
             return self.compiled[usize::from(on.type_index)].other_pointers(self, on, memory, visitor);
         }
         Ok(())

@@ -20,7 +20,7 @@ pub(super) struct PlainPointer {
 impl PlainPointer {
     #[inline(always)]
     pub(super) fn run(&self, table: &Table, view: &View, visitor: &mut impl Visitor) {
-        if view.word(self.flags_slot) & self.flags == 0 && view.word(self.slot) != 0 {
+        if view.word(self.slot) != 0 && view.word(self.flags_slot) & self.flags == 0 {
             if let Some(target) = self.hint.target(view.word(self.slot), table) {
                 visitor.edge(self.field, target, self.hint, None);
             }

@@ -7,7 +7,7 @@ use crate::memory::Address;
 use crate::model::{
     Buffer, Elements, External, Field, GapReason, Runtime, Sink, SkipReason, TypeHint, Visitor,
 };
-use crate::walk::marks::{Chunk, Grid, Place};
+use crate::walk::marks::{Chunk, Place};
 use crate::walk::options::Statics;
 use crate::walk::pending::{Link, Reference};
 use crate::walk::recorder::Recorder;
@@ -38,8 +38,10 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
 
     #[inline(always)]
     fn place(&self, address: Address) -> Option<Place> {
-        // Without hints the grid is mostly a constant.
-        if R::HAS_HINTS { self.marks.grid() } else { Grid::new(self.runtime.alignment(), 0) }.place(address)
+        match R::HAS_HINTS {
+            true => self.marks.grid().place(address),
+            false => Place::without_hints(address, self.runtime.alignment()),
+        }
     }
 
     #[inline(always)]
@@ -64,12 +66,12 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
             return self.follow_slowly(field, target, hint);
         };
         if let found @ 1.. = self.marks.get(chunk, place) {
-            if R::HAS_HINTS && (Some(found) != place.mark_for(hint) || chunk.has_rare_hint) {
+            if R::HAS_HINTS && (Some(found) != place.mark_for(hint) || chunk.has_rare_hint()) {
                 self.meet_again(field, target, hint);
             }
             return;
         }
-        let Some(mark) = place.mark_for(hint).filter(|_| chunk.is_plain) else {
+        let Some(mark) = chunk.plain_mark_for(hint) else {
             return self.follow_slowly(field, target, hint);
         };
         self.marks.set(chunk, place, mark);
