@@ -66,3 +66,34 @@ fn top_of_this_thread() -> usize {
         (if is_first { libc::getauxval(libc::AT_RANDOM) } else { libc::pthread_self() }) as usize
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::hint::black_box;
+
+    use super::*;
+
+    /// Asks so many frames of 64 KiB further down.
+    #[inline(never)]
+    fn top_from_below(stack: &mut KnownStack, frames: usize) -> Option<usize> {
+        let filling = [0u8; 64 << 10];
+        let sp = black_box(&filling).as_ptr().addr();
+        black_box(if frames == 0 { stack.top_above(sp) } else { top_from_below(stack, frames - 1) })
+    }
+
+    #[test]
+    fn the_whole_of_a_deep_stack_is_learned_and_no_other_memory() {
+        const BYTES: usize = 8 << 20;
+        let on_new_thread = || {
+            let mut stack = KnownStack::NONE;
+            let here = (&raw const stack).addr();
+            assert_eq!(stack.top_above(here - 2 * BYTES), None);
+            let top = top_from_below(&mut stack, 40).unwrap();
+            assert!((here..here + NEAR_THE_TOP).contains(&top));
+            assert!((here - BYTES..here - 40 * (64 << 10)).contains(&stack.bottom));
+            assert_eq!(stack.top_above(here), Some(top));
+            assert_eq!(stack.top_above(here + BYTES), None);
+        };
+        std::thread::Builder::new().stack_size(BYTES).spawn(on_new_thread).unwrap().join().unwrap();
+    }
+}
