@@ -81,6 +81,7 @@ mod graph;
 mod memory;
 mod model;
 #[cfg(feature = "native")]
+#[cfg_attr(not(feature = "toolkit"), allow(unreachable_pub))]
 pub mod native;
 #[cfg_attr(
     not(all(feature = "toolkit", feature = "track")),
