@@ -114,8 +114,14 @@ fn a_lock_is_released_at_once_unless_it_shares_a_block_with_a_later_one() {
     let outside = Arc::new(bytes(10));
     let locks = [slot([Arc::default()]), slot(vec![Arc::default(); 2]), slot([outside.clone()])];
     for question in QUESTIONS {
-        let check = meanwhile(|| assert!(locks.iter().all(|lock| lock.try_lock().is_ok())));
-        assert!(question(&(Lent(&locks), check)).is_complete());
+        let (has_passed, were_free) = (std::cell::Cell::new(false), std::cell::Cell::new(false));
+        let check =
+            meanwhile(|| were_free.set(has_passed.get() && locks.iter().all(|lock| lock.try_lock().is_ok())));
+        // With large frames a walk puts off what lies behind a lock, and holds the lock until then.
+        // The check lies so deep that it is put off first, and so it comes last.
+        let last = (0..1000).fold(Box::new(check) as Box<dyn Walk>, |inner, _| Box::new(inner));
+        assert!(question(&(last, Lent(&locks), meanwhile(|| has_passed.set(true)))).is_complete());
+        assert!(were_free.get());
     }
 }
 
@@ -123,12 +129,15 @@ fn a_lock_is_released_at_once_unless_it_shares_a_block_with_a_later_one() {
 fn many_locks_that_share_one_block_cost_no_memory_each() {
     let build = || {
         let common = Arc::new(bytes(1000));
-        Vec::from_iter((0..100_000).map(|_| Mutex::new((common.clone(), Arc::new(bytes(40))))))
+        Vec::from_iter((0..100_000).map(|_| Mutex::new((Some(common.clone()), Arc::new(bytes(40))))))
     };
-    let (locks, allocated) = growth_of(build);
+    let (mut locks, allocated) = growth_of(build);
     let (size, peak) = peak_of(|| measure(&locks));
     assert_eq!(exactly(&size), allocated as u64);
-    assert!(peak < size.bytes() / 20, "{peak}");
+    // Marks cost in proportion to how far the allocator spreads the blocks, so the same blocks are the measure.
+    locks.iter_mut().for_each(|lock| lock.get_mut().unwrap().0 = None);
+    let (_, peak_unshared) = peak_of(|| measure(&locks));
+    assert!(peak < peak_unshared + locks.len() as u64, "{peak} against {peak_unshared}");
 }
 
 #[test]
