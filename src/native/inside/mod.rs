@@ -114,7 +114,7 @@ fn stacks_of_tracker(
         // It may have been freed between the copy of the table and the fork.
         let range = sample.address as u64..(sample.address + sample.bytes) as u64;
         if let Some(block) =
-            blocks.at(range.start, &mut process.memory)?.filter(|&block| blocks.range(block) == range)
+            blocks.at(range.start, &mut process.memory, drop)?.filter(|&block| blocks.range(block) == range)
         {
             stacks.give(block, sample.stack)?;
         }

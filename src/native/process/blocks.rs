@@ -10,8 +10,8 @@ use super::{Memory, Registry};
 use crate::graph::OutOfMemory;
 use crate::graph::fallible::{TryMap, TryVec, reserved};
 
-/// The index has an entry for each 2 KiB.
-const PIECE_BITS: u32 = 11;
+/// The index has an entry for about so many blocks, so that a search stays within a line or two of the cache.
+const BLOCKS_PER_PIECE: usize = 4;
 
 pub(in crate::native) struct Blocks {
     pub(in crate::native) registry: Registry,
@@ -47,17 +47,18 @@ impl Blocks {
             }
             room?;
             found.sort_unstable();
-            let mut before = reserved((1 << (LEAF_BITS - PIECE_BITS)) + 1)?;
+            let pieces = (found.len() / BLOCKS_PER_PIECE).next_power_of_two();
+            let (mut before, piece_bits) = (reserved(pieces + 1)?, LEAF_BITS - pieces.ilog2());
             all.try_reserve(found.len())?;
             for block in found.drain(..) {
                 let id = u32::try_from(all.len()).ok().filter(|&id| id < 1 << 31).ok_or(OutOfMemory)?;
-                before.resize(((block.start - base) >> PIECE_BITS) as usize + 1, id);
+                before.resize(((block.start - base) >> piece_bits) as usize + 1, id);
                 if block.has_stack {
                     sampled.try_push(id)?;
                 }
                 all.push((block.start, block.bytes));
             }
-            before.resize(before.capacity(), all.len() as u32);
+            before.resize(pieces + 1, all.len() as u32);
             leaves.with_room()?.insert(base >> LEAF_BITS, before);
         }
         let span = all.first().zip(all.last()).map_or(0..0, |(first, last)| first.0..last.0 + last.1 + 1);
@@ -80,17 +81,20 @@ impl Blocks {
         first as u32..self.all.partition_point(|&(start, _)| start < range.end).max(first) as u32
     }
 
-    /// The block that has this address.
+    /// The block that has this address. `is_near` is told early of one beside it, so that its data can be fetched meanwhile.
     #[inline]
     pub(in crate::native) fn at(
         &mut self,
         address: u64,
         memory: &mut Memory,
+        is_near: impl FnOnce(u32),
     ) -> Result<Option<u32>, OutOfMemory> {
         match &mut self.finder {
             Finder::Index { span, .. } if !span.contains(&address) => Ok(None),
             Finder::Index { leaves, .. } => Ok(leaves.get(&(address >> LEAF_BITS)).and_then(|before| {
-                let piece = ((address % (1 << LEAF_BITS)) >> PIECE_BITS) as usize;
+                let piece =
+                    (((address % (1 << LEAF_BITS)) * (before.len() as u64 - 1)) >> LEAF_BITS) as usize;
+                is_near(before[piece]);
                 let near = &self.all[before[piece] as usize..before[piece + 1] as usize];
                 let block = (before[piece] + near.partition_point(|&(start, _)| start <= address) as u32)
                     .checked_sub(1)?;

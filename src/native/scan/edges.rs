@@ -1,11 +1,12 @@
 //! The pointers that have been found.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::{Cursor, Scan};
 use crate::graph::OutOfMemory;
 use crate::graph::fallible::{TryVec, filled};
-use crate::memory::Address;
+use crate::memory::{Address, prefetch};
 use crate::model::{Gap, GapReason, Referrer};
 use crate::native::layout::{Hold, Route};
 
@@ -58,25 +59,33 @@ pub(super) struct Grouped {
 }
 
 impl Grouped {
-    pub(super) fn indexes(&self, source: usize) -> Range<usize> {
-        self.starts[source] as usize..self.starts[source + 1] as usize
-    }
-
     pub(super) fn of(&self, source: usize) -> &[Edge] {
-        &self.edges[self.indexes(source)]
+        &self.edges[self.starts[source] as usize..self.starts[source + 1] as usize]
     }
 
-    pub(super) fn roots(&self) -> Range<usize> {
-        self.blocks as usize..self.starts.len() - 1
+    pub(super) fn roots(&self) -> Range<u32> {
+        self.blocks..self.starts.len() as u32 - 1
+    }
+
+    /// The edges of the next source in a queue. Those of later ones are fetched meanwhile, since a scattered heap waits for memory.
+    #[inline]
+    pub(super) fn of_next(&self, queue: &mut VecDeque<u32>) -> Option<&[Edge]> {
+        if let (Some(&soon), Some(&later)) = (queue.get(8), queue.get(16)) {
+            prefetch(self.starts.as_ptr().wrapping_add(later as usize).into());
+            prefetch(self.edges.as_ptr().wrapping_add(self.starts[soon as usize] as usize).into());
+        }
+        Some(self.of(queue.pop_front()? as usize))
     }
 
     /// For each block, whether the roots reach it through edges that count.
     pub(super) fn reached(&self, counts: impl Fn(Hold) -> bool) -> Result<Vec<bool>, OutOfMemory> {
-        let (mut is_reached, mut open) = (filled(false, self.blocks as usize)?, Vec::from_iter(self.roots()));
-        while let Some(source) = open.pop() {
-            for edge in self.of(source).iter().filter(|edge| counts(edge.hold)) {
+        let (mut is_reached, mut queue) =
+            (filled(false, self.blocks as usize)?, VecDeque::from_iter(self.roots()));
+        while let Some(edges) = self.of_next(&mut queue) {
+            queue.try_reserve(edges.len())?;
+            for edge in edges.iter().filter(|edge| counts(edge.hold)) {
                 if !std::mem::replace(&mut is_reached[edge.target as usize], true) {
-                    open.try_push(edge.target as usize)?;
+                    queue.push_back(edge.target);
                 }
             }
         }

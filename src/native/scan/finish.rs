@@ -73,7 +73,7 @@ impl Scan<'_> {
         for (source, root) in graph.roots().zip(&self.roots) {
             // A word that owns nothing is no news.
             let is_telling =
-                graph.of(source).iter().any(|edge| ownership.owns(edge) || !edge.hold.is_guess());
+                graph.of(source as usize).iter().any(|edge| ownership.owns(edge) || !edge.hold.is_guess());
             if !is_telling && !self.is_of_value() {
                 nodes.push(0);
                 continue;

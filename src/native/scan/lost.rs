@@ -91,7 +91,7 @@ impl Scan<'_> {
         for block in order.into_iter().rev() {
             if ownership.reach[block as usize] == Reach::NotYet {
                 ownership.reach[block as usize] = Reach::Lost;
-                ownership.spread(graph, vec![block as usize], Reach::Lost)?;
+                ownership.spread(graph, [block].into(), Reach::Lost)?;
                 heads.try_push(block)?;
             }
         }

@@ -35,6 +35,7 @@ use super::layout::{Hold, Layouts, Route};
 use super::process::{Blocks, Process};
 use crate::graph::OutOfMemory;
 use crate::graph::fallible::TryVec;
+use crate::memory::prefetch;
 use crate::model::{GapReason, Size};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -135,7 +136,8 @@ impl<'s> Scan<'s> {
     #[inline]
     fn block_at(&mut self, address: u64) -> Option<u32> {
         self.room.ok()?;
-        let found = self.blocks.at(address, &mut self.process.memory);
+        let fetch = |near: u32| prefetch(self.knowledge.as_ptr().wrapping_add(near as usize + 2).into());
+        let found = self.blocks.at(address, &mut self.process.memory, fetch);
         let block = self.or_give_up(found)??;
         let known = self.knowledge.try_lengthen(block as usize + 1, Knowledge::default());
         self.or_give_up(known).map(|()| block)

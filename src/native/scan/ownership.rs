@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use super::edges::{Edge, Grouped};
 use crate::graph::OutOfMemory;
-use crate::graph::fallible::{TryVec, filled};
+use crate::graph::fallible::filled;
 use crate::native::layout::Hold;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,26 +33,27 @@ impl Ownership {
             let needed = &mut ownership.needed[edge.target as usize];
             *needed = edge.hold.min(*needed);
         }
-        ownership.spread(graph, graph.roots().rev().collect(), Reach::FromRoots)?;
+        ownership.spread(graph, graph.roots().collect(), Reach::FromRoots)?;
         Ok(ownership)
     }
 
-    /// Marks what the sources in `open` reach. The last is taken first.
+    /// Marks what the sources in `queue` reach.
     pub(super) fn spread(
         &mut self,
         graph: &Grouped,
-        mut open: Vec<usize>,
+        mut queue: VecDeque<u32>,
         reach: Reach,
     ) -> Result<(), OutOfMemory> {
         // By their holds, the targets of edges that were not firm enough.
         let mut passed_over: [VecDeque<u32>; Hold::COUNT] = Default::default();
         loop {
-            while let Some(source) = open.pop() {
-                for &Edge { target, hold, .. } in graph.of(source) {
+            while let Some(edges) = graph.of_next(&mut queue) {
+                queue.try_reserve(edges.len())?;
+                for &Edge { target, hold, .. } in edges {
                     if self.reach[target as usize] != Reach::NotYet || hold == Hold::Weak {
                     } else if hold <= self.needed[target as usize] {
                         self.reach[target as usize] = reach;
-                        open.try_push(target as usize)?;
+                        queue.push_back(target);
                     } else {
                         passed_over[hold as usize].try_reserve(1)?;
                         passed_over[hold as usize].push_back(target);
@@ -67,7 +68,7 @@ impl Ownership {
             });
             let Some((target, hold)) = next else { return Ok(()) };
             (self.reach[target], self.needed[target]) = (reach, hold);
-            open.try_push(target)?;
+            queue.push_back(target as u32);
         }
     }
 

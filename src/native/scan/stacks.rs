@@ -11,8 +11,8 @@ use crate::native::debug::Call;
 use crate::native::layout::{is_library, plain_name};
 use crate::native::process::{Blocks, Memory};
 
-/// Words in the names of functions that only pass an allocation on.
-const OF_ALLOCATORS: &[&str] = &["alloc", "memalign", "dup", "operator new", "heapwalk"];
+/// Words in the names of functions that only pass an allocation on, or say as little as those.
+const OF_ALLOCATORS: &[&str] = &["alloc", "memalign", "dup", "operator", "heapwalk"];
 
 #[derive(Default)]
 pub(in crate::native) struct Stacks {
