@@ -134,13 +134,19 @@ __attribute__((constructor)) static void stay_loaded(void) {
         dlerror();
 }
 
+/* No lock, which a fork could inherit. A thread that loses the race just
+ * finds the handler missing. */
+static atomic_bool has_begun;
+
+/* For a child with one thread, which has put back the default actions. */
+HIDDEN void heapwalk_guard_forget(void) {
+    atomic_store(&has_begun, false);
+}
+
 /* Whether this thread may call load.S now. Installs the handler at first use,
  * because OCaml 4 overwrites one that is there when it starts. Never installs
  * twice: a later handler may chain to ours, and we would then loop. */
 HIDDEN bool heapwalk_guard_arm(void) {
-    /* No lock, which a fork could inherit. A thread that loses the race just
-     * finds the handler missing. */
-    static atomic_bool has_begun;
     if (!atomic_load(&has_begun) && !atomic_exchange(&has_begun, true)) {
         if (sigaction(SIGSEGV, NULL, &displaced_segv.action) == 0)
             install_handler(SIGSEGV);

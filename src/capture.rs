@@ -3,7 +3,7 @@
 use crate::graph::Graph;
 use crate::model::Runtime;
 #[cfg(feature = "track")]
-use crate::track::{self, LiveBlocks};
+use crate::track::{self, LiveBlocks, LiveBytes};
 use crate::value::{self, Walk};
 use crate::walk::{Recording, Root, Walker};
 
@@ -29,9 +29,10 @@ pub fn capture<T: Walk + ?Sized>(value: &T) -> Graph {
 pub fn capture_with_excerpts<T: Walk + ?Sized>(value: &T, bytes: usize) -> Graph {
     #[cfg(feature = "track")]
     if track::has_blocks() {
+        let before = LiveBytes::now();
         let (mut graph, inner) = value::graph_of(value, bytes, true);
         let blocks = LiveBlocks::of_graph(&graph, &inner);
-        track::give_stacks(&mut graph, &inner, blocks);
+        track::give_stacks(&mut graph, &inner, blocks, before);
         return graph;
     }
     value::graph_of(value, bytes, false).0
@@ -45,6 +46,8 @@ pub struct Trace {
     /// A copy, since the program goes on while the graph is finished.
     #[cfg(feature = "track")]
     blocks: Result<LiveBlocks, crate::GapReason>,
+    #[cfg(feature = "track")]
+    before: Option<LiveBytes>,
 }
 
 #[derive(Debug)]
@@ -65,8 +68,13 @@ impl<R: Runtime> Walker<R> {
     /// Let the collector go on, and then call [`finish`](Self::finish). If the runtime's
     /// [names lie in the heap](Runtime::names_outlive_pause), this does nearly all of the work.
     pub fn trace<'r>(&self, roots: impl IntoIterator<Item = impl Into<Root<'r>>>) -> Trace {
+        // Its cost goes by the number of stacks, of which a budget knows nothing.
+        #[cfg(feature = "track")]
+        let before = (self.reads_this_process() && !self.has_budget()).then(LiveBytes::now).flatten();
         let (recording, _rest) = self.record(roots.into_iter().map(Into::into));
         Trace {
+            #[cfg(feature = "track")]
+            before,
             #[cfg(feature = "track")]
             blocks: match self.reads_this_process() {
                 true => LiveBlocks::around(recording.addresses(), _rest),
@@ -88,7 +96,7 @@ impl<R: Runtime> Walker<R> {
             Stage::Named(graph) => graph,
         };
         #[cfg(feature = "track")]
-        track::give_stacks(&mut graph, &[], trace.blocks);
+        track::give_stacks(&mut graph, &[], trace.blocks, trace.before);
         graph
     }
 }

@@ -97,6 +97,8 @@ pub mod toolkit;
 pub mod track;
 mod value;
 mod walk;
+#[cfg(feature = "watch")]
+pub mod watch;
 
 #[doc(hidden)]
 pub use assert::for_macros as __macros;

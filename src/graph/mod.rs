@@ -21,6 +21,7 @@ mod properties;
 mod routes;
 mod shape;
 mod storage;
+mod unreached;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -48,6 +49,7 @@ use routes::Routes;
 pub use shape::{Shape, Type};
 pub(crate) use storage::NONE;
 use storage::Storage;
+pub(crate) use unreached::{NamedStacks, Unreached, UnreachedStacks};
 
 use crate::memory::Address;
 use crate::model::{ObjectFlags, Size};
@@ -67,13 +69,14 @@ pub(crate) const LONGEST_EXCERPT: usize = 1024;
 pub struct Graph {
     size: Size,
     storage: Storage,
+    unreached: Option<Unreached>,
     dominators: OnceLock<Dominators>,
     routes: OnceLock<Routes>,
 }
 
 impl Graph {
     fn new(size: Size, storage: Storage) -> Self {
-        Self { size, storage, dominators: OnceLock::new(), routes: OnceLock::new() }
+        Self { size, storage, unreached: None, dominators: OnceLock::new(), routes: OnceLock::new() }
     }
 
     /// How many edges lead from one node to another.

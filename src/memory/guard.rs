@@ -8,6 +8,8 @@ use super::{Address, Head};
 
 unsafe extern "C" {
     safe fn heapwalk_guard_arm() -> bool;
+    #[cfg(feature = "watch")]
+    safe fn heapwalk_guard_forget();
     // Called from assembly: a direct call that keeps most registers is much cheaper
     // than one through the global offset table that keeps none.
     fn heapwalk_guard_head();
@@ -60,6 +62,12 @@ impl Guard {
         }
         is_read != 0
     }
+}
+
+/// For a child that has put back the default actions of all faults. The next walk installs the handler again.
+#[cfg(feature = "watch")]
+pub(crate) fn install_guard_anew() {
+    heapwalk_guard_forget();
 }
 
 /// Starts loading `address` into the processor's cache.

@@ -19,6 +19,8 @@ mod statics;
 pub use address::Address;
 #[cfg(has_registry)]
 pub(crate) use frozen::FrozenCopy;
+#[cfg(all(feature = "watch", target_os = "linux"))]
+pub(crate) use guard::install_guard_anew;
 pub(crate) use guard::prefetch;
 pub(crate) use ranges::RangeSet;
 pub(crate) use reader::Lossy;

@@ -24,3 +24,6 @@ impl Guard {
 }
 
 pub(crate) fn prefetch(_: Address) {}
+
+#[cfg(all(feature = "watch", target_os = "linux"))]
+pub(crate) fn install_guard_anew() {}

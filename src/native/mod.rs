@@ -65,6 +65,15 @@ pub fn capture_process() -> Graph {
     inside::capture_process().unwrap_or_else(graph_with_gap)
 }
 
+/// Whether [`capture_process`] has any to go by.
+#[cfg(feature = "watch")]
+pub(crate) fn knows_blocks() -> bool {
+    #[cfg(has_registry)]
+    return inside::knows_blocks();
+    #[cfg(not(has_registry))]
+    false
+}
+
 /// Any value, for the assertions: `assert_size!(native::value(&cache), <= 4096)`.
 pub fn value<T: ?Sized>(value: &T) -> Value<'_, T> {
     Value(value)

@@ -3,10 +3,11 @@
 use super::growing::list;
 use super::{CallTree, Frame, TOP};
 use crate::graph::fallible::{OrPanic, reserved};
-use crate::graph::{Graph, Names, Node, Site};
+use crate::graph::{Graph, Names, Node, Site, Unreached};
 
 /// It stands for the stack of a node that has none.
 const UNKNOWN: &str = "(not tracked)";
+const UNLISTED: &str = "(lighter stacks)";
 
 impl CallTree {
     /// Returns the call of each site.
@@ -18,6 +19,25 @@ impl CallTree {
             calls.push(self.call(caller, Frame { name, file, line: site.line, ..Frame::default() }));
         }
         calls
+    }
+
+    /// The bytes that the tracker knew of and the roots did not reach, and whether they are an
+    /// estimate. `None` unless the graph is from a file that has them.
+    pub fn of_unreached(graph: &Graph) -> Option<(Self, bool)> {
+        let Unreached { bytes, is_estimate, stacks } = graph.unreached()?;
+        let named = stacks.named()?;
+        let mut profile = Self::default();
+        let (calls, metric) =
+            (profile.add_sites(&named.sites, &named.names), profile.metric("bytes", "bytes"));
+        let others = profile.named(UNLISTED);
+        let others =
+            (profile.call(TOP, others), bytes - named.stacks.iter().map(|stack| stack.1).sum::<u64>());
+        for (call, bytes) in
+            named.stacks.iter().map(|&(site, bytes)| (calls[site as usize], bytes)).chain([others])
+        {
+            _ = profile.metrics[metric].add(call, bytes);
+        }
+        Some((profile, *is_estimate))
     }
 
     /// A node's origin is its allocation stack, or else its type's place in the source.

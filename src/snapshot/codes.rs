@@ -81,10 +81,11 @@ pub(super) const HAS_LABELS: u64 = 8;
 pub(super) const HAS_ORIGINS: u64 = 16;
 pub(super) const HAS_CLAIMS: u64 = 32;
 pub(super) const HAS_GUESSED_BYTES: u64 = 64;
+pub(super) const HAS_UNREACHED: u64 = 4096;
 /// Version 1 has this one flag for the four properties of a heap dump.
 pub(super) const IS_HEAP_DUMP: u64 = 1;
 /// Every set of flags is less.
-pub(super) const FLAG_LIMIT: usize = 4096;
+pub(super) const FLAG_LIMIT: usize = 8192;
 
 /// Each property, with its flag.
 pub(super) fn property_flags(properties: &mut Properties) -> [(&mut bool, u64); 6] {

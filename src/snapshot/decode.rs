@@ -5,6 +5,7 @@ use std::io::{self, BufRead, ErrorKind};
 use super::codes::*;
 use crate::graph::fallible::{OutOfMemory, TryVec};
 use crate::graph::{BuildError, EdgeTag, Graph, GraphBuilder, NONE, Names, Properties, Shape, Site, Type};
+use crate::graph::{NamedStacks, Unreached, UnreachedStacks};
 use crate::memory::Address;
 use crate::model::{Fault, Field, Gap, Location, ObjectFlags, Referrer, Size, Skip};
 
@@ -49,13 +50,16 @@ pub(super) fn graph(source: &mut impl BufRead) -> io::Result<Graph> {
         decoder.origins(&mut builder, count)?;
     }
     decoder.edges(&mut builder, count, flags)?;
+    let unreached = (flags & HAS_UNREACHED != 0).then(|| decoder.unreached()).transpose()?;
     if !decoder.0.fill_buf()?.is_empty() {
         return Err(invalid("it goes on after its last edge"));
     }
-    builder.finish(size).map_err(|error| match error {
+    let mut graph = builder.finish(size).map_err(|error| match error {
         BuildError::OutOfMemory => ErrorKind::OutOfMemory.into(),
         BuildError::Invalid(problem) => invalid(problem),
-    })
+    })?;
+    unreached.into_iter().for_each(|unreached| graph.set_unreached(unreached));
+    Ok(graph)
 }
 
 fn properties(flags: u64) -> Properties {
@@ -222,13 +226,32 @@ impl<R: BufRead> Decoder<'_, R> {
         Ok(())
     }
 
+    fn site(&mut self, earlier: usize, names: usize) -> io::Result<Site> {
+        let caller = self.optional(earlier, "the caller")?;
+        let (function, file) = (self.below(names, "the name")?, self.below(names, "the name")?);
+        Ok(Site { caller, function, file, line: self.number()? as u32 })
+    }
+
+    fn unreached(&mut self) -> io::Result<Unreached> {
+        let (bytes, is_estimate, mut named) = (self.number()?, self.is_present()?, NamedStacks::default());
+        for _ in 0..self.below(Names::MOST, "the number of names")? {
+            named.names.try_push(&self.text()?)?;
+        }
+        for earlier in 0..self.below(NONE as usize, "the count")? as usize {
+            named.sites.try_push(self.site(earlier, named.names.count())?)?;
+        }
+        let sites = named.sites.len();
+        named.stacks = self.counted(|decoder| Ok((decoder.below(sites, "the site")?, decoder.number()?)))?;
+        let rest = named.stacks.iter().try_fold(bytes, |rest, &(_, bytes)| rest.checked_sub(bytes));
+        rest.ok_or_else(|| invalid("its stacks have more than all unreached bytes"))?;
+        Ok(Unreached { bytes, is_estimate, stacks: UnreachedStacks::Named(named) })
+    }
+
     fn origins(&mut self, builder: &mut GraphBuilder, nodes: u32) -> io::Result<()> {
         let (names, origins) = (builder.names().count(), builder.origins_mut());
         let sites = self.below(NONE as usize, "the count")? as usize;
         for earlier in 0..sites {
-            let caller = self.optional(earlier, "the caller")?;
-            let (function, file) = (self.below(names, "the name")?, self.below(names, "the name")?);
-            origins.add_site(Site { caller, function, file, line: self.number()? as u32 })?;
+            origins.add_site(self.site(earlier, names)?)?;
         }
         self.column(nodes, sites, "the site", |node, site| origins.set(node, site))?;
         for _ in 0..self.below(NONE as usize, "the count")? {

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use super::codes::*;
 use super::streams::Buffered;
 use crate::graph::fallible::filled;
-use crate::graph::{EdgeTag, Graph, NONE, Node};
+use crate::graph::{EdgeTag, Graph, NONE, NamedStacks, Node, Site, Unreached, UnreachedStacks};
 use crate::model::{Kind, Referrer, Size};
 
 struct Encoder<W>(Buffered<W>);
@@ -41,6 +41,7 @@ pub(super) fn graph(graph: &Graph, keeps_payloads: bool, out: impl Write) -> io:
     if graph.has_claims() {
         graph.all_edges().try_for_each(|edge| encoder.number(code(CLAIMS, edge.claim())))?;
     }
+    graph.unreached().map_or(Ok(()), |unreached| encoder.unreached(unreached))?;
     encoder.0.flush()
 }
 
@@ -51,6 +52,7 @@ fn flags(graph: &Graph) -> u64 {
         (!graph.origins().sites().is_empty(), HAS_ORIGINS),
         (graph.has_claims(), HAS_CLAIMS),
         (graph.size().guessed_bytes() > 0, HAS_GUESSED_BYTES),
+        (graph.unreached().is_some(), HAS_UNREACHED),
     ];
     let properties = property_flags(&mut graph.own_properties()).map(|(&mut is_set, flag)| (is_set, flag));
     contents.into_iter().chain(properties).map(|(is_set, flag)| u64::from(is_set) * flag).sum()
@@ -151,14 +153,33 @@ impl<W: Write> Encoder<W> {
         Ok(ids)
     }
 
-    fn origins(&mut self, graph: &Graph, name_ids: &[u32]) -> io::Result<()> {
-        let (sites, shares) = (graph.origins().sites(), graph.origins().shares());
+    fn sites(&mut self, sites: &[Site], name_id: impl Fn(u32) -> u32) -> io::Result<()> {
         self.number(sites.len() as u64)?;
         for site in sites {
             self.optional(site.caller.map(u64::from))?;
-            let numbers = [name_ids[site.function as usize], name_ids[site.file as usize], site.line];
+            let numbers = [name_id(site.function), name_id(site.file), site.line];
             numbers.into_iter().try_for_each(|number| self.number(number.into()))?;
         }
+        Ok(())
+    }
+
+    fn unreached(&mut self, unreached: &Unreached) -> io::Result<()> {
+        self.number(unreached.bytes).and(self.number(unreached.is_estimate.into()))?;
+        let NamedStacks { names, sites, stacks } = match &unreached.stacks {
+            UnreachedStacks::Named(named) => named,
+            #[cfg(feature = "track")]
+            UnreachedStacks::OfTracker { stacks, clears } => &crate::track::named_stacks(stacks, *clears)?,
+        };
+        self.number(names.count() as u64)?;
+        (0..names.count() as u32).try_for_each(|id| self.text(names.text(id)))?;
+        self.sites(sites, |id| id)?;
+        self.number(stacks.len() as u64)?;
+        stacks.iter().try_for_each(|&(site, bytes)| self.number(site.into()).and(self.number(bytes)))
+    }
+
+    fn origins(&mut self, graph: &Graph, name_ids: &[u32]) -> io::Result<()> {
+        let shares = graph.origins().shares();
+        self.sites(graph.origins().sites(), |id| name_ids[id as usize])?;
         graph.all_nodes().try_for_each(|node| self.optional(node.origin().map(u64::from)))?;
         self.number(shares.len() as u64)?;
         let mut numbers = shares.iter().flat_map(|share| [share.node.into(), share.site.into(), share.bytes]);

@@ -1,22 +1,24 @@
-//! The parts of a file that are not compressed: its header, and each snapshot's.
+//! The parts of a file that are not compressed: its header, and each snapshot's header and trailer.
 
 use std::io::{self, Read, Seek, SeekFrom};
-use std::time::{Duration, SystemTime};
 
 use super::Error;
-use super::append::Entry;
-use crate::graph::Graph;
-use crate::graph::fallible::TryVec;
+use super::process::Process;
+use super::summary::{LONGEST_NAME, Summary};
 
 pub(super) const VERSION: u32 = 2;
 const MAGIC: [u8; 12] = *b"\x89heapwalk\r\n\x1a";
 pub(super) const FILE_HEADER: usize = 16;
 pub(super) const RECORD_HEADER: usize = 64;
+const TRAILER_NUMBERS: usize = 6 * 8;
+const TRAILER: usize = TRAILER_NUMBERS + LONGEST_NAME + 4;
 const WHOLE: [u8; 4] = *b"SNAP";
 const UNFINISHED: [u8; 4] = *b"OPEN";
 
 /// The flags in a snapshot's header.
 const IS_AT_EXIT: u32 = 1;
+const HAS_TRAILER: u32 = 2;
+const IS_DISPOSABLE: u32 = 4;
 
 pub(super) fn file_header() -> [u8; FILE_HEADER] {
     joined(&[&MAGIC, &VERSION.to_le_bytes()])
@@ -28,61 +30,21 @@ fn joined<const LENGTH: usize>(pieces: &[&[u8]]) -> [u8; LENGTH] {
     std::array::from_fn(|_| bytes.next().copied().unwrap_or(0))
 }
 
-/// What a file tells of a snapshot without decoding it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Summary {
-    microseconds: u64,
-    bytes: u64,
-    objects: u64,
-    references: u64,
-    gaps: u64,
-    is_at_exit: bool,
+/// Likewise, with a checksum of all that at the end.
+fn sealed<const LENGTH: usize>(pieces: &[&[u8]]) -> [u8; LENGTH] {
+    let mut bytes = joined::<LENGTH>(pieces);
+    let (checked, sum) = bytes.split_at_mut(LENGTH - 4);
+    sum.copy_from_slice(&crc32fast::hash(checked).to_le_bytes());
+    bytes
 }
 
-impl Summary {
-    pub(super) fn of(graph: &Graph, entry: Entry) -> Self {
-        let since_1970 = entry.time.and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
-        Self {
-            microseconds: since_1970.map_or(0, |time| time.as_micros() as u64),
-            bytes: graph.size().bytes(),
-            objects: graph.size().objects(),
-            references: graph.reference_count(),
-            gaps: graph.size().all_gaps(),
-            is_at_exit: entry.is_at_exit,
-        }
-    }
+fn is_sealed(bytes: &[u8]) -> bool {
+    let (checked, sum) = bytes.split_at(bytes.len() - 4);
+    crc32fast::hash(checked).to_le_bytes() == sum
+}
 
-    /// When it was taken, if that is known.
-    pub fn time(&self) -> Option<SystemTime> {
-        SystemTime::UNIX_EPOCH
-            .checked_add(Duration::from_micros(self.microseconds))
-            .filter(|_| self.microseconds > 0)
-    }
-
-    /// As [`Size::bytes`](crate::Size::bytes).
-    pub fn bytes(&self) -> u64 {
-        self.bytes
-    }
-
-    /// As [`Size::objects`](crate::Size::objects).
-    pub fn objects(&self) -> u64 {
-        self.objects
-    }
-
-    /// As [`Graph::reference_count`].
-    pub fn references(&self) -> u64 {
-        self.references
-    }
-
-    /// How many gaps the walk had.
-    pub fn gaps(&self) -> u64 {
-        self.gaps
-    }
-
-    /// Whether it was taken as the program exited, when it may have freed much of its heap.
-    pub fn is_at_exit(&self) -> bool {
-        self.is_at_exit
-    }
+fn number_at(bytes: &[u8], index: usize) -> u64 {
+    u64::from_le_bytes(std::array::from_fn(|byte| bytes[8 * index + byte]))
 }
 
 /// A snapshot's place in a file.
@@ -92,53 +54,61 @@ pub(super) struct Record {
     /// Of the compressed body that follows the header.
     pub(super) length: u64,
     pub(super) checksum: u32,
-    pub(super) summary: Summary,
-}
-
-fn checksum(bytes: &[u8]) -> [u8; 4] {
-    crc32fast::hash(bytes).to_le_bytes()
+    pub(super) has_trailer: bool,
 }
 
 impl Record {
-    pub(super) fn header(&self, is_whole: bool) -> [u8; RECORD_HEADER] {
-        let Summary { microseconds, bytes, objects, references, gaps, is_at_exit } = self.summary;
+    pub(super) fn end(&self) -> u64 {
+        self.offset + RECORD_HEADER as u64 + self.length + if self.has_trailer { TRAILER as u64 } else { 0 }
+    }
+
+    pub(super) fn header(&self, summary: &Summary, is_whole: bool) -> [u8; RECORD_HEADER] {
+        let Summary { microseconds, bytes, objects, references, gaps, .. } = *summary;
         let numbers = [self.length, microseconds, bytes, objects, references, gaps].map(u64::to_le_bytes);
         let marker = if is_whole { WHOLE } else { UNFINISHED };
-        let flags = (u32::from(is_at_exit) * IS_AT_EXIT).to_le_bytes();
-        let checked: [u8; RECORD_HEADER - 4] =
-            joined(&[&marker, &self.checksum.to_le_bytes(), numbers.as_flattened(), &flags]);
-        joined(&[&checked, &checksum(&checked)])
+        let flags = (u32::from(summary.is_at_exit) * IS_AT_EXIT)
+            | (u32::from(self.has_trailer) * HAS_TRAILER)
+            | (u32::from(summary.is_disposable) * IS_DISPOSABLE);
+        sealed(&[&marker, &self.checksum.to_le_bytes(), numbers.as_flattened(), &flags.to_le_bytes()])
+    }
+
+    pub(super) fn trailer(&self, summary: &Summary, name: &str) -> [u8; TRAILER] {
+        let Summary { resident_bytes, unreached_bytes, .. } = *summary;
+        let Process { id, start_ticks, start_microseconds } = summary.process;
+        let numbers =
+            [self.length, id.into(), start_ticks, start_microseconds, resident_bytes, unreached_bytes];
+        sealed(&[numbers.map(u64::to_le_bytes).as_flattened(), name.as_bytes()])
     }
 
     /// `None` if its append never ended.
-    fn parse(header: &[u8], offset: u64) -> Result<Option<Self>, Error> {
-        let (checked, stored) = header.split_at(RECORD_HEADER - 4);
-        let number = |index: usize| u64::from_le_bytes(std::array::from_fn(|byte| header[8 * index + byte]));
+    fn parse_header(header: &[u8], offset: u64) -> Result<Option<(Self, Summary)>, Error> {
+        let number = |index| number_at(header, index);
         let is_whole = header.starts_with(&WHOLE) && number(1) < 1 << 60;
-        if checksum(checked) != stored || !is_whole && !header.starts_with(&UNFINISHED) {
+        if !is_sealed(header) || !is_whole && !header.starts_with(&UNFINISHED) {
             return Err(Error::Damaged { offset, problem: "a snapshot's header fails its checksum".into() });
         }
-        let [microseconds, bytes, objects, references, gaps] = [2, 3, 4, 5, 6].map(number);
-        let is_at_exit = number(7) as u32 & IS_AT_EXIT != 0;
-        let summary = Summary { microseconds, bytes, objects, references, gaps, is_at_exit };
-        Ok(is_whole.then_some(Self {
-            offset,
-            length: number(1),
-            checksum: (number(0) >> 32) as u32,
-            summary,
-        }))
+        let [length, microseconds, bytes, objects, references, gaps] = [1, 2, 3, 4, 5, 6].map(number);
+        let [is_at_exit, has_trailer, is_disposable] =
+            [IS_AT_EXIT, HAS_TRAILER, IS_DISPOSABLE].map(|flag| number(7) as u32 & flag != 0);
+        let totals = Summary { microseconds, bytes, objects, references, gaps, ..Summary::default() };
+        let record = Self { offset, length, checksum: (number(0) >> 32) as u32, has_trailer };
+        Ok(is_whole.then_some((record, Summary { is_at_exit, is_disposable, ..totals })))
     }
-}
 
-/// The whole snapshots of a file, and where they end.
-#[derive(Debug, Default)]
-pub(super) struct Index {
-    pub(super) records: Vec<Record>,
-    /// 0 if not even the file's header is whole.
-    pub(super) end: u64,
-    pub(super) is_cut_off: bool,
-    /// 0 if the file's header is not whole.
-    pub(super) version: u32,
+    /// Completes `summary`, and returns the name.
+    fn parse_trailer<'t>(&self, trailer: &'t [u8], summary: &mut Summary) -> Result<&'t str, Error> {
+        let [length, id, start_ticks, start_microseconds, resident_bytes, unreached_bytes] =
+            std::array::from_fn(|index| number_at(trailer, index));
+        let process = Process { id: id as u32, start_ticks, start_microseconds };
+        *summary = Summary { process, resident_bytes, unreached_bytes, ..*summary };
+        match std::str::from_utf8(&trailer[TRAILER_NUMBERS..][..LONGEST_NAME]) {
+            Ok(name) if is_sealed(trailer) && length == self.length => Ok(name.trim_end_matches('\0')),
+            _ => Err(Error::Damaged {
+                offset: self.end() - TRAILER as u64,
+                problem: "a snapshot's trailer fails its checksum".into(),
+            }),
+        }
+    }
 }
 
 /// Fewer bytes come only at the end of the file.
@@ -156,32 +126,65 @@ fn read_at<'b>(file: &mut (impl Read + Seek), offset: u64, buffer: &'b mut [u8])
     Ok(&buffer[..count])
 }
 
-impl Index {
-    /// It only ever seeks forward.
-    pub(super) fn read(file: &mut (impl Read + Seek)) -> Result<Self, Error> {
-        let mut buffer = [0; RECORD_HEADER];
+/// Goes through the whole snapshots of a file. It only ever seeks forward.
+#[derive(Debug)]
+pub(super) struct Scan {
+    /// Of those that it has been through. 0 if not even the file's header is whole.
+    pub(super) end: u64,
+    /// Whether a part of another follows them. It is known once there is no next.
+    pub(super) is_cut_off: bool,
+    /// 0 if the file's header is not whole.
+    pub(super) version: u32,
+    buffer: [u8; TRAILER],
+}
+
+impl Scan {
+    pub(super) fn start(file: &mut (impl Read + Seek)) -> Result<Self, Error> {
+        let mut buffer = [0; TRAILER];
         let header = read_at(file, 0, &mut buffer[..FILE_HEADER])?;
         if header.len() < FILE_HEADER && header.iter().zip(MAGIC).all(|(&found, magic)| found == magic) {
-            return Ok(Self { is_cut_off: true, ..Self::default() });
+            return Ok(Self { end: 0, is_cut_off: true, version: 0, buffer });
         }
         let version = header.strip_prefix(&MAGIC).and_then(|version| version.try_into().ok());
-        let version = match version.map(u32::from_le_bytes) {
-            Some(version @ 1..=VERSION) => version,
-            Some(version @ 1..) => return Err(Error::NewerVersion { version }),
-            _ => return Err(Error::OtherFormat),
-        };
-        let mut index = Self { end: FILE_HEADER as u64, version, ..Self::default() };
-        loop {
-            let header = read_at(file, index.end, &mut buffer)?;
-            let record = if header.len() == RECORD_HEADER { Record::parse(header, index.end)? } else { None };
-            let end = index.end + RECORD_HEADER as u64 + record.map_or(0, |record| record.length);
-            match record {
-                Some(record) if read_at(file, end - 1, &mut [0])?.len() == 1 => {
-                    index.records.try_push(record).map_err(io::Error::from)?
-                }
-                _ => return Ok(Self { is_cut_off: !header.is_empty(), ..index }),
+        match version.map(u32::from_le_bytes) {
+            Some(version @ 1..=VERSION) => {
+                Ok(Self { end: FILE_HEADER as u64, is_cut_off: false, version, buffer })
             }
-            index.end = end;
+            Some(version @ 1..) => Err(Error::NewerVersion { version }),
+            _ => Err(Error::OtherFormat),
         }
+    }
+
+    /// The next snapshot, with its name.
+    pub(super) fn next(
+        &mut self,
+        file: &mut (impl Read + Seek),
+    ) -> Result<Option<(Record, Summary, &str)>, Error> {
+        if self.is_cut_off {
+            return Ok(None);
+        }
+        let header = read_at(file, self.end, &mut self.buffer[..RECORD_HEADER])?;
+        self.is_cut_off = !header.is_empty();
+        let parsed = (header.len() == RECORD_HEADER).then(|| Record::parse_header(header, self.end));
+        let Some((record, mut summary)) = parsed.transpose()?.flatten() else { return Ok(None) };
+        let wanted = if record.has_trailer { TRAILER } else { 1 };
+        let last = read_at(file, record.end() - wanted as u64, &mut self.buffer[..wanted])?;
+        if last.len() < wanted {
+            return Ok(None);
+        }
+        let name = if record.has_trailer { record.parse_trailer(last, &mut summary)? } else { "" };
+        (self.end, self.is_cut_off) = (record.end(), false);
+        Ok(Some((record, summary, name)))
+    }
+
+    /// Goes on from the file's last snapshot, if the file ends with a trailer that says where that begins.
+    pub(super) fn skip_to_last(&mut self, file: &mut (impl Read + Seek)) -> io::Result<()> {
+        let start = file.seek(SeekFrom::End(0))?.saturating_sub(TRAILER as u64);
+        let trailer = read_at(file, start, &mut self.buffer)?;
+        if trailer.len() == TRAILER && is_sealed(trailer) {
+            let header = start.saturating_sub(number_at(trailer, 0)).saturating_sub(RECORD_HEADER as u64);
+            self.end = self.end.max(header);
+        }
+        Ok(())
     }
 }

@@ -15,14 +15,31 @@ impl Locked {
         let mut options = OpenOptions::new();
         #[cfg(windows)]
         std::os::windows::fs::OpenOptionsExt::share_mode(&mut options, 1);
-        let file = Self(options.read(true).write(true).create(true).truncate(false).open(path)?);
-        #[cfg(unix)]
-        while let Err(error) = file.flock(libc::LOCK_EX) {
+        options.read(true).write(true).create(true).truncate(false);
+        loop {
+            let file = Self(options.open(path)?);
+            if file.take_turn(path)? {
+                return Ok(file);
+            }
+        }
+    }
+
+    #[cfg(not(unix))]
+    fn take_turn(&self, _: &Path) -> io::Result<bool> {
+        Ok(true)
+    }
+
+    /// Returns whether it is still the file at `path`. A watcher may have put a thinner one there.
+    #[cfg(unix)]
+    fn take_turn(&self, path: &Path) -> io::Result<bool> {
+        use std::os::unix::fs::MetadataExt;
+        while let Err(error) = self.flock(libc::LOCK_EX) {
             if error.kind() != io::ErrorKind::Interrupted {
                 return Err(error);
             }
         }
-        Ok(file)
+        let locked = self.0.metadata()?.ino();
+        Ok(path.metadata().is_ok_and(|now| now.ino() == locked))
     }
 
     #[cfg(unix)]

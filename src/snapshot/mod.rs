@@ -31,13 +31,21 @@ mod framing;
 mod lock;
 #[cfg_attr(not(feature = "toolkit"), allow(dead_code, unreachable_pub))]
 pub(crate) mod pprof;
+#[cfg_attr(not(feature = "toolkit"), allow(dead_code, unreachable_pub))]
+pub(crate) mod process;
 mod series;
 mod streams;
+#[cfg_attr(not(feature = "toolkit"), allow(unreachable_pub))]
+pub(crate) mod summary;
+#[cfg(feature = "watch")]
+#[cfg_attr(not(feature = "toolkit"), allow(unreachable_pub))]
+mod thinning;
 
-pub use append::append;
+pub use append::{append, append_named};
 pub use export::export;
-pub use framing::Summary;
+pub use process::Process;
 pub use series::Series;
+pub use summary::Summary;
 
 /// Why a `.heapwalk` file could not be read or written.
 #[derive(Debug, thiserror::Error)]
@@ -64,6 +72,9 @@ pub enum Error {
         /// What is wrong with it.
         problem: String,
     },
+    /// A snapshot cannot have that name.
+    #[error("a snapshot's name has at most {} bytes, and no NUL", summary::LONGEST_NAME)]
+    BadName,
     /// The series is shorter.
     #[error("there is no snapshot {index}")]
     NoSuchSnapshot {

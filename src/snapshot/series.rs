@@ -3,18 +3,21 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use super::deflate::Inflater;
-use super::framing::{Index, RECORD_HEADER, Summary};
+use super::framing::{RECORD_HEADER, Record, Scan};
 use super::streams::Checksummed;
-use super::{Error, decode};
+use super::{Error, Summary, decode};
 use crate::graph::Graph;
-use crate::graph::fallible::collected;
+use crate::graph::fallible::{TryVec, copied};
 
 /// The whole snapshots that a `.heapwalk` file had when it was opened.
 #[derive(Debug)]
 pub struct Series<R = File> {
     source: R,
-    index: Index,
+    records: Vec<Record>,
     summaries: Vec<Summary>,
+    /// Of the snapshots that have one, with their indexes.
+    names: Vec<(usize, String)>,
+    cut_off_at: Option<u64>,
 }
 
 impl Series {
@@ -27,10 +30,17 @@ impl Series {
 impl<R: Read + Seek> Series<R> {
     /// As [`open`](Series::open), for the bytes of a file. It seeks only from their start.
     pub fn new(mut source: R) -> Result<Self, Error> {
-        let index = Index::read(&mut source)?;
-        let summaries =
-            collected(index.records.iter().map(|record| record.summary)).map_err(io::Error::from)?;
-        Ok(Self { source, summaries, index })
+        let (mut scan, mut records, mut summaries, mut names) =
+            (Scan::start(&mut source)?, Vec::new(), Vec::new(), Vec::new());
+        while let Some((record, summary, name)) = scan.next(&mut source)? {
+            let named = if name.is_empty() {
+                Ok(())
+            } else {
+                copied(name).and_then(|name| names.try_push((records.len(), name)))
+            };
+            named.and(records.try_push(record)).and(summaries.try_push(summary)).map_err(io::Error::from)?;
+        }
+        Ok(Self { source, records, summaries, names, cut_off_at: scan.is_cut_off.then_some(scan.end) })
     }
 
     /// One for each snapshot, the oldest first.
@@ -38,14 +48,20 @@ impl<R: Read + Seek> Series<R> {
         &self.summaries
     }
 
+    /// The name of a snapshot, if it was given one.
+    pub fn name(&self, index: usize) -> Option<&str> {
+        let place = self.names.binary_search_by_key(&index, |&(named, _)| named).ok()?;
+        Some(&self.names[place].1)
+    }
+
     /// Where the whole snapshots end, if a part of another follows.
     pub fn cut_off_at(&self) -> Option<u64> {
-        self.index.is_cut_off.then_some(self.index.end)
+        self.cut_off_at
     }
 
     /// Decodes one snapshot, counted from 0.
     pub fn load(&mut self, index: usize) -> Result<Graph, Error> {
-        let record = *self.index.records.get(index).ok_or(Error::NoSuchSnapshot { index })?;
+        let record = *self.records.get(index).ok_or(Error::NoSuchSnapshot { index })?;
         let offset = record.offset + RECORD_HEADER as u64;
         self.source.seek(SeekFrom::Start(offset))?;
         let mut stored = Checksummed::new((&mut self.source).take(record.length));

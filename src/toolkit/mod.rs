@@ -44,9 +44,19 @@ pub mod fallible {
 /// Writing series of snapshots, and pprof.
 #[cfg(feature = "snapshot")]
 pub mod files {
-    pub use crate::snapshot::append::{Appender, Entry};
+    pub use crate::snapshot::append::Appender;
     pub use crate::snapshot::codes::GAP_REASONS;
     pub use crate::snapshot::pprof::{GO_NAMES, write_pprof};
+    pub use crate::snapshot::process::{process_with_id, resident_bytes};
+    pub use crate::snapshot::summary::Entry;
+}
+
+/// When snapshots are due, for watchers that the library does not run itself.
+#[cfg(feature = "watch")]
+pub mod watching {
+    pub use crate::watch::cgroup::Cgroup;
+    pub use crate::watch::schedule::Schedule;
+    pub use crate::watch::watcher::{KEPT_BY_DEFAULT, Trigger};
 }
 
 /// Looking into another process, for `heapwalk run`.

@@ -6,7 +6,7 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use super::hooks::{self, is_due};
 #[cfg(has_registry)]
 use super::registry::Registering;
-use super::table::may_have;
+use super::table::{self, may_have};
 
 /// Wraps any allocator, and records nothing until [`start`](super::start) is called.
 /// Its own tables come from the system's allocator.
@@ -47,7 +47,7 @@ impl<A: GlobalAlloc> Tracker<A> {
     /// The block is forgotten first, since another thread may get its address at once.
     #[inline(never)]
     unsafe fn dealloc_with_record(&self, block: *mut u8, layout: Layout) {
-        hooks::forget(block.addr());
+        table::remove(block.addr());
         // SAFETY: our caller's promise.
         unsafe { self.0.dealloc(block, layout) }
     }
@@ -60,10 +60,10 @@ impl<A: GlobalAlloc> Tracker<A> {
         bytes: usize,
         is_due: bool,
     ) -> *mut u8 {
-        let old = may_have(block.addr()).then(|| hooks::forget(block.addr())).flatten();
+        let old = may_have(block.addr()).then(|| table::remove(block.addr())).flatten();
         // SAFETY: our caller's promise.
         let new = unsafe { self.0.realloc(block, layout, bytes) };
-        old.filter(|_| new.is_null()).inspect(hooks::restore);
+        old.filter(|_| new.is_null()).inspect(table::restore);
         if is_due {
             hooks::record(new.addr(), bytes);
         }

@@ -3,8 +3,8 @@
 use std::fmt;
 
 use super::hooks::{self, Purpose};
-use super::table::{self, Block};
-use super::{LiveBlocks, fork, join, names};
+use super::shard::Block;
+use super::{LiveBlocks, fork, join, names, table};
 use crate::graph::Call;
 use crate::graph::fallible::{OutOfMemory, TryVec, all_collected, collected, copied};
 use crate::model::{Counted, GapReason};
@@ -84,12 +84,12 @@ impl fmt::Debug for MissedBlock {
 /// ```
 pub fn missed_blocks<T: Walk>(build: impl FnOnce() -> T) -> Result<Vec<MissedBlock>, CheckError> {
     fork::guard_against();
-    let (check, clears) = (hooks::new_check(), table::with(|table| table.clears));
+    let (check, clears) = (hooks::new_check(), table::with(|table| table.stacks.clears));
     // The probe shows whether allocations are seen at all. The optimiser must keep both.
     let (value, _probe) =
         hooks::with_purpose(Purpose::Check(check), || std::hint::black_box((build(), Box::new(0u8))));
     let missed = hooks::unrecorded(|| missed_by(value, check));
-    match (missed, table::with(|table| Some(table.clears) == clears && table.is_complete())) {
+    match (missed, table::with(|table| Some(table.stacks.clears) == clears && table.is_complete())) {
         (Ok(missed), Some(true)) => missed.ok_or(CheckError::NotInstalled),
         _ => Err(CheckError::Incomplete),
     }

@@ -1,24 +1,20 @@
-//! What happens at each allocation and free. Only what is recorded takes the table's lock.
+//! What happens at each allocation and free. Only what is recorded takes a lock.
 
 use std::cell::{Cell, RefCell};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
-use super::table::{self, Block};
+use super::shard::{Block, Weights};
 use super::unwind::Unwinder;
+use super::{sampling, table};
 
 /// Its low half is the mean of the bytes between samples: 0 for none, 1 for every allocation.
 /// Its high half counts the checks that are running. So one load tells that there is nothing to do.
 static STATE: AtomicU64 = AtomicU64::new(0);
 const ONE_CHECK: u64 = 1 << 32;
 
-// None has a destructor, so all outlive the destructors of a thread that exits.
+// Neither has a destructor, so both outlive the destructors of a thread that exits.
 thread_local! {
-    static UNTIL_SAMPLE: Cell<u64> = const { Cell::new(0) };
-    /// The interval that this gap was drawn for.
-    static DRAWN_FOR: Cell<u64> = const { Cell::new(0) };
-    /// 0 until the first draw.
-    static RANDOM: Cell<u64> = const { Cell::new(0) };
     static PURPOSE: Cell<Purpose> = const { Cell::new(Purpose::Program) };
     /// While it is borrowed, what the unwinder or a signal handler allocates is not recorded.
     static UNWINDER: RefCell<Unwinder> = const { RefCell::new(Unwinder::new()) };
@@ -54,7 +50,7 @@ pub(super) fn with_purpose<T>(purpose: Purpose, work: impl FnOnce() -> T) -> T {
         fn drop(&mut self) {
             // What is unrecorded counts down and takes no sample, which would make the next one come too soon.
             if PURPOSE.replace(self.0) == Purpose::Unrecorded {
-                DRAWN_FOR.set(0);
+                sampling::draw_again();
             }
             STATE.fetch_sub(self.1, Relaxed);
         }
@@ -65,29 +61,10 @@ pub(super) fn with_purpose<T>(purpose: Purpose, work: impl FnOnce() -> T) -> T {
     work()
 }
 
-#[inline]
-pub(super) fn forget(address: usize) -> Option<Block> {
-    table::with(|table| table.remove(address)).flatten()
-}
-
-/// Undoes a free that did not happen.
-#[cold]
-pub(super) fn restore(block: &Block) {
-    table::with(|table| table.insert(*block));
-}
-
 #[inline(always)]
 pub(super) fn is_due(bytes: usize) -> bool {
     let state = STATE.load(Relaxed);
-    if state == 0 {
-        return false;
-    }
-    let until = UNTIL_SAMPLE.get();
-    let is_due = until <= bytes as u64 || state != DRAWN_FOR.get();
-    if !is_due {
-        UNTIL_SAMPLE.set(until - bytes as u64);
-    }
-    is_due
+    state != 0 && !sampling::passes(bytes as u64, state)
 }
 
 /// For an allocation that [is due](is_due).
@@ -99,44 +76,19 @@ pub(super) fn record(address: usize, bytes: usize) {
         Purpose::Program => 0,
         Purpose::Check(check) => check,
     };
-    let weight = match STATE.load(Relaxed) as u32 {
-        plain @ (0 | 1) => plain,
-        interval => sample(bytes as u64, interval.into()),
+    let weights = match STATE.load(Relaxed) as u32 {
+        plain @ (0 | 1) => Weights { in_profile: plain, in_timing_the_peak: plain },
+        interval => {
+            table::HAS_SAMPLES.store(true, Relaxed);
+            sampling::weights(bytes as u64, interval.into())
+        }
     };
-    if weight > 0 || check > 0 {
+    if weights != Weights::default() || check > 0 {
         UNWINDER.with(|unwinder| {
             if let Ok(mut unwinder) = unwinder.try_borrow_mut() {
                 let stack = unwinder.stack();
-                table::with(|table| table.add(Block { address, bytes, stack: 0, weight, check }, stack));
+                table::add(Block { address, bytes, stack: 0, weights, check }, stack);
             }
         });
     }
-}
-
-/// How many blocks this one stands for, or 0. Gaps between samples are exponential, so
-/// no pattern in a program can bias them.
-#[cold]
-fn sample(bytes: u64, interval: f64) -> u32 {
-    let gap = || (-random().ln() * interval).ceil() as u64;
-    if RANDOM.get() == 0 {
-        static SEEDS: AtomicU64 = AtomicU64::new(1);
-        RANDOM.set(SEEDS.fetch_add(1, Relaxed) << 32);
-    }
-    if DRAWN_FOR.replace(interval as u64) != interval as u64 {
-        UNTIL_SAMPLE.set(gap());
-    }
-    if UNTIL_SAMPLE.get() > bytes {
-        UNTIL_SAMPLE.set(UNTIL_SAMPLE.get() - bytes);
-        return 0;
-    }
-    UNTIL_SAMPLE.set(gap().max(1));
-    let chance = -(-(bytes as f64) / interval).exp_m1();
-    // Rounded at random, so that sums are whole and still unbiased.
-    (1.0 / chance + random()) as u32
-}
-
-/// Between 0 and 1, and neither.
-fn random() -> f64 {
-    RANDOM.set(RANDOM.get().wrapping_add(1));
-    ((super::scrambled(RANDOM.get()) >> 12) as f64 + 0.5) / (1u64 << 52) as f64
 }

@@ -1,22 +1,37 @@
 //! Gives the nodes of a graph the stacks of the blocks that they lie in.
 
-use super::LiveBlocks;
 use super::hooks::unrecorded;
 use super::names::StackNamer;
-use super::table::Block;
+use super::shard::Block;
+use super::{LiveBlocks, LiveBytes};
 use crate::graph::fallible::{OutOfMemory, TryVec, filled};
 use crate::graph::{Graph, Names, Node, Origins};
 use crate::model::GapReason;
 use crate::value::InnerAddress;
 
 /// What kept a node from getting its stack becomes a gap. `inner` is in the order of the nodes.
-pub(crate) fn give_stacks(graph: &mut Graph, inner: &[InnerAddress], live: Result<LiveBlocks, GapReason>) {
+/// With the live bytes from before the walk, the graph also learns which of them it lacks.
+pub(crate) fn give_stacks(
+    graph: &mut Graph,
+    inner: &[InnerAddress],
+    live: Result<LiveBlocks, GapReason>,
+    before: Option<LiveBytes>,
+) {
     let joined = live.and_then(|mut live| {
-        if !live.blocks().is_empty() {
+        unrecorded(|| {
             live.sort();
-            unrecorded(|| graph.set_origins(|graph, names| origins(graph, inner, &live, names)))?;
-        }
-        Ok(())
+            let mut is_reached = filled(false, live.blocks().len())?;
+            if !live.blocks().is_empty() {
+                graph.set_origins(|graph, names| origins(graph, inner, &live, names, &mut is_reached))?;
+            }
+            if let Some(mut rest) = before.filter(|before| live.clears == Some(before.clears)) {
+                for (block, _) in live.blocks().iter().zip(is_reached).filter(|&(_, is_reached)| is_reached) {
+                    rest.subtract(live.trackers_ids[block.stack as usize], block.amounts()[0]);
+                }
+                graph.set_unreached(rest.into_unreached()?);
+            }
+            Ok(())
+        })
     });
     // A budget that ended the walk has its gap already.
     if let Some(reason) = joined.err().filter(|&reason| graph.size().gap_count(reason) == 0) {
@@ -58,6 +73,7 @@ fn origins(
     inner: &[InnerAddress],
     live: &LiveBlocks,
     names: &mut Names,
+    is_reached: &mut [bool],
 ) -> Result<Origins, OutOfMemory> {
     let (mut origins, mut namer) = (Origins::default(), StackNamer::new(names));
     let mut sites = filled(None, live.stack_count())?;
@@ -66,6 +82,7 @@ fn origins(
         None => namer.innermost_site(live.returns(stack)).inspect(|&site| sites[stack as usize] = Some(site)),
     };
     match_nodes(graph, inner, live, |node, blocks, is_by_inner| {
+        blocks.iter().for_each(|block| is_reached[live.place_of(block)] = true);
         blocks.sort_unstable_by_key(|block| block.stack);
         let shares = || {
             let groups = blocks.chunk_by(|one, other| one.stack == other.stack);

@@ -7,7 +7,7 @@ use std::alloc::System;
 
 use hashbrown::HashTable;
 
-use super::table::{Block, hash};
+use super::shard::{Block, hash};
 
 /// A block is large if it has more bytes. A smaller one is found by trying each address where it can begin.
 pub(super) const LARGEST_SMALL: usize = 1024;
@@ -53,6 +53,11 @@ impl LargeBlocks {
         {
             entry.remove();
         }
+    }
+
+    /// `bytes` is a power of two.
+    pub(super) fn may_have_more_than(&self, bytes: usize) -> bool {
+        self.levels >> level(bytes) > 1
     }
 
     /// Where the block begins that `address` lies in.

@@ -6,7 +6,8 @@ use allocator_api2::vec::Vec as SystemVec;
 use hashbrown::HashMap;
 
 use super::hooks::unrecorded;
-use super::table::{self, Block, BlockTable};
+use super::shard::Block;
+use super::table::{self, Table};
 use super::unwind::DEEPEST;
 use crate::graph::Graph;
 use crate::graph::fallible::{OutOfMemory, TryMap, TryVec};
@@ -26,11 +27,15 @@ pub(crate) struct LiveBlocks {
     returns: Vec<usize>,
     /// For each stack, where its return addresses end.
     ends: Vec<usize>,
+    /// For each stack, the tracker's own number for it, as of so many clears.
+    pub(super) trackers_ids: Vec<u32>,
+    pub(super) clears: Option<u64>,
 }
 
 impl Default for LiveBlocks {
     fn default() -> Self {
-        Self { blocks: SystemVec::new_in(System), returns: Vec::new(), ends: Vec::new() }
+        let blocks = SystemVec::new_in(System);
+        Self { blocks, returns: Vec::new(), ends: Vec::new(), trackers_ids: Vec::new(), clears: None }
     }
 }
 
@@ -45,7 +50,7 @@ impl LiveBlocks {
         let mut live = Self::default();
         let clears = table::with(|table| {
             let mut wanted = table.blocks().filter(|block| is_wanted(block));
-            wanted.try_for_each(|&block| live.push(block)).map(|()| table.clears)
+            wanted.try_for_each(|block| live.push(block)).map(|()| table.stacks.clears)
         });
         live.with_stacks(clears.transpose()?, &mut Allowance::unlimited())
     }
@@ -88,14 +93,11 @@ impl LiveBlocks {
         live.with_stacks(Some(clears), &mut allowance)
     }
 
-    fn look_up(
-        &mut self,
-        table: &BlockTable,
-        addresses: impl Iterator<Item = usize>,
-    ) -> Result<(), OutOfMemory> {
+    fn look_up(&mut self, table: &Table, addresses: impl Iterator<Item = usize>) -> Result<(), OutOfMemory> {
+        let containing = table.finder();
         for address in addresses {
             if !self.blocks.last().is_some_and(|last| last.contains(address)) {
-                table.containing(address).into_iter().try_for_each(|block| self.push(block))?;
+                containing(address).into_iter().try_for_each(|block| self.push(block))?;
             }
         }
         Ok(())
@@ -118,19 +120,19 @@ impl LiveBlocks {
                 }
                 allowance.check_time()?;
                 self.returns.try_reserve(DEEPEST).map_err(OutOfMemory::from)?;
-                let length = table::with(|table| {
-                    let returns =
-                        (Some(table.clears) == clears).then(|| table.stacks.returns(block.stack))?;
+                let length = table::with_stacks(|stacks| {
+                    let returns = (Some(stacks.clears) == clears).then(|| stacks.returns(block.stack))?;
                     self.returns.extend_from_slice(returns);
                     Some(returns.len())
                 });
                 let Some(length) = length.flatten() else { return Ok(Self::default()) };
                 allowance.charge(2 * (length + 3) * size_of::<usize>())?;
                 ids.with_room()?.insert(block.stack, self.ends.len() as u32);
+                self.trackers_ids.try_push(block.stack)?;
                 block.stack = self.ends.len() as u32;
                 self.ends.try_push(self.returns.len())?;
             }
-            Ok(self)
+            Ok(Self { clears, ..self })
         })
     }
 
@@ -154,6 +156,11 @@ impl LiveBlocks {
     pub(crate) fn sort(&mut self) {
         self.blocks.sort_unstable_by_key(|block| block.address);
         self.blocks.dedup_by_key(|block| block.address);
+    }
+
+    /// Its place among the blocks. They must be sorted.
+    pub(super) fn place_of(&self, block: &Block) -> usize {
+        self.blocks.partition_point(|other| other.address < block.address)
     }
 
     /// The block that `address` lies in. They must be sorted.

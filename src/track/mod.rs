@@ -25,16 +25,21 @@
 
 mod allocator;
 mod check;
-mod fork;
+pub(crate) mod fork;
 pub(crate) mod hooks;
 mod join;
 mod large;
 mod live;
+mod locks;
 mod names;
 #[cfg(has_registry)]
 pub(crate) mod registry;
 mod report;
+mod sampling;
+mod shard;
+mod stacks;
 mod table;
+mod unreached;
 mod unwind;
 
 pub use allocator::Tracker;
@@ -42,6 +47,7 @@ pub use check::{CheckError, MissedBlock, missed_blocks};
 pub(crate) use join::give_stacks;
 pub(crate) use live::LiveBlocks;
 pub use report::{Metric, Profile, profile};
+pub(crate) use unreached::{LiveBytes, named_stacks};
 
 use crate::memory::Address;
 
@@ -50,7 +56,7 @@ pub fn start() {
     start_sampling(0);
 }
 
-/// Records an allocation about once in so many bytes, at most 1 GiB. The profile is then
+/// Samples an allocation about once in so many bytes, at most 1 GiB. The profile is then
 /// scaled up to estimates, and only the nodes that were sampled have stacks.
 pub fn start_sampling(bytes: usize) {
     fork::guard_against();
@@ -64,7 +70,7 @@ pub fn stop() {
 
 /// Forgets all blocks and totals, and frees the memory that they took.
 pub fn clear() {
-    table::with(table::BlockTable::clear);
+    table::with(table::Table::clear);
 }
 
 /// Tells of a block from an allocator other than [`Tracker`], such as an arena or a C runtime's.
@@ -84,7 +90,7 @@ pub fn allocated(address: impl Into<Address>, bytes: usize) {
 pub fn freed(address: impl Into<Address>) {
     let address = address.into().get() as usize;
     if table::may_have(address) {
-        hooks::forget(address);
+        table::remove(address);
     }
 }
 

@@ -1,5 +1,6 @@
 //! The allocator's own profile.
 
+use super::shard::Tally;
 use super::{names, table};
 use crate::graph::fallible::{OrPanic, all_collected, copied};
 use crate::model::Location;
@@ -36,21 +37,30 @@ pub struct Profile {
 
 /// What has been recorded since the program began, or since [`clear`](super::clear).
 pub fn profile() -> Profile {
-    let found = table::with(|table| Some((table.stacks.copy()?, table.is_complete()))).flatten();
-    let named = found.and_then(|(stacks, is_complete)| {
-        let returns = (0..stacks.all.len() as u32).map(|stack| stacks.returns(stack));
-        Some((names::call_tree(returns).ok()?, Some(stacks), is_complete))
+    let figures = |tally: &Tally, peak| {
+        let pairs = [tally.allocated, tally.at_peak(peak), tally.live];
+        std::array::from_fn::<_, 6, _>(|metric| pairs.as_flattened()[metric])
+    };
+    let found = table::with(|table| Some((table.stacks.copy()?, table.sums(figures)?, table.is_complete())));
+    let named = found.flatten().and_then(|(stacks, sums, is_complete)| {
+        let returns = (0..stacks.count() as u32).map(|stack| stacks.returns(stack));
+        Some((names::call_tree(returns).ok()?, Some(sums), is_complete))
     });
-    let ((mut raw, calls), stacks, mut is_complete) = named.unwrap_or_default();
+    let ((mut raw, calls), mut sums, mut is_complete) = named.unwrap_or_default();
     for [bytes, blocks] in NAMES {
         raw.metric(bytes, "bytes");
         raw.metric(blocks, "count");
     }
-    for (id, stack) in (0..).zip(stacks.iter().flat_map(|stacks| {
-        stacks.all.iter().map(|stack| [stack.allocated, stacks.at_peak(stack), stack.live])
-    })) {
-        for (metric, &value) in raw.metrics.iter_mut().zip(stack.as_flattened()) {
-            is_complete &= metric.add(calls[id], value);
+    let sums = sums.as_deref_mut().unwrap_or_default();
+    // The sample that times the peak may not have noticed that it is now.
+    let total = |metric: Metric| sums.iter().map(|sums| u128::from(sums[metric as usize])).sum::<u128>();
+    if total(Metric::LiveBytes) > total(Metric::PeakBytes) {
+        sums.iter_mut()
+            .for_each(|sums| sums.copy_within(Metric::LiveBytes as usize.., Metric::PeakBytes as usize));
+    }
+    for (&call, sums) in calls.iter().zip(sums) {
+        for (metric, &value) in raw.metrics.iter_mut().zip(&*sums) {
+            is_complete &= metric.add(call, value);
         }
     }
     Profile { raw, is_complete }

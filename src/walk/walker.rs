@@ -85,6 +85,11 @@ impl<R: Runtime> Walker<R> {
     }
 
     #[cfg(feature = "track")]
+    pub(crate) fn has_budget(&self) -> bool {
+        self.options.max_time.is_some() || self.options.max_scratch_bytes.is_some()
+    }
+
+    #[cfg(feature = "track")]
     pub(crate) fn reads_this_process(&self) -> bool {
         self.source.is_this_process()
     }

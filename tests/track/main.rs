@@ -1,5 +1,7 @@
 //! The tracking allocator, beside one that only counts.
 
+#[path = "../common/alone.rs"]
+mod alone;
 mod captures;
 mod check;
 mod forks;
@@ -11,6 +13,7 @@ mod words;
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
+use alone::alone;
 use heapwalk::track::{self, Metric, Profile, Tracker};
 
 thread_local! {
@@ -57,21 +60,6 @@ unsafe impl GlobalAlloc for Counting {
         }
         new
     }
-}
-
-/// Tracking is one for the process, so a test that starts it has the process to itself.
-fn alone() -> bool {
-    if std::env::var_os("IS_ALONE").is_some() {
-        // The harness's own thread allocates while it settles down to wait.
-        std::thread::sleep(std::time::Duration::from_millis(200));
-        return true;
-    }
-    let name = std::thread::current().name().unwrap().to_owned();
-    let mut command = std::process::Command::new(std::env::current_exe().unwrap());
-    let output = command.args(["--exact", &name]).env("IS_ALONE", "1").output().unwrap();
-    let text = String::from_utf8_lossy(&output.stdout);
-    assert!(output.status.success() && text.contains("1 passed"), "{}: {text}", output.status);
-    false
 }
 
 fn tracked<T>(work: impl FnOnce() -> T) -> T {

@@ -108,3 +108,46 @@ fn samples_survive_a_new_interval_reports_and_an_arena() {
         assert!((profile.total(metric) as f64 / exact - 1.0).abs() < 0.1, "{metric:?}");
     }
 }
+
+#[test]
+fn a_sampled_peak_is_not_the_highest_of_many_estimates() {
+    const TRIALS: u64 = 100;
+    if !alone() {
+        return;
+    }
+    // A ring stays at its peak for long, with about 16 live samples. Their highest estimate would be 1.7 times that.
+    let peak_of_a_ring = |_| {
+        track::clear();
+        track::start_sampling(4096);
+        (0..100_000usize).for_each(|round| track::allocated((0x1000 + round % 1024 * 64) as *const u8, 64));
+        (0..1024usize).for_each(|slot| track::freed((0x1000 + slot * 64) as *const u8));
+        track::stop();
+        track::profile().total(PeakBytes)
+    };
+    let mean = (0..TRIALS).map(peak_of_a_ring).sum::<u64>() as f64 / TRIALS as f64;
+    assert!((mean / 65536.0 - 1.0).abs() < 0.1, "{mean}");
+}
+
+#[test]
+fn the_peak_is_exact_across_threads_and_far_addresses() {
+    if !alone() {
+        return;
+    }
+    // The threads take turns, so the true peak is known. Each block is in a region of its own.
+    let (mut sizes, mut live, mut peak, mut random) = ([0usize; 300], 0, 0, 1u64);
+    for _ in 0..20 {
+        let turn = || {
+            track::start();
+            for _ in 0..5000 {
+                random = random.wrapping_mul(6364136223846793005).wrapping_add(1);
+                let (slot, bytes) = ((random >> 33) as usize % 300, (random >> 20) as usize % 3000 + 1);
+                track::allocated(((slot + 1) << 22) as *const u8, bytes);
+                live = live + bytes - std::mem::replace(&mut sizes[slot], bytes);
+                peak = peak.max(live);
+            }
+            track::stop();
+        };
+        std::thread::scope(|scope| scope.spawn(turn).join().unwrap());
+    }
+    assert_eq!([LiveBytes, PeakBytes].map(|metric| track::profile().total(metric) as usize), [live, peak]);
+}

@@ -78,7 +78,10 @@ fn every_allocation_of_the_first_walks_may_fail() {
     }
     let value = everything();
     all_questions_survive(&value);
-    assert!(heapwalk::measure(&value).is_complete(), "a lock was left held or poisoned");
+    // With some of serde_json's features, even an untouched value has a gap.
+    let [walked, untouched] = [value, everything()].map(|value| heapwalk::measure(&value));
+    assert_eq!((walked.bytes(), walked.gaps().len()), (untouched.bytes(), untouched.gaps().len()));
+    assert_eq!(walked.gap_count(GapReason::Locked), 0, "a lock was left held or poisoned");
 }
 
 #[test]

@@ -52,7 +52,9 @@ enum {
     /* To a callback: the walk needs no more pointers. */
     HEAPWALK_ENOUGH = 7,
     /* A file could not be written, or is not one that can be added to. */
-    HEAPWALK_BAD_FILE = 8
+    HEAPWALK_BAD_FILE = 8,
+    /* The process for a snapshot could not be started, or was ended before it was done. */
+    HEAPWALK_NO_SNAPSHOT = 9
 };
 
 /* Why this thread's last failed call failed. Valid until its next one fails. */
@@ -429,6 +431,66 @@ heapwalk_status heapwalk_graph_draw(const heapwalk_graph *graph, const char *pat
 heapwalk_status heapwalk_capture_process(heapwalk_graph **out);
 /* Captures it, and adds it to a .heapwalk file. */
 heapwalk_status heapwalk_snapshot_process(const char *path);
+
+/* ---- Snapshots in the background, and watchers ---- */
+
+/* Where snapshots go, and for a watcher when they are due:
+ *     heapwalk_plan plan = {HEAPWALK_PLAN("app.heapwalk"), .every_milliseconds = 60000}; */
+typedef struct heapwalk_plan {
+    size_t struct_size;
+    const char *path;
+    /* At most 64 bytes, which `heapwalk summary` shows. */
+    const char *name;
+    /* A child that takes longer is killed. By default it has ten minutes. */
+    uint64_t deadline_milliseconds;
+    /* The file keeps at most so many, from 2 to 1,000: the first and the last of each run, and
+     * others evenly between. By default a watcher keeps 20, and other snapshots always stay. */
+    uint32_t keep;
+    /* One is due on this signal. The program must have no handler for it. */
+    int32_t signal;
+    /* One is due at this interval, by default ten minutes. UINT64_MAX is never. */
+    uint64_t every_milliseconds;
+    /* One is due as the resident set passes 50, 60, 70, 80 and 90% of so many bytes.
+     * That holds for the limit of the process's cgroup without being asked. */
+    uint64_t memory_limit;
+} heapwalk_plan;
+#define HEAPWALK_PLAN(file) .struct_size = sizeof(heapwalk_plan), .path = (file)
+
+typedef struct heapwalk_background heapwalk_background;
+
+/* Forks, and returns as soon as the child is on its own. Hold the heap still only for this call.
+ * The child walks, calls the walker's callbacks, and writes the file. It runs no handler of yours,
+ * has none of your files, sends no SIGCHLD, and is not seen by your wait or waitpid. */
+heapwalk_status heapwalk_snapshot_in_background(const heapwalk_walker *walker, const heapwalk_root *roots, size_t count,
+                                                const heapwalk_plan *plan, heapwalk_background **out);
+/* Waits until the snapshot is in the file, or tells why it is not. It may be called again. */
+heapwalk_status heapwalk_background_wait(const heapwalk_background *background);
+heapwalk_status heapwalk_background_is_finished(const heapwalk_background *background, bool *out);
+/* It need not be finished. The snapshot then goes on. */
+void heapwalk_background_free(heapwalk_background *background);
+
+typedef struct heapwalk_watcher heapwalk_watcher;
+
+/* Starts a thread that takes snapshots in the background: one at once, and then whenever one is
+ * due. It forks whatever your threads are doing, so a change that is half made can be a gap; to
+ * choose the moment, use a schedule. It writes failures to standard error. */
+heapwalk_status heapwalk_watch(const heapwalk_walker *walker, const heapwalk_root *roots, size_t count,
+                               const heapwalk_plan *plan, heapwalk_watcher **out);
+/* The same for all that heapwalk_capture_process sees. The graph is built in this process, with no deadline. */
+heapwalk_status heapwalk_watch_process(const heapwalk_plan *plan, heapwalk_watcher **out);
+/* Waits for a snapshot that is being taken, frees the watcher, and gives the first failure that it met. */
+heapwalk_status heapwalk_watcher_stop(heapwalk_watcher *watcher);
+
+/* Tells a runtime when a snapshot is due, so that it can take it under its own lock or at
+ * a safe point. The first is due at once. Give those snapshots a plan with `keep`. */
+typedef struct heapwalk_schedule heapwalk_schedule;
+
+heapwalk_status heapwalk_schedule_new(const heapwalk_plan *plan, heapwalk_schedule **out);
+/* Whether one became due within this time, which may be 0. It counts as taken then. */
+heapwalk_status heapwalk_schedule_wait(const heapwalk_schedule *schedule, uint64_t milliseconds, bool *out);
+/* None is due from now on, and other threads soon stop waiting. */
+heapwalk_status heapwalk_schedule_stop(const heapwalk_schedule *schedule);
+void heapwalk_schedule_free(heapwalk_schedule *schedule);
 
 /* ---- Allocation stacks ---- */
 

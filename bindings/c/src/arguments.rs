@@ -102,9 +102,17 @@ impl<'a> CRoot<'a> {
         Ok(self.name.optional("name")?.unwrap_or("root"))
     }
 
+    pub fn address(&self) -> Address {
+        Address::from(self.address)
+    }
+
+    pub fn type_name(&self) -> Result<Option<&'a str>> {
+        self.type_name.optional("type_name")
+    }
+
     pub fn to_root(&self) -> Result<Root<'a>> {
-        let root = Root::named(self.name()?, Address::from(self.address));
-        Ok(self.type_name.optional("type_name")?.map_or(root, |name| root.of_type(name)))
+        let root = Root::named(self.name()?, self.address());
+        Ok(self.type_name()?.map_or(root, |name| root.of_type(name)))
     }
 }
 

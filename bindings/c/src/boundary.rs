@@ -25,6 +25,7 @@ pub enum Status {
     CheckFailed = 6,
     Enough = 7,
     BadFile = 8,
+    NoSnapshot = 9,
 }
 
 #[derive(Debug)]

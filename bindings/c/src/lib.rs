@@ -8,6 +8,7 @@
 mod allocation;
 mod any_walker;
 mod arguments;
+mod background;
 mod boundary;
 mod callbacks;
 mod check;
@@ -27,3 +28,4 @@ mod text_for_c;
 mod track;
 mod tree;
 mod walker;
+mod watch;

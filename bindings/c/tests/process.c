@@ -19,6 +19,9 @@ static void the_error_says_what_to_link(void) {
     CHECK(heapwalk_capture_process(&graph) == HEAPWALK_UNSUPPORTED);
     CHECK(heapwalk_snapshot_process(path) == HEAPWALK_UNSUPPORTED);
     CHECK(strstr(heapwalk_last_error(), "-lheapwalk-malloc"));
+    heapwalk_watcher *watcher;
+    CHECK(heapwalk_watch_process(&(heapwalk_plan){HEAPWALK_PLAN(path)}, &watcher) == HEAPWALK_BAD_ARGUMENT);
+    CHECK(strstr(heapwalk_last_error(), "-lheapwalk-malloc"));
 }
 #else
 static void keep_receipts(int count) {
@@ -53,6 +56,9 @@ static void snapshots_are_added_to_a_file(void) {
     CHECK(heapwalk_snapshot_process(path) == HEAPWALK_OK && stat(path, &first) == 0);
     CHECK(heapwalk_snapshot_process(path) == HEAPWALK_OK && stat(path, &second) == 0);
     CHECK(first.st_size > 0 && second.st_size > first.st_size);
+    heapwalk_watcher *watcher;
+    CHECK(heapwalk_watch_process(&(heapwalk_plan){HEAPWALK_PLAN(path)}, &watcher) == HEAPWALK_OK);
+    CHECK(heapwalk_watcher_stop(watcher) == HEAPWALK_OK && stat(path, &first) == 0 && first.st_size > second.st_size);
     CHECK(heapwalk_snapshot_process("/") == HEAPWALK_BAD_FILE);
     CHECK(heapwalk_snapshot_process(NULL) == HEAPWALK_BAD_ARGUMENT);
     CHECK(heapwalk_capture_process(NULL) == HEAPWALK_BAD_ARGUMENT);

@@ -33,16 +33,18 @@ static heapwalk_status verdict(heapwalk_status status, char **out) {
     return HEAPWALK_OK;
 }
 
-static heapwalk_status run(const heapwalk_walker *walker, enum heapwalk_hs_job job, int64_t limit,
+static heapwalk_status run(const heapwalk_walker *walker, enum heapwalk_hs_job job, int64_t argument,
                            const heapwalk_root *roots, size_t count, void *out) {
     switch (job) {
     case HEAPWALK_HS_MEASURE:
         return heapwalk_measure(walker, roots, count, out);
     case HEAPWALK_HS_RETAINED:
         return heapwalk_retained(walker, roots, roots + 1, count - 1, out);
+    case HEAPWALK_HS_BACKGROUND:
+        return heapwalk_snapshot_in_background(walker, roots, count, (const heapwalk_plan *)argument, out);
     case HEAPWALK_HS_CHECK_SIZE:
         /* Nothing meets a negative limit. */
-        return verdict(heapwalk_check_size(walker, roots, limit < 0 ? "<" : "<=", limit < 0 ? 0 : limit), out);
+        return verdict(heapwalk_check_size(walker, roots, argument < 0 ? "<" : "<=", argument < 0 ? 0 : argument), out);
     case HEAPWALK_HS_CHECK_NO_THUNKS:
         return verdict(heapwalk_check_no_thunks(walker, roots), out);
     default:
@@ -51,7 +53,7 @@ static heapwalk_status run(const heapwalk_walker *walker, enum heapwalk_hs_job j
 }
 
 /* For an unsafe call. */
-char *heapwalk_hs_walk(heapwalk_walker *walker, enum heapwalk_hs_job job, int64_t limit, const StgStablePtr *values,
+char *heapwalk_hs_walk(heapwalk_walker *walker, enum heapwalk_hs_job job, int64_t argument, const StgStablePtr *values,
                        const char *const *names, size_t root_count, size_t skip_count, void *out) {
     heapwalk_root *roots = malloc((root_count + 1) * sizeof *roots);
     if (!roots)
@@ -60,22 +62,22 @@ char *heapwalk_hs_walk(heapwalk_walker *walker, enum heapwalk_hs_job job, int64_
         roots[index] = (heapwalk_root){sizeof *roots, address_of(values[index]), names ? names[index] : NULL, NULL};
     heapwalk_status status = heapwalk_hs_skip_values(walker, values + root_count, skip_count);
     if (status == HEAPWALK_OK)
-        status = run(walker, job, limit, roots, root_count, out);
+        status = run(walker, job, argument, roots, root_count, out);
     free(roots);
     return heapwalk_hs_outcome(status);
 }
 
 /* For a safe call, which saves the caller's own stack pointer. Without
  * -threaded, such a call is a pause by itself. */
-char *heapwalk_hs_walk_paused(heapwalk_walker *walker, enum heapwalk_hs_job job, int64_t limit, const StgStablePtr *values,
+char *heapwalk_hs_walk_paused(heapwalk_walker *walker, enum heapwalk_hs_job job, int64_t argument, const StgStablePtr *values,
                               const char *const *names, size_t root_count, size_t skip_count, void *out) {
     if (!rtsSupportsBoundThreads())
-        return heapwalk_hs_walk(walker, job, limit, values, names, root_count, skip_count, out);
+        return heapwalk_hs_walk(walker, job, argument, values, names, root_count, skip_count, out);
 #if HAS_PAUSE_AND_IPE
     PauseToken *pause = heapwalk_hs_pause();
     if (!pause)
         return heapwalk_hs_message(SHUTTING_DOWN);
-    char *outcome = heapwalk_hs_walk(walker, job, limit, values, names, root_count, skip_count, out);
+    char *outcome = heapwalk_hs_walk(walker, job, argument, values, names, root_count, skip_count, out);
     heapwalk_hs_resume(pause);
     return outcome;
 #else

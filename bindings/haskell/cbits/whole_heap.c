@@ -100,8 +100,8 @@ static void remove_skipped(struct roots *roots, const StgStablePtr *values, size
 }
 
 /* For a safe call. */
-char *heapwalk_hs_capture_heap(heapwalk_walker *walker, const StgStablePtr *skipped, size_t skip_count,
-                               heapwalk_graph **out) {
+char *heapwalk_hs_capture_heap(heapwalk_walker *walker, const heapwalk_plan *plan, const StgStablePtr *skipped,
+                               size_t skip_count, void *out) {
     /* Without it, rts_pause ends the process. */
     if (!rtsSupportsBoundThreads())
         return heapwalk_hs_message("capturing the whole heap needs a program linked with -threaded");
@@ -121,7 +121,8 @@ char *heapwalk_hs_capture_heap(heapwalk_walker *walker, const StgStablePtr *skip
     remove_skipped(&roots, skipped, skip_count);
     heapwalk_status status = heapwalk_hs_skip_values(walker, skipped, skip_count);
     if (status == HEAPWALK_OK && !roots.is_out_of_memory)
-        status = heapwalk_capture(walker, roots.items, roots.count, out);
+        status = plan ? heapwalk_snapshot_in_background(walker, roots.items, roots.count, plan, out)
+                      : heapwalk_capture(walker, roots.items, roots.count, out);
     heapwalk_hs_resume(pause);
     free(roots.items);
     return roots.is_out_of_memory ? heapwalk_hs_message("out of memory") : heapwalk_hs_outcome(status);
@@ -129,8 +130,8 @@ char *heapwalk_hs_capture_heap(heapwalk_walker *walker, const StgStablePtr *skip
 
 #else
 
-char *heapwalk_hs_capture_heap(heapwalk_walker *walker STG_UNUSED, const StgStablePtr *skipped STG_UNUSED,
-                               size_t skip_count STG_UNUSED, heapwalk_graph **out STG_UNUSED) {
+char *heapwalk_hs_capture_heap(heapwalk_walker *walker STG_UNUSED, const heapwalk_plan *plan STG_UNUSED,
+                               const StgStablePtr *skipped STG_UNUSED, size_t skip_count STG_UNUSED, void *out STG_UNUSED) {
     return heapwalk_hs_message("capturing the whole heap needs GHC 9.2 or later");
 }
 

@@ -112,6 +112,39 @@ end
 let snapshot ?options (path : string) value : unit =
   Graph.append (Graph.capture ?options [ root value ]) ~path
 
+let plan ?(name = "") ?deadline ?keep ?every ?(signal = 0) ?memory_limit (path : string) : Stubs.plan =
+  if String.contains (path ^ name) '\000' then invalid_arg "Heapwalk: a path or a name holds a NUL";
+  let positive (what : string) : int option -> int =
+    Option.fold ~none:0 ~some:(fun number -> if number > 0 then number else invalid_arg ("Heapwalk: " ^ what ^ " is not above 0"))
+  in
+  let milliseconds = Option.map (fun seconds -> if seconds > 0. then int_of_float (ceil (Float.min seconds 1e15 *. 1e3)) else 0) in
+  {
+    file = path;
+    title = name;
+    deadline = positive "deadline" (milliseconds deadline);
+    keep = min (positive "keep" keep) 0x7fff_ffff;
+    signal;
+    every = positive "every" (milliseconds every);
+    memory_limit = positive "memory_limit" memory_limit;
+  }
+
+module Background = struct
+  type t = Stubs.background
+
+  let wait : t -> unit = Stubs.wait
+  let is_finished : t -> bool = Stubs.is_finished
+end
+
+let snapshot_in_background ?options ?name ?deadline ?keep (path : string) value : Background.t =
+  Stubs.snapshot_in_background options [ root value ] (plan ?name ?deadline ?keep path)
+
+module Schedule = struct
+  type t = Stubs.schedule
+
+  let create ?every ?signal ?memory_limit (path : string) : t = Stubs.schedule (plan ?every ?signal ?memory_limit path)
+  let is_due : t -> bool = Stubs.is_due
+end
+
 let flame_graph ?options (path : string) value : unit =
   Graph.draw (Graph.capture ?options [ root value ]) ~path
 

@@ -191,6 +191,49 @@ val snapshot : ?options:options -> string -> 'a -> unit
 
     @raise Sys_error if the file cannot be written, or is of another format. *)
 
+(** A snapshot that is being taken. It goes on whether or not anybody waits for it. *)
+module Background : sig
+  type t
+
+  val wait : t -> unit
+  (** Waits until the snapshot is in the file, while other threads run. If it failed, the file has all that it had.
+
+      @raise Sys_error if the file cannot be written, or is of another format.
+      @raise Failure if the child was killed, or was ended at its deadline or for lack of memory. *)
+
+  val is_finished : t -> bool
+  (** Whether {!wait} would return at once. *)
+end
+
+val snapshot_in_background :
+  ?options:options -> ?name:string -> ?deadline:float -> ?keep:int -> string -> 'a -> Background.t
+(** As {!snapshot}, but the program pauses only to fork. The child walks its copy of the heap and writes
+    the file. [Unix.wait] does not see it, and it works beside other domains.
+
+    [name] has at most 64 bytes, and [heapwalk summary] shows it. The child is killed after [deadline]
+    seconds, by default 600. With [keep], from 2 to 1,000, the file keeps at most so many of the snapshots
+    that had it: the first and the last of each run, and others evenly between.
+
+    @raise Invalid_argument if a setting cannot be used.
+    @raise Failure if no child could be started. *)
+
+(** Tells when a snapshot is due, for a program that asks from its own loop. The
+    library [heapwalk.watch] has a thread that does so. *)
+module Schedule : sig
+  type t
+
+  val create : ?every:float -> ?signal:int -> ?memory_limit:int -> string -> t
+  (** One is due at once, and then [every] so many seconds, by default 600; [infinity] is never. One is due on
+      [signal], such as [Sys.sigusr2], for which the program must have no handler. And one is due as the resident
+      set passes 50, 60, 70, 80 and 90% of [memory_limit] bytes, or as the process's cgroup does of its limit.
+
+      @raise Sys_error if the file at this path cannot be added to.
+      @raise Invalid_argument if a setting cannot be used. *)
+
+  val is_due : t -> bool
+  (** It counts as taken then. *)
+end
+
 val flame_graph : ?options:options -> string -> 'a -> unit
 (** Writes a flame graph of what retains what in the value, as one SVG at this path.
 

@@ -19,6 +19,12 @@ heapwalk_status heapwalk_ml_walker_new(heapwalk_walker **out);
 /* Raises Failure with the last error, unless all went well. */
 void heapwalk_ml_must(heapwalk_status status);
 
-/* Both take over what they are given. */
+/* Likewise, with Sys_error for a bad file and Invalid_argument for a bad plan. */
+void heapwalk_ml_must_snapshot(heapwalk_status status);
+
+heapwalk_plan heapwalk_ml_plan(value plan);
+
+/* These take over what they are given. */
 value heapwalk_ml_size(const heapwalk_size *size);
+value heapwalk_ml_background(heapwalk_background *background);
 value heapwalk_ml_graph(heapwalk_graph *graph, uint64_t wanted);

@@ -31,6 +31,11 @@ type size = {
   size_text : string;
 }
 
+(* Times are in milliseconds, and 0 is the default. *)
+type plan = { file : string; title : string; deadline : int; keep : int; signal : int; every : int; memory_limit : int }
+
+type background
+type schedule
 type graph
 type node = { id : int; name : string; own : int; retained : int; is_static : bool; own_label : string }
 type step = { label : string; node : node; times : int; is_weak : bool }
@@ -48,3 +53,8 @@ external top : graph -> by_retained:bool -> int -> node list = "heapwalk_ml_top"
 external wanted : graph -> int = "heapwalk_ml_wanted"
 external path : graph -> int -> path = "heapwalk_ml_path"
 external write : graph -> as_picture:bool -> string -> unit = "heapwalk_ml_write"
+external snapshot_in_background : options option -> root list -> plan -> background = "heapwalk_ml_snapshot_in_background"
+external wait : background -> unit = "heapwalk_ml_wait"
+external is_finished : background -> bool = "heapwalk_ml_is_finished"
+external schedule : plan -> schedule = "heapwalk_ml_schedule"
+external is_due : schedule -> bool = "heapwalk_ml_is_due"

@@ -123,6 +123,16 @@ value heapwalk_ml_capture(value options, value roots, value wanted) {
     return heapwalk_ml_graph(graph, (uint64_t)whole(wanted));
 }
 
+value heapwalk_ml_snapshot_in_background(value options, value roots, value given) {
+    heapwalk_background *background;
+    struct walk walk = begin(options, roots);
+    heapwalk_plan plan = heapwalk_ml_plan(given);
+    heapwalk_status status = heapwalk_snapshot_in_background(walk.walker, walk.roots, walk.count, &plan, &background);
+    finish(walk, HEAPWALK_OK);
+    heapwalk_ml_must_snapshot(status);
+    return heapwalk_ml_background(background);
+}
+
 /* The message of a failed check, or "". */
 value heapwalk_ml_check(value options, value subject, value limit) {
     if (!is_block(Field(subject, 1)))

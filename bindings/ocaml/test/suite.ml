@@ -7,4 +7,5 @@ let () =
   Sizes.run ();
   Questions.run ();
   Effects.run ();
+  Watching.run ();
   Check.report ()

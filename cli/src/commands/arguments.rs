@@ -43,8 +43,8 @@ pub(crate) struct Arguments {
 pub(crate) enum Command {
     /// Run an unchanged Rust, C or C++ program, and take snapshots of its heap
     ///
-    /// One is taken as the program exits, and one whenever this command gets the signal URG. The
-    /// program keeps its streams and its other signals, and its exit status is this command's.
+    /// One is taken as the program exits, one whenever this command gets the signal URG, and some as
+    /// memory nears the cgroup's limit. The program keeps its streams and its other signals, and its exit status is this command's.
     #[command(after_help = "Example:
   heapwalk run -o app.heapwalk --every 2s -- ./app --port 8080
   heapwalk leaks app.heapwalk")]
@@ -58,6 +58,9 @@ pub(crate) enum Command {
         /// Take one when the resident set passes this, and whenever it has grown by another quarter
         #[arg(long, value_name = "BYTES", value_parser = byte_count)]
         above: Option<u64>,
+        /// Keep at most so many: the first and the last of each run, and others evenly between
+        #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(2..=1000))]
+        keep: Option<u16>,
         /// The program and its arguments
         #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
         command: Vec<OsString>,

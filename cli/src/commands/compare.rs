@@ -8,7 +8,7 @@ use heapwalk::toolkit::inspect::GraphParts;
 use super::CHECK_FAILED;
 use super::arguments::Span;
 use crate::output::{Answer, complain, number};
-use crate::queries::{self, Page, stacks, with_caveats};
+use crate::queries::{self, Grown, Page, stacks, with_caveats};
 use crate::subject::{Comparison, Files, NoVerdict, Timeline, View};
 
 pub(super) fn diff(span: &Span, view: &View, page: Page) -> Result<Answer> {
@@ -33,8 +33,7 @@ pub(super) fn leaks(
     json: bool,
 ) -> Result<ExitCode> {
     let mut timeline = Files::heaps(&span.files)?;
-    let (comparison, leaks) = Comparison::for_leaks(&mut timeline, span.from, span.to)?;
-    let graph = timeline.load(comparison.ends()[1])?;
+    let Grown { comparison, graph, leaks, unreached } = Grown::of(&mut timeline, span.from, span.to)?;
     let suspects = leaks.suspects(&graph);
     let most = suspects.iter().map(|suspect| suspect.growth_bytes()).max().unwrap_or(0);
     // A check shows whatever can fail it.
@@ -43,7 +42,7 @@ pub(super) fn leaks(
     if suspects.accused.is_empty() && span.to.is_none() && graph.properties().is_of_whole_process {
         must_not_be_emptied(&mut timeline, &comparison)?;
     }
-    let printed = with_caveats(queries::leaks(&graph, &suspects, page), &comparison).print(json);
+    let printed = with_caveats(queries::leaks(&graph, &suspects, &unreached, page), &comparison).print(json);
     // The check fails even if nobody reads why.
     if let Some(limit) = fail_over {
         if most > limit {

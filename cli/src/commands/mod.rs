@@ -25,8 +25,8 @@ const CANNOT_ANSWER: u8 = 2;
 
 pub(crate) fn dispatch(Arguments { command, json }: Arguments) -> Result<ExitCode> {
     match command {
-        Command::Run { output, every, above, command } => {
-            return run::run(&run::Request { command, output, every, above });
+        Command::Run { output, every, above, keep, command } => {
+            return run::run(&run::Request { command, output, every, above, keep: keep.map(usize::from) });
         }
         Command::Leaks { span, limit, all, fail_over } => {
             return compare::leaks(&span, Page::first(limit, Page::SUSPECTS, json), all, fail_over, json);

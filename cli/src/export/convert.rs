@@ -51,10 +51,16 @@ pub(crate) fn convert(
         let mut appender = Appender::open(path)?;
         chosen.try_for_each(|index| {
             let (graph, summary) = (timeline.load(index)?, timeline.summary(index)?);
-            Ok(appender.append(
-                &graph,
-                Entry { time: summary.time, is_at_exit: summary.is_at_exit, keeps_payloads },
-            )?)
+            let entry = Entry {
+                time: summary.time,
+                process: summary.process,
+                resident_bytes: summary.resident_bytes,
+                name: summary.name.as_deref().unwrap_or_default(),
+                is_at_exit: summary.is_at_exit,
+                is_disposable: false,
+                omits_payloads: !keeps_payloads,
+            };
+            Ok(appender.append(&graph, entry)?)
         })
     })
 }

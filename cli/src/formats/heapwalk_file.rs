@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use heapwalk::Graph;
-use heapwalk::snapshot::Series;
+use heapwalk::snapshot::{Process, Series};
 
 use super::{Reader, Summary};
 use crate::input::Input;
@@ -27,6 +27,10 @@ impl Reader for HeapwalkFile {
     fn summary(&mut self, index: usize) -> Result<Option<Summary>> {
         Ok(self.0.summaries().get(index).map(|found| Summary {
             time: found.time(),
+            process: found.process(),
+            name: self.0.name(index).map(str::to_owned),
+            resident_bytes: found.resident_bytes(),
+            unreached_bytes: found.unreached_bytes(),
             is_at_exit: found.is_at_exit(),
             bytes: found.bytes(),
             objects: found.objects(),
@@ -45,5 +49,9 @@ impl Reader for HeapwalkFile {
 
     fn is_at_exit(&self, index: usize) -> bool {
         self.0.summaries()[index].is_at_exit()
+    }
+
+    fn process(&self, index: usize) -> Option<Process> {
+        self.0.summaries()[index].process()
     }
 }

@@ -12,6 +12,7 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result, bail};
 use heapwalk::Graph;
+use heapwalk::snapshot::Process;
 use heapwalk::toolkit::stacks::CallTree;
 use heapwalk::toolkit::text::Counted;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
@@ -30,6 +31,10 @@ pub(crate) const ROOTS: &str = "roots";
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Summary {
     pub(crate) time: Option<SystemTime>,
+    pub(crate) process: Option<Process>,
+    pub(crate) name: Option<String>,
+    pub(crate) resident_bytes: Option<u64>,
+    pub(crate) unreached_bytes: Option<u64>,
     pub(crate) is_at_exit: bool,
     pub(crate) bytes: u64,
     pub(crate) objects: u64,
@@ -65,6 +70,11 @@ trait Reader {
     /// Or knows this.
     fn is_at_exit(&self, _index: usize) -> bool {
         false
+    }
+
+    /// Or this.
+    fn process(&self, _index: usize) -> Option<Process> {
+        None
     }
 }
 
@@ -135,6 +145,10 @@ impl HeapFile {
 
     pub(crate) fn is_at_exit(&self, index: usize) -> bool {
         self.reader.is_at_exit(index)
+    }
+
+    pub(crate) fn process(&self, index: usize) -> Option<Process> {
+        self.reader.process(index)
     }
 
     /// `None` if only loading can tell.

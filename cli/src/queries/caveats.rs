@@ -3,13 +3,22 @@
 use serde_json::{Value, json};
 
 use super::merged;
+use super::summary::shown_process;
 use crate::output::Answer;
-use crate::subject::{Comparison, Gaps};
+use crate::subject::{Comparison, Gaps, Runs};
 
 /// Some sentences for people, unless the comparison is just what they asked for.
 pub(crate) fn caveats(comparison: &Comparison) -> Option<String> {
     let [first, last] = comparison.ends();
     let mut text = format!("This is from snapshot {first} to snapshot {last}.");
+    match comparison.runs {
+        Runs::One => {}
+        Runs::OneOfSeveral(process) => {
+            let which = process.map_or(String::new(), |process| format!(", {}", shown_process(process)));
+            text += &format!(" They are of one run{which}; --from or --to chooses another.");
+        }
+        Runs::Mixed => text += " They are not all of one run of the program.",
+    }
     if !comparison.left_out.0.is_empty() {
         text += &format!(" Left out as incomplete: {}.", comparison.left_out);
     }
@@ -24,7 +33,8 @@ pub(crate) fn caveats(comparison: &Comparison) -> Option<String> {
             " Snapshot {exit} was taken as the program exited, and is compared only if you ask for it."
         );
     }
-    (!comparison.is_complete() || comparison.unused_exit.is_some()).then_some(text)
+    (!comparison.is_complete() || comparison.unused_exit.is_some() || comparison.runs != Runs::One)
+        .then_some(text)
 }
 
 pub(crate) fn comparison_json(comparison: &Comparison) -> Value {
@@ -36,6 +46,7 @@ pub(crate) fn comparison_json(comparison: &Comparison) -> Value {
         "compared": comparison.compared,
         "left_out": Value::from_iter(left_out),
         "gaps": reasons(&comparison.gaps),
+        "mixes_runs": comparison.runs == Runs::Mixed,
         "cut_off": comparison.is_cut,
     })
 }

@@ -5,15 +5,16 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use heapwalk::toolkit::inspect::TypeParts;
-use heapwalk::{Graph, Growth, Suspect};
+use heapwalk::{Graph, Growth, Leaks, Suspect};
 use serde_json::{Value, json};
 
 use super::neighbours::{steps_json, steps_table};
 use super::nodes::{merged, node_json, title, type_json, type_title};
 use super::stacks::origins;
+use super::unreached::UnreachedGrowth;
 use super::{Page, Sifted};
 use crate::output::{Answer, number, short, signed, table};
-use crate::subject::id;
+use crate::subject::{Comparison, Timeline, id};
 
 /// A type's count, bytes and retained bytes, before and after.
 #[derive(Default)]
@@ -72,6 +73,28 @@ pub(crate) fn diff(mut load: impl FnMut(usize) -> Result<Graph>, page: Page) -> 
     })
 }
 
+/// What the snapshots of a series say of growth.
+pub(crate) struct Grown {
+    pub(crate) comparison: Comparison,
+    /// Of the last snapshot that was compared.
+    pub(crate) graph: Graph,
+    pub(crate) leaks: Leaks,
+    pub(crate) unreached: UnreachedGrowth,
+}
+
+impl Grown {
+    pub(crate) fn of(timeline: &mut Timeline, from: Option<usize>, to: Option<usize>) -> Result<Self> {
+        let (mut leaks, mut unreached) = (Leaks::default(), UnreachedGrowth::default());
+        let comparison = Comparison::for_leaks(timeline, from, to, |graph| {
+            leaks.add(graph);
+            unreached.add(graph);
+        })?;
+        let graph = timeline.load(comparison.ends()[1])?;
+        unreached.add(&graph);
+        Ok(Self { comparison, graph, leaks, unreached })
+    }
+}
+
 const TYPES_SHOWN: usize = 5;
 
 pub(crate) fn suspects_json(graph: &Graph, suspects: &[Suspect<'_>]) -> Value {
@@ -92,7 +115,7 @@ pub(crate) fn suspects_json(graph: &Graph, suspects: &[Suspect<'_>]) -> Value {
     suspects.iter().map(row).collect()
 }
 
-pub(crate) fn leaks(graph: &Graph, suspects: &Sifted<'_>, page: Page) -> Answer {
+pub(crate) fn leaks(graph: &Graph, suspects: &Sifted<'_>, unreached: &UnreachedGrowth, page: Page) -> Answer {
     let all = &suspects.accused;
     let section = |(rank, suspect): (usize, &Suspect<'_>)| {
         let (example, owner) = (suspect.example(), suspect.owner());
@@ -121,6 +144,7 @@ pub(crate) fn leaks(graph: &Graph, suspects: &Sifted<'_>, page: Page) -> Answer 
     };
     let sections: Vec<_> = (page.skip + 1..).zip(page.of(all)).map(section).collect();
     let text = match (all.is_empty(), suspects.note()) {
+        (true, None) if unreached.has_grown() => "Nothing that your roots reach grew.\n".to_owned(),
         (true, None) => "Nothing grew.\n".to_owned(),
         (true, Some(note)) => format!("Nothing kept growing.\n\n{note}\n"),
         (false, note) => {
@@ -129,5 +153,10 @@ pub(crate) fn leaks(graph: &Graph, suspects: &Sifted<'_>, page: Page) -> Answer 
                 + &note.map_or(String::new(), |note| format!("\n{note}\n"))
         }
     };
-    Answer { text, json: merged(json!({"rows": suspects_json(graph, page.of(all))}), suspects.json()) }
+    let rest = unreached.answer(page);
+    let json = merged(json!({"rows": suspects_json(graph, page.of(all))}), suspects.json());
+    Answer {
+        text: if rest.text.is_empty() { text } else { text + "\n" + &rest.text },
+        json: merged(json, rest.json),
+    }
 }

@@ -7,12 +7,14 @@ mod neighbours;
 mod nodes;
 mod sifting;
 pub(crate) mod stacks;
+mod summary;
 mod totals;
+mod unreached;
 
 use anyhow::{Result, anyhow};
 pub(crate) use caveats::{caveats, comparison_json, with_caveats};
 pub(crate) use find::{Filter, count, find};
-pub(crate) use growth::{diff, leaks, suspects_json};
+pub(crate) use growth::{Grown, diff, leaks, suspects_json};
 use heapwalk::Graph;
 use heapwalk::toolkit::build::Type;
 use heapwalk::toolkit::inspect::GraphParts;
@@ -20,7 +22,8 @@ use heapwalk::toolkit::text::Counted;
 pub(crate) use neighbours::{Exclusions, path, retainers, show};
 pub(crate) use nodes::merged;
 pub(crate) use sifting::Sifted;
-pub(crate) use totals::{Order, summary, top};
+pub(crate) use summary::summary;
+pub(crate) use totals::{Order, top};
 
 use crate::formats::{FRAMES, TYPE_OBJECTS, TYPE_TABLES};
 

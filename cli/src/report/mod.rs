@@ -8,8 +8,8 @@ use heapwalk::Graph;
 use serde_json::{Value, json};
 
 use crate::output::{file_names, json_text};
-use crate::queries::{self, Group, Order, Page, merged, stacks};
-use crate::subject::{Comparison, Files, NoVerdict, Timeline, View, Weighed};
+use crate::queries::{self, Group, Grown, Order, Page, merged, stacks};
+use crate::subject::{Files, NoVerdict, Timeline, View, Weighed};
 
 const MOST_SUSPECTS: usize = 10;
 const LINES: Page = Page { skip: 0, limit: 25 };
@@ -69,9 +69,8 @@ fn of_profile(weighed: Weighed) -> Result<(Value, Weighed)> {
 
 /// The suspects, then the last snapshot that was compared and its graph.
 fn growth(timeline: &mut Timeline, from: Option<usize>, to: Option<usize>) -> Result<(Value, usize, Graph)> {
-    let (comparison, leaks) = Comparison::for_leaks(timeline, from, to)?;
+    let Grown { comparison, graph, leaks, .. } = Grown::of(timeline, from, to)?;
     let [_, last] = comparison.ends();
-    let graph = timeline.load(last)?;
     let suspects = queries::Sifted::of(&graph, leaks.suspects(&graph), false).accused;
     let data = json!({
         "suspects": queries::suspects_json(&graph, &suspects[..suspects.len().min(MOST_SUSPECTS)]),

@@ -26,4 +26,6 @@ pub(crate) struct Request {
     pub(crate) every: Option<Duration>,
     /// A size of the resident set.
     pub(crate) above: Option<u64>,
+    /// How many snapshots the file keeps, if not all.
+    pub(crate) keep: Option<usize>,
 }

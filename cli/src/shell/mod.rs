@@ -13,7 +13,7 @@ use language::{Command, HELP, List};
 use serde_json::json;
 
 use crate::output::{Answer, complain, is_closed_pipe};
-use crate::queries::{self, Exclusions, Page, with_caveats};
+use crate::queries::{self, Exclusions, Grown, Page, with_caveats};
 use crate::subject::{Comparison, NoVerdict, Timeline};
 
 struct Shell {
@@ -150,10 +150,10 @@ impl Shell {
             List::Diff(other) => self.diff(other, page)?,
             List::Leaks => {
                 self.graph = None;
-                let (comparison, leaks) = Comparison::for_leaks(&mut self.timeline, None, self.chosen)?;
-                let graph = self.timeline.load(comparison.ends()[1])?;
+                let Grown { comparison, graph, leaks, unreached } =
+                    Grown::of(&mut self.timeline, None, self.chosen)?;
                 let suspects = queries::Sifted::of(&graph, leaks.suspects(&graph), false);
-                with_caveats(queries::leaks(&graph, &suspects, page), &comparison)
+                with_caveats(queries::leaks(&graph, &suspects, &unreached, page), &comparison)
             }
         };
         self.shown = Some((list, page));

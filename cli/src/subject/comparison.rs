@@ -3,14 +3,14 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::ops::RangeInclusive;
 
 use anyhow::{Result, ensure};
 use heapwalk::toolkit::text::Counted;
-use heapwalk::{GapReason, Leaks};
+use heapwalk::{GapReason, Graph};
 
 use super::Timeline;
 use super::gaps::{Effect, Gaps};
+use super::runs::{Runs, of_one_run};
 use crate::output::warn;
 
 /// Of a longer series, so many are compared, evenly spaced.
@@ -20,7 +20,8 @@ const MOST_NAMED: usize = 5;
 /// Two snapshots or more that can be compared, and how far they fall short of the whole truth.
 pub(crate) struct Comparison {
     /// What was asked for.
-    span: RangeInclusive<usize>,
+    span: Vec<usize>,
+    pub(crate) runs: Runs,
     /// In order.
     pub(crate) compared: Vec<usize>,
     /// The gaps that those have all the same.
@@ -43,42 +44,59 @@ pub(crate) struct NoVerdict(pub(crate) String);
 impl Comparison {
     /// The first and the last snapshot that will do, from `from` to `to`.
     pub(crate) fn of_ends(timeline: &mut Timeline, from: Option<usize>, to: Option<usize>) -> Result<Self> {
-        let comparison = Self::find_ends(timeline, from, to, timeline.count() - 1)?;
+        // Whoever names two files wants those compared, whatever runs they are of.
+        let (span, runs) = match timeline.has_several_files() {
+            true => Self::span(timeline, from.or(Some(0)), to.or(Some(timeline.count() - 1)))?,
+            false => Self::span(timeline, from, to)?,
+        };
+        let comparison = Self::find_ends(timeline, span, runs, to.is_none())?;
         comparison.warn_of_left_out();
         Ok(comparison)
     }
 
-    /// Also some snapshots between the ends. All are tallied but the last, which the caller loads.
+    /// Also some snapshots between the ends. `tally` is given each in order but the last, which the caller loads.
     pub(crate) fn for_leaks(
         timeline: &mut Timeline,
         from: Option<usize>,
         to: Option<usize>,
-    ) -> Result<(Self, Leaks)> {
-        // A program frees its state as it ends, and its leaks with it.
-        let end = timeline.count() - 1;
-        let mut while_running = (from.unwrap_or(0)..=end).filter(|&index| !timeline.is_at_exit(index));
-        let mut default_to = while_running.next().and(while_running.next_back()).unwrap_or(end);
-        // That takes a while, so the last snapshots before the exit may have caught it at it.
-        while timeline.is_at_exit(end) && (from.unwrap_or(0) + 2..end).contains(&default_to) {
-            let (before, bytes) =
-                (timeline.summary(default_to - 1)?.bytes, timeline.summary(default_to)?.bytes);
-            if bytes >= before - before / 10 {
-                break;
-            }
-            default_to -= 1;
-        }
-        let mut comparison = Self::find_ends(timeline, from, to, default_to)?;
+        mut tally: impl FnMut(&Graph),
+    ) -> Result<Self> {
+        let (mut span, runs) = Self::span(timeline, from, to)?;
+        let before_exit = if to.is_none() { Self::count_before_exit(timeline, &span)? } else { span.len() };
+        let unused_exit = span.get(before_exit).copied();
+        span.truncate(before_exit);
+        let mut comparison =
+            Self { unused_exit, ..Self::find_ends(timeline, span.clone(), runs, to.is_none())? };
         let [first, last] = comparison.ends();
-        let (mut leaks, steps) = (Leaks::default(), (last - first).min(MOST_COMPARED - 1));
-        leaks.add(&timeline.load(first)?);
-        let place = |step| first + step * (last - first) / steps;
+        span.retain(|index| (first..=last).contains(index));
+        tally(&timeline.load(first)?);
+        let steps = (span.len() - 1).min(MOST_COMPARED - 1);
+        let place = |step| step * (span.len() - 1) / steps;
         for step in 1..steps {
-            if let Some(index) = comparison.add_first_of(timeline, place(step)..place(step + 1))? {
-                leaks.add(&timeline.load(index)?);
+            let candidates = span[place(step)..place(step + 1)].iter().copied();
+            if let Some(index) = comparison.add_first_of(timeline, candidates)? {
+                tally(&timeline.load(index)?);
             }
         }
         comparison.warn_of_left_out();
-        Ok((comparison, leaks))
+        Ok(comparison)
+    }
+
+    /// A program frees its state as it ends, and its leaks with it. It is at least 2.
+    fn count_before_exit(timeline: &mut Timeline, span: &[usize]) -> Result<usize> {
+        let mut while_running = (0..span.len()).filter(|&place| !timeline.is_at_exit(span[place]));
+        let end = span.len() - 1;
+        let mut last = while_running.next().and(while_running.next_back()).unwrap_or(end);
+        // That takes a while, so the last snapshots before the exit may have caught it at it.
+        while timeline.is_at_exit(span[end]) && (2..end).contains(&last) {
+            let (before, bytes) =
+                (timeline.summary(span[last - 1])?.bytes, timeline.summary(span[last])?.bytes);
+            if bytes >= before - before / 10 {
+                break;
+            }
+            last -= 1;
+        }
+        Ok(last + 1)
     }
 
     /// The earlier, then the later.
@@ -90,28 +108,32 @@ impl Comparison {
         self.gaps.is_empty() && self.left_out.0.is_empty() && !self.is_cut
     }
 
-    fn find_ends(
-        timeline: &mut Timeline,
-        from: Option<usize>,
-        to: Option<usize>,
-        default_to: usize,
-    ) -> Result<Self> {
+    /// Two snapshots or more, in order.
+    fn span(timeline: &Timeline, from: Option<usize>, to: Option<usize>) -> Result<(Vec<usize>, Runs)> {
         ensure!(
             timeline.count() > 1,
             "there is only one snapshot, and this needs two: give a series, or several files"
         );
-        let (first, last) = (timeline.choose(from.or(Some(0)))?, timeline.choose(to.or(Some(default_to)))?);
+        let (first, last) = (timeline.choose(from.or(Some(0)))?, timeline.choose(to)?);
         ensure!(first < last, "snapshot {first} does not come before snapshot {last}");
+        of_one_run(timeline, from, to)
+    }
+
+    /// With `is_open_ended`, what is lost after the span's last snapshot would have been a part of it.
+    fn find_ends(timeline: &mut Timeline, span: Vec<usize>, runs: Runs, is_open_ended: bool) -> Result<Self> {
+        let end = if is_open_ended { timeline.count() } else { span[span.len() - 1] };
         let mut comparison = Self {
-            span: first..=last,
+            span: span.clone(),
+            runs,
             compared: Vec::new(),
             gaps: Gaps::default(),
             left_out: LeftOut::default(),
-            is_cut: (first..to.unwrap_or(timeline.count())).any(|index| timeline.is_cut_after(index)),
-            unused_exit: Some(last + 1).filter(|&next| to.is_none() && next < timeline.count()),
+            is_cut: (span[0]..end).any(|index| timeline.is_cut_after(index)),
+            unused_exit: None,
         };
-        let later = comparison.add_first_of(timeline, (first..=last).rev())?;
-        if comparison.add_first_of(timeline, first..later.unwrap_or(first))?.is_none() {
+        let later = comparison.add_first_of(timeline, span.iter().copied().rev())?;
+        let earlier = span.into_iter().take_while(|&index| Some(index) < later);
+        if comparison.add_first_of(timeline, earlier)?.is_none() {
             let why =
                 format!("fewer than two snapshots are complete enough to compare: {}", comparison.left_out);
             return Err(NoVerdict(why).into());
@@ -144,7 +166,7 @@ impl Comparison {
     }
 
     fn is_in_every_snapshot(&self, timeline: &mut Timeline, fault: GapReason) -> Result<bool> {
-        for index in self.span.clone() {
+        for &index in &self.span {
             let gaps = timeline.gaps(index)?;
             // An accident may have kept the walk from reaching the fault.
             if !gaps.reasons().contains(&fault) && gaps.with_effect(Effect::Accident).is_empty() {

@@ -4,6 +4,7 @@ mod comparison;
 mod files;
 mod gaps;
 mod ids;
+mod runs;
 mod timeline;
 mod view;
 
@@ -11,5 +12,6 @@ pub(crate) use comparison::{Comparison, NoVerdict};
 pub(crate) use files::Files;
 pub(crate) use gaps::Gaps;
 pub(crate) use ids::{id, with_id};
+pub(crate) use runs::Runs;
 pub(crate) use timeline::Timeline;
 pub(crate) use view::{Subject, View, Weighed};

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use heapwalk::Graph;
+use heapwalk::snapshot::Process;
 
 use super::gaps::{Gaps, shortfall};
 use crate::formats::{HeapFile, Summary};
@@ -88,6 +89,15 @@ impl Timeline {
     pub(crate) fn is_at_exit(&self, index: usize) -> bool {
         let Snapshot { file, index_in_file, .. } = self.snapshots[index];
         self.files[file].is_at_exit(index_in_file)
+    }
+
+    pub(super) fn process(&self, index: usize) -> Option<Process> {
+        let Snapshot { file, index_in_file, .. } = self.snapshots[index];
+        self.files[file].process(index_in_file)
+    }
+
+    pub(super) fn has_several_files(&self) -> bool {
+        self.files.len() > 1
     }
 
     /// Whether it is the last whole snapshot of a file that is cut off.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use heapwalk::toolkit::files::{Appender, Entry};
+use heapwalk::toolkit::files::{Appender, Entry, process_with_id};
 use heapwalk::{
     Address, Fault, Field, GapReason, Graph, Header, Kind, Memory, Runtime, Source, Visitor, Walker,
 };
@@ -246,6 +246,54 @@ fn suspects_are_sought_before_the_program_exits() {
     assert_eq!(report_data(&folder.path("out.html"))["suspects"], leaks["rows"]);
 
     assert_eq!(column(&json("summary {}", file)["snapshots"], "at_exit"), json!([null, null, true]));
-    let marks = Vec::from_iter(text("summary {}", file).lines().map(|line| line.ends_with("at exit")));
+    let marks =
+        Vec::from_iter(text("summary {}", file).lines().take(4).map(|line| line.ends_with("at exit")));
     assert_eq!(marks, [false, false, false, true]);
+}
+
+#[test]
+fn two_runs_in_one_file_are_not_one_series() {
+    let folder = Folder::new();
+    // The ids are beyond any that the system gives.
+    let of_runs = |name: &str, snapshots: &[(u32, usize)]| {
+        let mut file = Appender::open(&folder.path(name)).unwrap();
+        for &(run, bytes) in snapshots {
+            let process = Some(process_with_id(5_000_000 + run));
+            file.append(&free(bytes), Entry { process, name: "tick\x1b", ..Entry::now() }).unwrap();
+        }
+        folder.path(name)
+    };
+    let file = &[&*of_runs("restarts", &[(1, 100), (1, 9000), (2, 100), (3, 50), (2, 700), (4, 10)])];
+    for (words, compared, mixes_runs) in [
+        ("leaks {}", json!([2, 4]), false),
+        ("diff {}", json!([2, 4]), false),
+        ("leaks {} --to 1", json!([0, 1]), false),
+        ("leaks {} --from 0", json!([0, 1]), false),
+        ("leaks {} --from 1 --to 3", json!([1, 2, 3]), true),
+        ("leaks {} --from 4", json!([4, 5]), true),
+    ] {
+        let answer = json(words, file);
+        assert_eq!((&answer["compared"], &answer["mixes_runs"]), (&compared, &mixes_runs.into()), "{words}");
+    }
+    assert_eq!(json("leaks {}", file)["rows"][0]["growth_bytes"], 600);
+    assert!(
+        text("leaks {}", file)
+            .contains("They are of one run, process 5000002; --from or --to chooses another.")
+    );
+
+    let copy = folder.path("copy.heapwalk");
+    text("convert {} -o {}", &[file[0], &copy]);
+    let summary = text("summary {}", &[&copy]);
+    assert!(
+        summary == text("summary {}", file)
+            && summary.contains("From process 5000004.")
+            && !summary.contains('\x1b')
+    );
+    let first = json("summary {}", file)["snapshots"][0].take();
+    assert_eq!(json!([first["process"]["id"], first["name"]]), json!([5_000_001, "tick\x1b"]));
+
+    let [before, after] =
+        [("before", 1, 100), ("after", 2, 300)].map(|(name, run, bytes)| of_runs(name, &[(run, bytes); 2]));
+    assert_eq!(json("diff {} {}", &[&before, &after])["growth_bytes"], 200);
+    assert!(text("diff {} {}", &[&before, &after]).contains("not all of one run"));
 }

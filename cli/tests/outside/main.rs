@@ -15,6 +15,7 @@ mod run_programs;
 mod running;
 mod snapshot_samples;
 mod terminal;
+mod watched;
 
 use std::path::PathBuf;
 

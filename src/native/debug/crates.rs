@@ -11,7 +11,8 @@ fn fetched_package(folder: Bytes) -> Option<&'static str> {
     Some(package.split_once('.')?.0.rsplit_once('-')?.0)
 }
 
-/// Those whose source cargo fetched from a registry. A program that was itself fetched, by `cargo install`, is none of them.
+/// Those whose source cargo fetched from a registry. A program that was itself fetched, by `cargo install`, is none of them,
+/// and nor is one that shares its name with a crate that it tries out, as `tests/serde.rs` does.
 pub(super) fn dependencies(units: &Units, numbers: std::ops::Range<u32>) -> impl Iterator<Item = String> {
     let (mut packages, mut programs) = (HashSet::new(), HashSet::new());
     for Unit { dwarf, parsed, .. } in numbers.map(|number| units.get(number)) {
@@ -22,6 +23,9 @@ pub(super) fn dependencies(units: &Units, numbers: std::ops::Range<u32>) -> impl
         let source = parsed.name.and_then(|name| name.to_string().ok()).unwrap_or_default();
         if source.contains("main.rs/@/") || source.contains("src/bin/") {
             programs.extend(parsed.comp_dir.and_then(fetched_package));
+        }
+        if parsed.comp_dir.and_then(fetched_package).is_none() {
+            programs.extend(source.split_once(".rs/@/").and_then(|(root, _)| root.rsplit('/').next()));
         }
     }
     packages

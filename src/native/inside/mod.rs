@@ -73,6 +73,11 @@ fn of_anchored<Answer>(
     })
 }
 
+#[cfg(feature = "watch")]
+pub(super) fn knows_blocks() -> bool {
+    registry::address().is_some() || Preloaded::find().is_some()
+}
+
 pub(super) fn capture_process() -> Result<Graph, GapReason> {
     match (registry::address(), Preloaded::find()) {
         (Some(own), _) => with_layouts(|layouts| of_process(layouts, own, true)),

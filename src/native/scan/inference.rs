@@ -20,8 +20,8 @@ use crate::native::layout::{Action, Extent, Hold, Refinement};
 /// Words in the names of functions that allocate buffers, and never one value.
 const OF_BUFFERS: &[&str] = &["raw_vec", "hashbrown", "allocator<", "dup", "printf", "realloc"];
 
-/// What the samples of each sort say, as long as all say the same.
-struct Votes<K, V>(HashMap<K, Option<V>>);
+/// For each sort of block, the answer that leads among its samples, by how many, and of how many.
+struct Votes<K, V>(HashMap<K, (Option<V>, u64, u64)>);
 
 impl<K: Hash + Eq, V: Clone + PartialEq> Votes<K, V> {
     fn new() -> Self {
@@ -29,12 +29,20 @@ impl<K: Hash + Eq, V: Clone + PartialEq> Votes<K, V> {
     }
 
     fn add(&mut self, sort: K, vote: Option<V>) {
-        let agreed = self.0.entry(sort).or_insert_with(|| vote.clone());
-        *agreed = agreed.take().filter(|agreed| Some(agreed) == vote.as_ref());
+        let (leader, lead, all) = self.0.entry(sort).or_default();
+        if *lead == 0 {
+            leader.clone_from(&vote);
+        }
+        (*lead, *all) = (if *leader == vote { *lead + 1 } else { *lead - 1 }, *all + 1);
     }
 
-    fn on(&self, sort: &K) -> Option<V> {
-        self.0.get(sort)?.clone()
+    fn of_all(&self, sort: &K) -> Option<V> {
+        self.0.get(sort).filter(|(_, lead, all)| lead == all)?.0.clone()
+    }
+
+    /// At least nine in ten.
+    fn of_nearly_all(&self, sort: &K) -> Option<V> {
+        self.0.get(sort).filter(|(_, lead, all)| 10 * lead >= 9 * all)?.0.clone()
     }
 }
 
@@ -92,7 +100,8 @@ impl Scan<'_> {
         self.settle();
 
         for block in 0..self.blocks.count() {
-            if let Some(look) = self.lacks_type(block).then(|| votes.on(&self.bytes_of(block))).flatten() {
+            if let Some(look) = self.lacks_type(block).then(|| votes.of_all(&self.bytes_of(block))).flatten()
+            {
                 self.infer(block, type_of_look[&look]);
             }
         }
@@ -139,7 +148,7 @@ impl Scan<'_> {
             .then_some(pointer.target)
     }
 
-    /// What still has no type goes by the function that allocated it, or that allocated those of about its size.
+    /// What still has no type goes by the function that allocated it, or that allocated nearly all of about its size.
     pub(super) fn name_untyped(&mut self, stacks: &mut Stacks) {
         let size_class =
             |bytes: u64| if bytes <= 256 { bytes.div_ceil(8) } else { 32 + u64::from(bytes.ilog2()) };
@@ -158,7 +167,7 @@ impl Scan<'_> {
         for block in 0..self.blocks.count() {
             if self.knowledge[block as usize].look == Look::UNTYPED {
                 self.knowledge[block as usize].look =
-                    votes.on(&size_class(self.bytes_of(block))).unwrap_or_default();
+                    votes.of_nearly_all(&size_class(self.bytes_of(block))).unwrap_or_default();
             }
         }
     }

@@ -17,6 +17,12 @@ use crate::graph::fallible::{OutOfMemory, TryMap, TryVec, copied, reserved};
 /// Reading debug information is slow, so the files stay open. Whoever finds them taken opens its own.
 static OPEN_FILES: Mutex<Vec<Image>> = Mutex::new(Vec::new());
 
+/// For a child whose allocator may be locked for the thread that opened them.
+#[cfg(feature = "watch")]
+pub(in crate::track) fn forget_open_files() {
+    std::mem::forget(OPEN_FILES.try_lock().map(|mut open| std::mem::take(&mut *open)));
+}
+
 pub(super) struct Resolver {
     /// The code that was loaded when this was made, in the order of its addresses.
     mappings: Vec<Mapping>,

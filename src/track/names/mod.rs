@@ -8,6 +8,8 @@ use hashbrown::HashMap;
 #[cfg(all(unix, not(target_os = "linux")))]
 pub(super) use system::IS_CHILD;
 use system::Resolver;
+#[cfg(all(feature = "watch", target_os = "linux"))]
+pub(super) use system::forget_open_files;
 
 use super::hooks::unrecorded;
 use super::unwind::CUT;

@@ -85,7 +85,7 @@ impl Counts {
     fn summary(&self, bytes: u64, references: u64) -> Summary {
         let of = |kind| self.0[usize::from(kind)];
         let more = vec![(TYPE_OBJECTS, of(TYPE_OBJECT)), (TYPE_TABLES, of(TYPE_TABLE)), (FRAMES, of(FRAME))];
-        Summary { time: None, is_at_exit: false, bytes, objects: of(OBJECT), references, more }
+        Summary { bytes, objects: of(OBJECT), references, more, ..Summary::default() }
     }
 }
 

@@ -4,7 +4,6 @@ mod children;
 mod fork;
 mod launch;
 mod program;
-mod schedule;
 mod system;
 mod writer;
 
@@ -17,12 +16,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 use children::Children;
 use fork::FrozenCopy;
-use heapwalk::snapshot::Series;
-use heapwalk::toolkit::files::{Appender, Entry};
+use heapwalk::toolkit::files::{Appender, Entry, process_with_id, resident_bytes};
 use heapwalk::toolkit::native::{Preloaded, Word};
-use heapwalk::toolkit::text::Counted;
+use heapwalk::toolkit::watching::{Cgroup, Schedule};
 use launch::Launch;
-use schedule::Schedule;
 use system::{Received, Signals};
 use writer::Writer;
 
@@ -61,15 +58,17 @@ struct Watch {
 
 pub(crate) fn run(request: &Request) -> Result<ExitCode> {
     let mut launch = Launch::prepare(&request.command)?;
-    check_output(&request.output)?;
+    // Before the program starts, and not after it has run for an hour.
+    Appender::open(&request.output).with_context(|| request.output.display().to_string())?;
     let faults = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE];
     let signals = Signals::of((1..=libc::SIGRTMAX()).filter(|signal| !faults.contains(signal)));
     let blocked_before = signals.block_only();
-    let writer = Writer::start(request.output.clone())?;
+    let writer = Writer::start(request.output.clone(), request.keep)?;
     let children = Children::of(launch.start(blocked_before)?);
     _ = system::give_up_input_and_output();
 
-    let schedule = Schedule::new(request.every, request.above, Instant::now());
+    let schedule =
+        Schedule::new(request.every, Instant::now()).above(request.above).within(Cgroup::of_this_process());
     let mut watch =
         Watch { children, schedule, writer, warnings: Warnings::default(), checked: PathBuf::new() };
     let status = watch.until_exit(signals);
@@ -85,20 +84,8 @@ pub(crate) fn run(request: &Request) -> Result<ExitCode> {
     Ok(ExitCode::from(status.code().unwrap_or(1) as u8))
 }
 
-/// Before the program starts, and not after it has run for an hour.
-fn check_output(path: &Path) -> Result<()> {
-    let earlier = Appender::open(path)
-        .map(drop)
-        .and_then(|()| Series::open(path))
-        .with_context(|| path.display().to_string())?;
-    if let count @ 1.. = earlier.summaries().len() {
-        let earlier = Counted(count as u64, "earlier snapshot");
-        warn(format_args!(
-            "{}: adding to {earlier}; to compare only this run, give `leaks` --from {count}",
-            path.display()
-        ));
-    }
-    Ok(())
+fn resident_set_of(program: system::Id) -> Option<u64> {
+    resident_bytes(fork::living_thread_of(program)?)
 }
 
 impl Watch {
@@ -113,15 +100,20 @@ impl Watch {
                 system::send(std::process::id() as system::Id, libc::SIGSTOP);
             }
             let program = self.children.program;
-            let resident_bytes = || program::status_in_bytes(fork::living_thread_of(program)?, "VmRSS");
-            if self.writer.is_idle() && self.schedule.is_due(Instant::now(), resident_bytes) {
+            if self.writer.is_idle() && self.schedule.is_due(Instant::now(), || resident_set_of(program)) {
                 self.take_snapshot(false);
                 // It may have taken the signal that tells of the exit.
                 self.attend_to_exit();
-            } else if let Some(received) = signals.wait(self.schedule.time_to_wait(Instant::now())) {
+            } else if let Some(received) = signals.wait(self.time_to_wait()) {
                 self.attend_to(received);
             }
         }
+    }
+
+    fn time_to_wait(&self) -> Duration {
+        // One that is overdue must wait for the writer.
+        let least = if self.writer.is_idle() { Duration::ZERO } else { Duration::from_millis(20) };
+        self.schedule.time_to_wait(Instant::now()).max(least)
     }
 
     fn attend_to(&mut self, Received { signal, sender }: Received) {
@@ -133,7 +125,7 @@ impl Watch {
         };
         match signal {
             libc::SIGCHLD => self.attend_to_exit(),
-            REQUEST => self.schedule.is_requested = true,
+            REQUEST => self.schedule.request(),
             _ if !is_for_program => {}
             _ => {
                 let mask = |name| {
@@ -172,8 +164,10 @@ impl Watch {
     }
 
     fn take_snapshot(&mut self, is_at_exit: bool) {
+        let program = self.children.program;
+        let (process, resident_bytes) = (Some(process_with_id(program as u32)), resident_set_of(program));
         match self.copy() {
-            Ok(copy) => self.writer.add(copy, Entry { is_at_exit, ..Entry::now() }),
+            Ok(copy) => self.writer.add(copy, Entry { process, resident_bytes, is_at_exit, ..Entry::now() }),
             Err(_) if self.folder().is_none() => {}
             Err(error) => self.warnings.once(&format!("no snapshot of the program: {error:#}")),
         }

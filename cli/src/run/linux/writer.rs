@@ -21,18 +21,18 @@ const STACK_BYTES: usize = 64 << 20;
 
 pub(super) struct Writer {
     /// Each job holds a clone of `pending` until it is done.
-    jobs: Sender<(FrozenCopy, Entry, Arc<()>)>,
+    jobs: Sender<(FrozenCopy, Entry<'static>, Arc<()>)>,
     pending: Arc<()>,
     thread: JoinHandle<usize>,
 }
 
 impl Writer {
-    pub(super) fn start(output: PathBuf) -> Result<Self> {
+    pub(super) fn start(output: PathBuf, keep: Option<usize>) -> Result<Self> {
         let (jobs, received) = channel();
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
             let (mut inspector, mut warnings, mut written) = (Inspector::default(), Warnings::default(), 0);
             for (copy, entry, _pending) in received {
-                match write(&mut inspector, copy, entry, &output, &mut warnings) {
+                match write(&mut inspector, copy, entry, (&output, keep), &mut warnings) {
                     Ok(()) => written += 1,
                     Err(error) => warn(format_args!("a snapshot is lost: {error:#}")),
                 }
@@ -46,7 +46,7 @@ impl Writer {
         Arc::strong_count(&self.pending) == 1
     }
 
-    pub(super) fn add(&self, copy: FrozenCopy, entry: Entry) {
+    pub(super) fn add(&self, copy: FrozenCopy, entry: Entry<'static>) {
         _ = self.jobs.send((copy, entry, self.pending.clone()));
     }
 
@@ -60,8 +60,8 @@ impl Writer {
 fn write(
     inspector: &mut Inspector,
     copy: FrozenCopy,
-    entry: Entry,
-    output: &Path,
+    entry: Entry<'_>,
+    (output, keep): (&Path, Option<usize>),
     warnings: &mut Warnings,
 ) -> Result<()> {
     let resident = program::status_in_bytes(copy.id, "RssAnon").unwrap_or(0);
@@ -82,7 +82,12 @@ fn write(
             program::advice_on_unseen_memory()
         ));
     }
-    Appender::open(output)
-        .and_then(|mut series| series.append(&graph, entry))
-        .with_context(|| output.display().to_string())
+    let mut series = Appender::open(output).with_context(|| output.display().to_string())?;
+    series
+        .append(&graph, Entry { is_disposable: keep.is_some(), ..entry })
+        .with_context(|| output.display().to_string())?;
+    if let Err(error) = keep.map_or(Ok(()), |most| series.thin(output, most)) {
+        warnings.once(&format!("{}: cannot drop older snapshots: {error}", output.display()));
+    }
+    Ok(())
 }

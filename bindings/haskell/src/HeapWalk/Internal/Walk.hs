@@ -1,15 +1,20 @@
 -- | Calls the C library while the collector is held still.
 module HeapWalk.Internal.Walk
   ( CGraph
+  , CPlan
+  , CBackground
   , walkSize
   , walkRetained
   , walkGraph
   , walkWholeHeap
+  , walkInBackground
+  , walkWholeHeapInBackground
   , walkTree
   , checkSize
   , checkNoThunks
   , ownSize
   , count
+  , result
   , checkMessage
   ) where
 
@@ -33,6 +38,10 @@ data CWalker
 
 data CGraph
 
+data CPlan
+
+data CBackground
+
 -- | Null, or why a call failed.
 type Message = CString
 
@@ -40,7 +49,7 @@ type Walk a = Ptr CWalker -> CInt -> Int64 -> Ptr (Ptr ()) -> Ptr CString -> CSi
 
 foreign import ccall unsafe "heapwalk_hs_walk" c_walk :: Walk a
 foreign import ccall safe "heapwalk_hs_walk_paused" c_walk_paused :: Walk a
-foreign import ccall safe "heapwalk_hs_capture_heap" c_capture_heap :: Ptr CWalker -> Ptr (Ptr ()) -> CSize -> Ptr (Ptr CGraph) -> IO Message
+foreign import ccall safe "heapwalk_hs_capture_heap" c_capture_heap :: Ptr CWalker -> Ptr CPlan -> Ptr (Ptr ()) -> CSize -> Ptr (Ptr a) -> IO Message
 foreign import ccall unsafe "heapwalk_hs_view" c_view :: Ptr CWalker -> StablePtr a -> CSize -> CSize -> Ptr (Ptr Target) -> IO Message
 foreign import ccall safe "heapwalk_hs_walker_new" c_walker_new :: Ptr (Ptr CWalker) -> IO Message
 foreign import ccall unsafe "heapwalk_hs_enable_locations" c_enable_locations :: Ptr CWalker -> IO Message
@@ -55,7 +64,7 @@ foreign import ccall unsafe "&heapwalk_size_free" c_size_free :: FinalizerPtr Si
 foreign import ccall safe "heapwalk_graph_free" c_graph_free :: Ptr CGraph -> IO ()
 
 -- | In the order of @enum heapwalk_hs_job@.
-data Job = Measure | Retained | Capture | CheckSize | CheckNoThunks deriving (Enum)
+data Job = Measure | Retained | Capture | Background | CheckSize | CheckNoThunks deriving (Enum)
 
 -- | In the order of @HEAPWALK_OPTION_@.
 data Option = Statics | FollowWeak | MaxObjects | MaxNanoseconds | MaxScratchBytes | SystemCalls | Paused | ExcerptBytes
@@ -79,12 +88,21 @@ checkNoThunks :: Options -> a -> IO String
 checkNoThunks options value = walk CheckNoThunks 0 takeText options [root value]
 
 walkWholeHeap :: Options -> IO (ForeignPtr CGraph)
-walkWholeHeap options =
+walkWholeHeap = wholeHeap ownGraph nullPtr
+
+walkInBackground :: (Ptr CBackground -> IO a) -> Ptr CPlan -> Options -> [Root] -> IO a
+walkInBackground own plan = walk Background (fromIntegral (ptrToIntPtr plan)) own
+
+walkWholeHeapInBackground :: (Ptr CBackground -> IO a) -> Ptr CPlan -> Options -> IO a
+walkWholeHeapInBackground = wholeHeap
+
+wholeHeap :: (Ptr a -> IO b) -> Ptr CPlan -> Options -> IO b
+wholeHeap own plan options =
   withWalker options {optStatics = EnterStaticsAndCode, optFollowWeak = True, optEnterThreads = True} $ \walker ->
     withValues (optSkipValues options) $ \skipped -> do
       -- New weak pointers join the lists that we can see only at a collection.
       if optCollectFirst options then performMajorGC else performMinorGC
-      pausing (result (c_capture_heap walker skipped (count (length (optSkipValues options)))) >>= ownGraph)
+      pausing (result (c_capture_heap walker plan skipped (count (length (optSkipValues options)))) >>= own)
 
 walkTree :: Int -> Int -> a -> IO Target
 walkTree depth branches value = do
@@ -111,15 +129,15 @@ pauseLock = unsafePerformIO (newMVar ())
 count :: Num a => Int -> a
 count = fromIntegral . max 0
 
--- | Only a check of a size has a limit.
+-- | @shim.h@ says what the argument is for each job.
 walk :: Job -> Int64 -> (Ptr a -> IO b) -> Options -> [Root] -> IO b
-walk job limit own options roots =
+walk job argument own options roots =
   withWalker options $ \walker ->
     withNames roots $ \names ->
       withValues (roots ++ optSkipValues options) $ \values -> do
         when (optCollectFirst options) performMajorGC
         let skipCount = count (length (optSkipValues options))
-            run call = result (call walker (code job) limit values names (count (length roots)) skipCount) >>= own
+            run call = result (call walker (code job) argument values names (count (length roots)) skipCount) >>= own
         if optEnterThreads options then pausing (run c_walk_paused) else mask_ (run c_walk)
 
 -- | The layout is read once. Walks with the default options share this walker.
