@@ -31,7 +31,7 @@ fn serve(shop: &Shop, customer: u64) {
 
 /// The shop does not reach this leak, so only the tracker sees it.
 fn audit(customer: u64) {
-    std::hint::black_box(format!("{customer:>10000}").leak());
+    std::hint::black_box(vec![customer; 1250].leak());
 }
 
 fn main() -> Result<(), heapwalk::watch::Error> {

@@ -126,6 +126,9 @@ mod pages {
     #[cfg(feature = "native")]
     #[doc = include_str!("../docs/native.md")]
     struct Native;
+    #[cfg(feature = "watch")]
+    #[doc = include_str!("../docs/production.md")]
+    struct Production;
     #[doc = include_str!("../docs/rust.md")]
     struct Rust;
     #[doc = include_str!("../docs/profiles.md")]

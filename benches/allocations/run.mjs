@@ -33,7 +33,9 @@ for (const [name, flags] of [["frame-pointers", "-Cforce-frame-pointers=yes"], [
   const modes = ["off", "sampled", "every"];
   const [[plain], ...tracked] = best(15, [`${built}/plain ${ROUNDS}`, ...modes.map((mode) => `${built}/tracked ${ROUNDS} ${mode}`)]);
   const [[heaptrack], [dhat]] = best(1, [`heaptrack -o recorded ${built}/plain ${ROUNDS}`, `${built}/dhat ${ROUNDS / 10}`]);
-  const ratios = [...modes.map((mode, index) => [mode, tracked[index][0]]), ["heaptrack", heaptrack], ["dhat", 10 * dhat]];
+  const [[plainOnTwo], [everyOnTwo]] = best(15, [`env THREADS=2 ${built}/plain ${ROUNDS}`, `env THREADS=2 ${built}/tracked ${ROUNDS} every`]);
+  const onTwo = ["every on two threads", (everyOnTwo * plain) / plainOnTwo];
+  const ratios = [...modes.map((mode, index) => [mode, tracked[index][0]]), onTwo, ["heaptrack", heaptrack], ["dhat", 10 * dhat]];
   console.log(`${name}, ${plain.toFixed(2)} s alone:`, ratios.map(([who, time]) => `${who} ${(time / plain).toFixed(2)}`).join(", "));
 }
 

@@ -7,7 +7,7 @@ use std::alloc::System;
 
 use hashbrown::HashTable;
 
-use super::shard::{Block, hash};
+use super::shard::hash;
 
 /// A block is large if it has more bytes. A smaller one is found by trying each address where it can begin.
 pub(super) const LARGEST_SMALL: usize = 1024;
@@ -38,7 +38,7 @@ impl LargeBlocks {
 
     /// Returns whether there was room.
     #[inline(never)]
-    pub(super) fn insert(&mut self, &Block { address, bytes, .. }: &Block) -> bool {
+    pub(super) fn insert(&mut self, address: usize, bytes: usize) -> bool {
         let has_room = self.extents.try_reserve(1, hash_of).is_ok();
         if has_room {
             self.extents.insert_unique(hash_of(&(address, bytes)), (address, bytes), hash_of);
@@ -48,7 +48,7 @@ impl LargeBlocks {
     }
 
     #[inline(never)]
-    pub(super) fn remove(&mut self, &Block { address, bytes, .. }: &Block) {
+    pub(super) fn remove(&mut self, address: usize, bytes: usize) {
         if let Ok(entry) = self.extents.find_entry(hash_of(&(address, bytes)), |&(start, _)| start == address)
         {
             entry.remove();

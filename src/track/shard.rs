@@ -116,7 +116,8 @@ impl Tally {
         if self.at_peak.1 != peak {
             self.at_peak = (self.live, peak);
         }
-        self.live = [0, 1].map(|index| change(self.live[index], block.amounts()[index]));
+        let [bytes, blocks] = block.amounts();
+        self.live = [change(self.live[0], bytes), change(self.live[1], blocks)];
     }
 }
 
@@ -199,8 +200,8 @@ impl Shard {
         let Some(stack) = known.or_else(|| self.add_tally(fingerprint, stack_id()?)) else {
             return self.lost += 1;
         };
-        let allocated = &mut self.tallies[stack as usize].allocated;
-        *allocated = [0, 1].map(|index| allocated[index].wrapping_add(block.amounts()[index]));
+        let (allocated, [bytes, blocks]) = (&mut self.tallies[stack as usize].allocated, block.amounts());
+        *allocated = [allocated[0].wrapping_add(bytes), allocated[1].wrapping_add(blocks)];
         self.insert(Block { stack, ..block }, peak);
     }
 
@@ -223,35 +224,37 @@ impl Shard {
             return self.lost += 1;
         }
         match self.blocks.entry(hash(block.address), |known| known.address == block.address, rehash) {
-            Entry::Occupied(_) => return self.replace(block, peak),
-            Entry::Vacant(_) if block.bytes > LARGEST_SMALL && !self.large.insert(&block) => {
-                return self.lost += 1;
+            Entry::Occupied(mut place) => {
+                let old = std::mem::replace(place.get_mut(), block);
+                self.count_as_freed(&old, peak);
             }
-            Entry::Vacant(place) => place.insert(block),
-        };
+            Entry::Vacant(place) => _ = place.insert(block),
+        }
         self.address_bits |= block.address;
         count(block.address, 1);
         self.tallies[block.stack as usize].change_live(&block, peak, u64::wrapping_add);
         self.credit = self.credit.wrapping_sub(block.bytes_towards_peak());
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn replace(&mut self, block: Block, peak: u64) {
-        self.remove(block.address, peak);
-        self.insert(block, peak);
+        if block.bytes > LARGEST_SMALL && !self.large.insert(block.address, block.bytes) {
+            self.remove(block.address, peak);
+            self.lost += 1;
+        }
     }
 
     #[inline]
     pub(super) fn remove(&mut self, address: usize, peak: u64) -> Option<Block> {
         let (block, _) =
             self.blocks.find_entry(hash(address), |block| block.address == address).ok()?.remove();
-        if block.bytes > LARGEST_SMALL {
-            self.large.remove(&block);
-        }
-        count(address, -1);
-        self.tallies[block.stack as usize].change_live(&block, peak, u64::wrapping_sub);
-        self.credit = self.credit.wrapping_add(block.bytes_towards_peak());
+        self.count_as_freed(&block, peak);
         Some(block)
+    }
+
+    #[inline(always)]
+    fn count_as_freed(&mut self, block: &Block, peak: u64) {
+        if block.bytes > LARGEST_SMALL {
+            self.large.remove(block.address, block.bytes);
+        }
+        count(block.address, -1);
+        self.tallies[block.stack as usize].change_live(block, peak, u64::wrapping_sub);
+        self.credit = self.credit.wrapping_add(block.bytes_towards_peak());
     }
 }

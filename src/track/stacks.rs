@@ -38,7 +38,7 @@ impl Stacks {
         &self.returns[start..self.ends[stack as usize]]
     }
 
-    /// `None` if there is no memory.
+    /// Here the outermost comes first. `None` if there is no memory.
     pub(super) fn id_of(&mut self, returns: &[usize], fingerprint: Fingerprint) -> Option<u32> {
         if let Some(&(_, id)) = self.ids.find(fingerprint.hash(), |known| known.0 == fingerprint) {
             return Some(id);
@@ -46,7 +46,7 @@ impl Stacks {
         let (id, rehash) = (u32::try_from(self.count()).ok()?, |known: &(Fingerprint, u32)| known.0.hash());
         self.ends.try_reserve(1).and(self.returns.try_reserve(returns.len())).ok()?;
         self.ids.try_reserve(1, rehash).ok()?;
-        self.returns.extend_from_slice(returns);
+        self.returns.extend(returns.iter().rev().copied());
         self.ends.push(self.returns.len());
         self.ids.insert_unique(fingerprint.hash(), (fingerprint, id), rehash);
         Some(id)

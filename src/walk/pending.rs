@@ -5,10 +5,11 @@ use super::scratch::Scratch;
 use crate::memory::{Address, prefetch};
 use crate::model::{Field, GapReason, Runtime, TypeHint};
 
-/// How many objects are decoded between a prefetch and its use.
+/// So many objects are decoded between a prefetch and its use, if there are so many.
 const AHEAD: usize = 16;
-/// More than that, so that the last one taken is not yet overwritten.
-const RING: usize = 2 * AHEAD;
+/// The queue may grow further, so that few pointers take the longer way through the stack.
+/// It is never full, so that the last one taken is not yet overwritten.
+const RING: usize = 64;
 
 /// A pointer that was found.
 #[derive(Clone, Copy, Debug, Default)]
@@ -38,7 +39,7 @@ impl Reference {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Pending {
     // An array for each member: only the target is read on the short path, and
     // a wide load of what was just stored in pieces would stall.
@@ -50,6 +51,13 @@ pub(super) struct Pending {
     stack: Vec<Reference>,
 }
 
+impl Default for Pending {
+    fn default() -> Self {
+        let (addresses, links) = ([Address::default(); RING], [Link::default(); RING]);
+        Self { targets: addresses, sources: addresses, links, added: 0, taken: 0, stack: Vec::new() }
+    }
+}
+
 impl Pending {
     #[inline(always)]
     pub(super) fn add<R: Runtime>(
@@ -57,7 +65,7 @@ impl Pending {
         reference: Reference,
         scratch: &mut Scratch,
     ) -> Result<(), GapReason> {
-        if self.has_room() {
+        if self.queued() < RING - 1 {
             self.enqueue::<R>(reference);
             Ok(())
         } else {
@@ -67,13 +75,12 @@ impl Pending {
 
     #[inline(always)]
     pub(super) fn take<R: Runtime>(&mut self) -> Option<Address> {
-        match self.stack.last() {
-            None if self.added == self.taken => return None,
-            Some(&reference) if self.has_room() => {
-                self.stack.pop();
-                self.enqueue::<R>(reference);
+        if self.queued() < AHEAD {
+            match self.stack.pop() {
+                Some(reference) => self.enqueue::<R>(reference),
+                None if self.queued() == 0 => return None,
+                None => {}
             }
-            _ => {}
         }
         let target = self.targets[self.taken % RING];
         self.taken = self.taken.wrapping_add(1);
@@ -88,8 +95,8 @@ impl Pending {
     }
 
     #[inline(always)]
-    fn has_room(&self) -> bool {
-        self.added.wrapping_sub(self.taken) < AHEAD
+    fn queued(&self) -> usize {
+        self.added.wrapping_sub(self.taken)
     }
 
     #[inline(always)]

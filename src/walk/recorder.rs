@@ -75,6 +75,8 @@ pub(super) struct Log {
     /// Likewise for their labels.
     pub(super) node_labels: Vec<(u32, u32)>,
     ids_by_header: HashMap<Header, u32>,
+    /// The ids that were last wanted, by a hash that costs less than the table's.
+    recent_ids: [u32; 32],
 }
 
 impl Log {
@@ -111,8 +113,11 @@ impl Log {
         if count < NONE as usize { Ok(()) } else { Err(GapReason::OutOfMemory) }
     }
 
-    #[cold]
-    fn add_header(&mut self, header: Header, scratch: &mut Scratch) -> Result<u32, GapReason> {
+    #[inline(never)]
+    fn id_of(&mut self, header: Header, scratch: &mut Scratch) -> Result<u32, GapReason> {
+        if let Some(&id) = self.ids_by_header.get(&header) {
+            return Ok(id);
+        }
         let id = self.headers.len() as u32;
         scratch.push(&mut self.headers, header)?;
         scratch.insert(&mut self.ids_by_header, header, id)?;
@@ -131,10 +136,11 @@ impl Recorder for Log {
 
     #[inline(always)]
     fn node(&mut self, address: Address, header: &Header, scratch: &mut Scratch) -> Result<(), GapReason> {
-        let header_id = match self.ids_by_header.get(header) {
-            Some(&id) => id,
-            None => self.add_header(*header, scratch)?,
-        };
+        let slot = ((header.type_key ^ header.bytes).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 59) as usize;
+        if self.headers.get(self.recent_ids[slot] as usize) != Some(header) {
+            self.recent_ids[slot] = self.id_of(*header, scratch)?;
+        }
+        let header_id = self.recent_ids[slot];
         if self.addresses.len() == self.addresses.capacity() {
             self.make_room_for_nodes(scratch)?;
         }

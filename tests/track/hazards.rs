@@ -159,3 +159,37 @@ fn stacks_pass_c_without_frame_pointers_and_signal_handlers() {
         "{stacks:#?}"
     );
 }
+
+#[test]
+fn a_stack_is_right_whatever_stack_came_before_it() {
+    /// `turns` has a bit for each level. Both sides have frames of one size, so old return addresses lie where new ones do.
+    #[inline(never)]
+    fn descend<const SIDE: u32>(levels: u32, turns: u32) -> Vec<u8> {
+        let block = match levels {
+            0 => vec![0; 100],
+            _ if turns >> (levels % 32) & 1 == 1 => descend::<1>(levels - 1, turns),
+            _ => descend::<0>(levels - 1, turns),
+        };
+        black_box((block, SIDE)).0
+    }
+    const LEFT: u32 = line!() - 5;
+    if !alone() {
+        return;
+    }
+    let routes = Vec::from_iter((0..300u32).map(|round| {
+        let random = round.wrapping_mul(0x9e37_79b1);
+        ([6, 6, 6, 7, 2, 200, 150, 400][random as usize >> 29], random >> 8)
+    }));
+    let blocks =
+        tracked(|| Vec::from_iter(routes.iter().map(|&(levels, turns)| descend::<0>(levels, turns))));
+    for (block, (levels, turns)) in blocks.iter().zip(routes) {
+        let graph = heapwalk::capture(block);
+        let calls = graph.largest(1)[0].allocation_stack().filter(|call| call.function().contains("descend"));
+        let found = Vec::from_iter(calls.skip(1).map(|call| call.location().unwrap().line() == LEFT));
+        let expected = (1..=levels).map(|level| turns >> (level % 32) & 1 == 1);
+        assert!(
+            found.len() >= levels.min(240) as usize && found.iter().copied().eq(expected.take(found.len()))
+        );
+        assert!(found.len() <= levels as usize);
+    }
+}

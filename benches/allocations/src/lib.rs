@@ -24,9 +24,15 @@ fn descend<const SIDE: u32>(levels: u32, round: u32, kept: &mut Kept) {
     black_box(SIDE);
 }
 
-/// The first argument is the number of rounds.
+/// The first argument is the number of rounds. The variable `THREADS` may ask for several threads that each do so many.
 pub fn run() {
     let rounds = std::env::args().nth(1).and_then(|text| text.parse().ok()).expect("a number of rounds");
-    let mut kept = vec![Default::default(); 1000];
-    (0..rounds).for_each(|round| descend::<0>(9, round, &mut kept));
+    let work = move || {
+        let mut kept = vec![Default::default(); 1000];
+        (0..rounds).for_each(|round| descend::<0>(9, round, &mut kept));
+    };
+    let threads = std::env::var("THREADS").map_or(1, |count| count.parse().expect("a number of threads"));
+    let others = Vec::from_iter((1..threads).map(|_| std::thread::spawn(work)));
+    work();
+    others.into_iter().for_each(|thread| thread.join().unwrap());
 }

@@ -7,7 +7,7 @@ module Main (main) where
 import Control.DeepSeq (force)
 import Control.Exception (evaluate)
 import Control.Monad (forM_, replicateM, replicateM_, unless, void)
-import Data.List (foldl', sort, transpose)
+import Data.List (foldl', transpose)
 import qualified Data.Map.Strict as Map
 import Foreign (freeStablePtr, newStablePtr)
 import GHC.Clock (getMonotonicTime)
@@ -73,10 +73,10 @@ large bytesEach build = do
   replicateM_ 3 performMajorGC
   (size, scratch) <- withPeakGrowth (walk expected value)
   (_, graphBytes) <- withPeakGrowth dominators
-  [gc, once, graph] <- medians 11 [performMajorGC, void (walk expected value), dominators]
+  [gc, once, graph] <- bests 11 [performMajorGC, void (walk expected value), dominators]
   larger <- evaluate (build 10000000)
   performMajorGC
-  [tenTimes, tenfold] <- medians 5 [replicateM_ 10 (walk expected value), void (walk (10 * expected) larger)]
+  [tenTimes, tenfold] <- bests 5 [replicateM_ 10 (walk expected value), void (walk (10 * expected) larger)]
   putStrLn (unwords (map show [gc, once, fromIntegral scratch / fromIntegral expected, graph, fromIntegral graphBytes / fromIntegral (sizeObjects size), 10 * tenfold / tenTimes]))
 
 small :: IO ()
@@ -84,7 +84,7 @@ small = do
   list <- evaluate (numbers 10)
   performMajorGC
   let calls = 2000
-      both = map (/ fromIntegral calls) <$> medians 11 (map (replicateM_ calls) [void (measureNow list), void (visitAll (asBox list))])
+      both = map (/ fromIntegral calls) <$> bests 11 (map (replicateM_ calls) [void (measureNow list), void (visitAll (asBox list))])
   alone <- both
   ballast <- evaluate (numbers 25000000)
   alive ballast $ do
@@ -105,8 +105,8 @@ alive :: a -> IO () -> IO ()
 alive value action = newStablePtr value >>= \pointer -> action >> freeStablePtr pointer
 
 -- | Takes the actions in turn, so that a slow spell of the machine hits all alike.
-medians :: Int -> [IO ()] -> IO [Double]
-medians rounds actions = map ((!! (rounds `div` 2)) . sort) . transpose <$> replicateM rounds (mapM seconds actions)
+bests :: Int -> [IO ()] -> IO [Double]
+bests rounds actions = map minimum . transpose <$> replicateM rounds (mapM seconds actions)
   where
     seconds action = do
       start <- getMonotonicTime

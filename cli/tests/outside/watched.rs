@@ -39,9 +39,8 @@ fn its_file_names_the_leak_within_its_roots_and_the_one_outside() {
         within["place"].as_str().unwrap().contains("receipts") && leaks["mixes_runs"] == false,
         "{leaks:#}"
     );
-    assert!(
-        source_line(&within["lines"][0]).contains("repeat(4000)") && source_line(outside).contains(".leak()")
-    );
+    let sampled = within["lines"].as_array().unwrap().iter().find(|row| row["line"] != 0).unwrap();
+    assert!(source_line(sampled).contains("repeat(4000)") && source_line(outside).contains(".leak()"));
     // Each customer leaves 20,000 bytes within the roots, and 10,000 outside.
     let ratio = within["growth_bytes"].as_f64().unwrap() / outside["growth_bytes"].as_f64().unwrap();
     assert!(within["growth_bytes"].as_u64() > Some(LIMIT / 4) && (1.6..2.5).contains(&ratio), "{leaks:#}");

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::bigarray::BufferSize;
 use super::layout::*;
 use super::names::{self, BIGARRAYS, EPHEMERON, MOST_FIELDS, key};
-use super::{Cache, Ocaml};
+use super::{Cache, Ocaml, Region};
 use crate::memory::{Address, Memory};
 use crate::model::{Fault, Field, GapReason, Header, Kind, Runtime, Visitor};
 
@@ -17,19 +17,27 @@ pub(super) struct Block {
     type_key: u64,
 }
 
+impl Block {
+    #[inline(always)]
+    pub(super) fn is_plain_data(&self) -> bool {
+        (STRING..=FLOAT_ARRAY).contains(&self.tag)
+    }
+}
+
 fn field(block: Address, index: u64) -> Address {
     block.plus(8 * index)
 }
 
 impl Ocaml {
-    #[cold]
+    /// `word` is the block's own header.
+    #[inline(always)]
     pub(super) fn any_header(
         &self,
         cache: &mut Cache,
         memory: &Memory,
         address: Address,
+        word: u64,
     ) -> Result<Header, Fault> {
-        let word = memory.word(address.minus(8))?;
         let (tag, fields) = (word & 0xff, word >> SIZE_SHIFT & self.layout.size_mask);
         let (kind, type_key) = match tag {
             _ if fields == 0 => (Kind::Array, key(0, 0)),
@@ -57,6 +65,7 @@ impl Ocaml {
 
     /// Its tag is that of any abstract block. But the collector links all
     /// ephemerons through their first field.
+    #[cold]
     fn is_ephemeron(&self, address: Address, fields: u64, memory: &Memory) -> bool {
         let is_abstract =
             |next: Address| memory.word(next.minus(8)).is_ok_and(|header| header & 0xff == ABSTRACT);
@@ -67,6 +76,7 @@ impl Ocaml {
     }
 
     /// The indexes of the fields that the collector scans.
+    #[inline(always)]
     fn scanned(&self, block: Block, memory: &Memory, address: Address) -> Result<Range<u64>, Fault> {
         let first = match block.tag {
             _ if block.fields == 0 => 0,
@@ -79,10 +89,10 @@ impl Ocaml {
         if first > block.fields { Err(Fault::bad_length(first)) } else { Ok(first..block.fields) }
     }
 
-    #[cold]
+    #[inline(never)]
     pub(super) fn any_pointers(
         &self,
-        block: Block,
+        &mut Cache { block, ref mut pages, .. }: &mut Cache,
         memory: &Memory,
         address: Address,
         visitor: &mut impl Visitor,
@@ -101,11 +111,9 @@ impl Ocaml {
                 visitor.array(field(address, scanned.start), scanned.end - scanned.start)
             }
             _ => {
-                let mut words = [[0; 8]; MOST_FIELDS as usize];
-                let words = &mut words[..(scanned.end - scanned.start) as usize];
-                memory.read(field(address, scanned.start), words.as_flattened_mut())?;
-                for (index, &mut word) in scanned.zip(words) {
-                    if let Some(target) = self.reference(u64::from_ne_bytes(word)) {
+                for index in scanned {
+                    let target = Address::new(memory.word(field(address, index))?);
+                    if target.get() & 1 == 0 && self.region(target, pages) != Region::Foreign {
                         visitor.pointer(Field::numbered(index as u32), target);
                     }
                 }
@@ -115,6 +123,7 @@ impl Ocaml {
     }
 
     /// The datum lives only while the keys do. A graph cannot say that, so it is weak too.
+    #[cold]
     fn weak_pointers(
         &self,
         block: Block,
@@ -139,6 +148,7 @@ impl Ocaml {
     }
 
     /// A finalizer is there to free something, and only a Bigarray says how much.
+    #[cold]
     fn custom_memory(
         &self,
         operations: u64,

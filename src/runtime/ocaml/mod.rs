@@ -110,21 +110,20 @@ impl Runtime for Ocaml {
     #[inline(always)]
     fn header(&self, cache: &mut Cache, memory: &Memory, address: Address) -> Result<Header, Fault> {
         let start = address.get().wrapping_sub(8);
-        if start % 4096 <= 4096 - size_of::<Head>() as u64
-            && memory.first_words(Address::new(start), &mut cache.head)
+        let has_head = start % 4096 <= 4096 - size_of::<Head>() as u64
+            && memory.first_words(Address::new(start), &mut cache.head);
+        let word = if has_head { cache.head[0] } else { memory.word(Address::new(start))? };
+        let (tag, fields) = (word & 0xff, word >> SIZE_SHIFT & self.layout.size_mask);
+        if has_head
+            && tag < FORCING
+            && (1..=5).contains(&fields)
+            && !self.is_static(address, word, &mut cache.pages)
         {
-            let word = cache.head[0];
-            let (tag, fields) = (word & 0xff, word >> SIZE_SHIFT & self.layout.size_mask);
-            if tag < FORCING && (1..=5).contains(&fields) && !self.is_static(address, word, &mut cache.pages)
-            {
-                cache.fields_in_head = fields;
-                return Ok(
-                    Header::new(Kind::Record, names::key(tag, fields), 8 * (fields + 1)).with_prefix(8)
-                );
-            }
+            cache.fields_in_head = fields;
+            return Ok(Header::new(Kind::Record, names::key(tag, fields), 8 * (fields + 1)).with_prefix(8));
         }
         cache.fields_in_head = 0;
-        self.any_header(cache, memory, address)
+        self.any_header(cache, memory, address, word)
     }
 
     #[inline(always)]
@@ -136,7 +135,10 @@ impl Runtime for Ocaml {
         visitor: &mut impl Visitor,
     ) -> Result<(), Fault> {
         if cache.fields_in_head == 0 {
-            return self.any_pointers(cache.block, memory, address, visitor);
+            return match cache.block.is_plain_data() {
+                true => Ok(()),
+                false => self.any_pointers(cache, memory, address, visitor),
+            };
         }
         for (index, &word) in (0..).zip(&cache.head[1..]).take(cache.fields_in_head as usize) {
             if word & 1 == 0 && self.region(Address::new(word), &mut cache.pages) != Region::Foreign {

@@ -4,23 +4,18 @@ use std::arch::asm;
 
 use super::frame_rules::{self, FrameRule};
 use super::known_stack::KnownStack;
-use super::{DEEPEST, Fingerprint};
+use super::trail::Trail;
 
-/// It leaves `length` as it is if some frame needs more than a [`FrameRule`].
+/// Returns false if some frame needs more than a [`FrameRule`].
 #[inline(never)]
-pub(super) fn unwind(
-    returns: &mut [usize; DEEPEST],
-    stack: &mut KnownStack,
-    length: &mut usize,
-) -> Fingerprint {
+pub(super) fn unwind(trail: &mut Trail, stack: &mut KnownStack) -> bool {
     let (mut ip, mut sp, mut bp): (usize, usize, usize);
     // SAFETY: it only copies registers. The outputs are named, so none is `rbp` itself.
     unsafe {
         asm!("lea rax, [rip]", "mov rcx, rsp", "mov rdx, rbp", out("rax") ip, out("rcx") sp, out("rdx") bp, options(nomem, preserves_flags));
     }
-    let mut fingerprint = Fingerprint::default();
-    let Some(top) = stack.top_above(sp) else { return fingerprint };
-    for (place, slot) in returns.iter_mut().enumerate() {
+    let Some(top) = stack.top_above(sp) else { return false };
+    loop {
         // SAFETY: each word lies between `sp` and `top`, in the part of this thread's stack that
         // is in use. A rule's `bytes` are at least 8, and at least its `saved_bp`.
         (ip, sp, bp) = unsafe {
@@ -33,16 +28,18 @@ pub(super) fn unwind(
                     (load::<-8>(end), end, if saved_bp == 0 { bp } else { load::<0>(end - saved_bp) })
                 }
                 FrameRule::Outermost => {
-                    *length = place;
-                    return fingerprint;
+                    trail.forget_kept();
+                    return true;
                 }
-                _ => return fingerprint,
+                _ => return false,
             }
         };
-        (*slot, fingerprint) = (ip, fingerprint.with((place, ip)));
+        // SAFETY: it reads places that this loop once found on this thread's stack, and none below `sp - 8`.
+        let is_known = trail.goes_on_from(sp - 8, |place| unsafe { load::<0>(place) });
+        if is_known || !trail.add_outer(sp - 8, ip) {
+            return true;
+        }
     }
-    *length = DEEPEST;
-    fingerprint
 }
 
 /// # Safety

@@ -7,6 +7,9 @@ mod fast;
 mod frame_rules;
 #[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
 mod known_stack;
+mod trail;
+
+use trail::Trail;
 
 use super::scrambled;
 
@@ -15,13 +18,13 @@ pub(super) const DEEPEST: usize = 256;
 pub(super) const CUT: usize = 1;
 
 pub(super) struct Unwinder {
-    returns: [usize; DEEPEST],
+    trail: Trail,
     #[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
     known: known_stack::KnownStack,
 }
 
 /// Tells stacks apart, at less cost than comparing them. It is the sum of each address times
-/// a random factor for its place, so two stacks agree with odds of at most 1 in 2⁶⁴.
+/// a random factor for its depth, so two stacks agree with odds of at most 1 in 2⁶⁴.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Fingerprint(u128);
 
@@ -36,8 +39,14 @@ static FACTORS: [u64; DEEPEST] = {
 
 impl Fingerprint {
     #[inline(always)]
-    fn with(self, (place, address): (usize, usize)) -> Self {
-        Self(self.0.wrapping_add(address as u128 * FACTORS[place] as u128))
+    fn with(self, depth: usize, address: usize) -> Self {
+        Self(self.0.wrapping_add(address as u128 * FACTORS[depth % DEEPEST] as u128))
+    }
+
+    #[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
+    #[inline(always)]
+    fn without(self, depth: usize, address: usize) -> Self {
+        Self(self.0.wrapping_sub(Self(0).with(depth, address).0))
     }
 
     #[inline(always)]
@@ -49,38 +58,28 @@ impl Fingerprint {
 impl Unwinder {
     pub(super) const fn new() -> Self {
         Self {
-            returns: [0; DEEPEST],
+            trail: Trail::new(),
             #[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
             known: known_stack::KnownStack::NONE,
         }
     }
 
-    /// The innermost comes first.
+    /// The outermost comes first.
     #[inline(always)]
     pub(super) fn stack(&mut self) -> (&[usize], Fingerprint) {
-        let mut length = 0;
         #[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
-        let mut fingerprint = fast::unwind(&mut self.returns, &mut self.known, &mut length);
-        #[cfg(not(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu")))]
-        let mut fingerprint = Fingerprint::default();
-        if length == 0 {
-            (length, fingerprint) = self.by_the_system();
+        if fast::unwind(&mut self.trail, &mut self.known) {
+            return self.trail.finish();
         }
-        if length == DEEPEST {
-            self.returns[DEEPEST - 1] = CUT;
-        }
-        (&self.returns[..length], fingerprint)
+        self.by_the_system()
     }
 
     /// It knows signal frames and other stacks, and takes a hundred times as long.
     #[inline(never)]
-    fn by_the_system(&mut self) -> (usize, Fingerprint) {
-        let mut length = 0;
-        let note = |frame: &backtrace::Frame| {
-            self.returns[length] = frame.ip().addr();
-            length += usize::from(!frame.ip().is_null());
-            length < DEEPEST
-        };
+    fn by_the_system(&mut self) -> (&[usize], Fingerprint) {
+        self.trail.clear();
+        let note =
+            |frame: &backtrace::Frame| frame.ip().is_null() || self.trail.add_outer(0, frame.ip().addr());
         // SAFETY: the lock that this leaves out guards only 32-bit Windows' dbghelp. It could be held over a `fork`.
         #[cfg(unix)]
         unsafe {
@@ -88,13 +87,6 @@ impl Unwinder {
         };
         #[cfg(not(unix))]
         backtrace::trace(note);
-        (
-            length,
-            self.returns[..length]
-                .iter()
-                .copied()
-                .enumerate()
-                .fold(Fingerprint::default(), Fingerprint::with),
-        )
+        self.trail.finish()
     }
 }

@@ -5,7 +5,7 @@ use super::arrays::SLICE;
 use crate::graph::EdgeTag;
 use crate::memory::Address;
 use crate::model::{
-    Buffer, Elements, External, Field, GapReason, Runtime, Sink, SkipReason, TypeHint, Visitor,
+    Buffer, Elements, External, Field, GapReason, Header, Runtime, Sink, SkipReason, TypeHint, Visitor,
 };
 use crate::walk::marks::{Chunk, Place};
 use crate::walk::options::Statics;
@@ -78,6 +78,34 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
         if let Err(reason) = self.pending.add::<R>(self.reference(field, target, hint), &mut self.scratch) {
             self.stop(reason, self.reference(field, target, hint));
         }
+    }
+
+    /// The short path of an interior pointer, whose base needs only to be marked and queued.
+    /// Returns whether it was one.
+    #[inline(always)]
+    pub(super) fn passes_to_base(&mut self, cache: &mut R::Cache, header: Header) -> bool {
+        header.base().is_some_and(|(base, _)| self.moves_quickly(cache, base))
+    }
+
+    #[inline(never)]
+    fn moves_quickly(&mut self, cache: &mut R::Cache, base: Address) -> bool {
+        let at = self.pending.last_taken();
+        let plain = self.place(base).and_then(|place| {
+            let chunk = self.marks.recent_chunk(place)?;
+            Some((chunk, place, chunk.plain_mark_for(TypeHint::NONE)?))
+        });
+        let Some((chunk, place, mark)) = plain.filter(|_| !self.is_stopped) else { return false };
+        if !self.runtime.header(cache, self.memory, base).is_ok_and(|header| header.base().is_none()) {
+            return false;
+        }
+        self.spend_time(1, at);
+        let mut outcome = self.recorder.alias(at.target, base, &mut self.scratch);
+        if outcome.is_ok() && self.marks.get(chunk, place) == 0 {
+            self.marks.set(chunk, place, mark);
+            outcome = self.pending.add::<R>(Reference { target: base, ..at }, &mut self.scratch);
+        }
+        self.stop_on_error(outcome, at);
+        true
     }
 
     #[cold]

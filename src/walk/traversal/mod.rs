@@ -168,6 +168,7 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
                         self.so_far.gap(fault, self.pending.last_taken());
                     }
                 }
+                Ok(header) if !R::HAS_HINTS && self.passes_to_base(cache, header) => {}
                 _ => {
                     self.visit_last_taken(cache);
                     if self.is_stopped {
