@@ -1,6 +1,7 @@
 //! A graph's parts by their ids, for what writes it down or draws it.
 
 use super::fallible::{OrPanic, collected};
+use super::place::place_of;
 use super::storage::optional;
 use super::{Claim, Edge, EdgeTag, Graph, Names, Node, Properties, Shape, Type};
 use crate::model::GapReason;
@@ -91,6 +92,11 @@ impl<'g> Node<'g> {
 
     pub(crate) fn label_id(self) -> Option<u32> {
         optional(&self.graph.storage.labels, self.id)
+    }
+
+    /// Where it is kept, in the program's own names.
+    pub(crate) fn own_place(self) -> String {
+        place_of(self, false).or_panic()
     }
 
     /// Itself, and all that the roots reach only through it.

@@ -103,8 +103,11 @@ impl<'g> Place<'g> {
         let (name, target) = (step.edge().label(), step.edge().target());
         let is_index =
             name.strip_prefix('[').is_some_and(|rest| rest.starts_with(|first: char| first.is_ascii_digit()));
-        let same =
-            self.way.iter().rev().take(LONGEST_LINK).position(|&(earlier, _)| is_same_type(earlier, target));
+        // A Rust handle and the block behind it have one type's name, and are no list.
+        let is_link = |&(earlier, _): &(Node<'_>, usize)| {
+            is_same_type(earlier, target) && !(name == "*" && earlier.shape().is_inline())
+        };
+        let same = self.way.iter().rev().take(LONGEST_LINK).position(is_link);
         if target.kind() == Kind::Thread && is_task(target.type_name()) && !step.edge().is_guess() {
             // The way to a task leads through its scheduler, unless it has finished and only a handle keeps it.
             *self = Self::default();

@@ -1,6 +1,7 @@
 //! More questions for a graph than the API has.
 
-use crate::graph::{CensusRow, Edge, EdgeTag, Graph, Names, Node, Properties, Type};
+use crate::graph::fallible::OrPanic;
+use crate::graph::{CensusRow, Edge, EdgeTag, Graph, Names, Node, Outline, Properties, Type};
 
 /// More methods of a [`Graph`].
 pub trait GraphParts {
@@ -12,6 +13,9 @@ pub trait GraphParts {
 
     /// Its types, in the order of their ids.
     fn types(&self) -> &[Type];
+
+    /// By a node's id, a number that it shares with those of its type in the same field of like owners.
+    fn places(&self) -> Vec<u32>;
 
     /// The node that retains the most, of those that come from this line.
     fn heaviest_from(&self, file: &str, line: u32) -> Option<Node<'_>>;
@@ -34,6 +38,10 @@ impl GraphParts for Graph {
         self.all_types()
     }
 
+    fn places(&self) -> Vec<u32> {
+        Outline::new(false).and_then(|mut outline| outline.tally(self)).or_panic().1
+    }
+
     fn heaviest_from(&self, file: &str, line: u32) -> Option<Node<'_>> {
         self.heaviest_of_line(file, line)
     }
@@ -48,6 +56,9 @@ pub trait NodeParts: Sized {
     /// Its type's place among [all types](GraphParts::types).
     fn type_id(self) -> u32;
 
+    /// Where it is kept, in the program's own names: `Shop.orders[].note`.
+    fn place(self) -> String;
+
     /// Itself, and all that the roots reach only through it.
     fn retained_nodes(self) -> Vec<Self>;
 }
@@ -55,6 +66,10 @@ pub trait NodeParts: Sized {
 impl NodeParts for Node<'_> {
     fn type_id(self) -> u32 {
         self.shape().type_id
+    }
+
+    fn place(self) -> String {
+        self.own_place()
     }
 
     fn retained_nodes(self) -> Vec<Self> {

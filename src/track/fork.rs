@@ -1,4 +1,4 @@
-//! Keeps a child from inheriting the table's locks from some other thread.
+//! What the table's locks need of the system. A child must not inherit one from some other thread.
 #![cfg_attr(unix, allow(unsafe_code))]
 
 #[cfg(not(unix))]
@@ -44,11 +44,12 @@ pub(super) fn guard_against() {
 }
 
 /// The same for a copy of the process that is made without `fork` and its handlers. `copy` returns 0 in the child.
+/// Its caller may hold a lock that a `fork` is waiting for, so it gives up on ours as an allocation does.
 #[cfg(all(feature = "watch", target_os = "linux"))]
 pub(crate) fn holding_locks(copy: impl FnOnce() -> i32) -> i32 {
     use std::sync::atomic::Ordering::Relaxed;
 
-    let table = super::locks::Turn::take_for_fork().and_then(super::table::Table::lock);
+    let table = super::locks::Turn::take().and_then(super::table::Table::lock);
     let child = copy();
     if child == 0 && table.is_some() {
         super::names::forget_open_files();
@@ -56,4 +57,17 @@ pub(crate) fn holding_locks(copy: impl FnOnce() -> i32) -> i32 {
             .fetch_update(Relaxed, Relaxed, |home| (home != 0).then(std::process::id));
     }
     child
+}
+
+/// The C library's own sleep would let `pthread_cancel` end a thread in the middle of its allocator.
+pub(super) fn nap() {
+    const TIME: std::time::Duration = std::time::Duration::from_micros(20);
+    // SAFETY: zeros are a valid time, which the kernel only reads.
+    #[cfg(all(target_os = "linux", target_pointer_width = "64"))]
+    unsafe {
+        let time = libc::timespec { tv_nsec: TIME.subsec_nanos().into(), ..std::mem::zeroed() };
+        libc::syscall(libc::SYS_nanosleep, &raw const time, 0usize);
+    }
+    #[cfg(not(all(target_os = "linux", target_pointer_width = "64")))]
+    std::thread::sleep(TIME);
 }

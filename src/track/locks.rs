@@ -3,7 +3,6 @@
 use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32};
-use std::time::Duration;
 
 /// One is held for nanoseconds, and a lock that can wake a sleeper costs twice as much.
 pub(super) use spin::mutex::{SpinMutex as Lock, SpinMutexGuard as Guard};
@@ -60,7 +59,7 @@ impl Turn {
                     HAS_GIVEN_UP.store(true, Relaxed);
                     return None;
                 }
-                _ => std::thread::sleep(Duration::from_micros(20)),
+                _ => super::fork::nap(),
             }
             if let Some(guard) = (!lock.is_locked()).then(|| lock.try_lock()).flatten() {
                 return Some(guard);

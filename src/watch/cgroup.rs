@@ -11,21 +11,21 @@ struct Version {
     mount: &'static str,
     limit: &'static str,
     usage: &'static str,
-    /// The keys in `memory.stat` for cached files, which the kernel drops before it kills.
-    cached_files: [&'static str; 2],
+    /// The keys in `memory.stat` for caches, which the kernel drops before it kills.
+    caches: &'static [&'static str],
 }
 
 const VERSION_1: Version = Version {
     mount: "sys/fs/cgroup/memory",
     limit: "memory.limit_in_bytes",
     usage: "memory.usage_in_bytes",
-    cached_files: ["total_active_file", "total_inactive_file"],
+    caches: &["total_active_file", "total_inactive_file"],
 };
 const VERSION_2: Version = Version {
     mount: "sys/fs/cgroup",
     limit: "memory.max",
     usage: "memory.current",
-    cached_files: ["active_file", "inactive_file"],
+    caches: &["active_file", "inactive_file", "slab_reclaimable"],
 };
 
 /// Of the groups that a process is in, the one with the least limit.
@@ -34,7 +34,7 @@ pub struct Cgroup {
     limit: PathBuf,
     usage: PathBuf,
     statistics: PathBuf,
-    cached_files: [&'static str; 2],
+    caches: &'static [&'static str],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,7 +77,7 @@ impl Cgroup {
             limit: folder.join(version.limit),
             usage: folder.join(version.usage),
             statistics: folder.join("memory.stat"),
-            cached_files: version.cached_files,
+            caches: version.caches,
         }
     }
 
@@ -91,7 +91,7 @@ impl Cgroup {
         // The kernel works hard for its statistics, and far from the limit they do not matter.
         let cached = || {
             read_short(&self.statistics, |text| {
-                self.cached_files.iter().map(|key| number_after(text, key)).sum()
+                Some(self.caches.iter().filter_map(|key| number_after(text, key)).sum())
             })
         };
         Some(Usage {
@@ -114,7 +114,7 @@ pub(super) mod tests {
         let usage = |name| sample(name).map(|group| group.usage().unwrap());
         let mebibytes = |bytes: u64, limit: u64| Some(Usage { bytes: bytes << 20, limit: limit << 20 });
         assert_eq!(usage("version-1-container"), mebibytes(140, 256));
-        assert_eq!(usage("version-2-service"), mebibytes(550, 1024));
+        assert_eq!(usage("version-2-service"), mebibytes(530, 1024));
         assert_eq!(usage("version-2-full"), mebibytes(511, 512));
         assert_eq!((usage("version-1-unlimited"), usage("no such folder")), (None, None));
     }

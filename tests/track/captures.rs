@@ -98,34 +98,3 @@ fn a_heap_in_bytes_has_no_stacks() {
     let graph = Walker::with_source(Words, Source::bytes(root, vec![0; 8])).capture([root]);
     assert_eq!(graph.node_at(root).unwrap().allocation_stack().count(), 0);
 }
-
-#[test]
-fn code_that_is_loaded_after_the_first_names_were_looked_up_has_names() {
-    extern "C" fn allocate() -> *mut Vec<u64> {
-        Box::into_raw(Box::new(vec![0]))
-    }
-    if !alone() {
-        return;
-    }
-    assert!(tracked(|| heapwalk::capture(&vec![0u8; 100])).largest(1)[0].allocation_stack().count() > 0);
-    let (source, library) =
-        (concat!(env!("CARGO_TARGET_TMPDIR"), "/late.c"), concat!(env!("CARGO_TARGET_TMPDIR"), "/late.so"));
-    std::fs::write(source, "void *plugin_entry(void *(*make)(void)) {\n    return make();\n}\n").unwrap();
-    assert!(
-        std::process::Command::new("cc")
-            .args(["-g", "-shared", "-fPIC", "-o", library, source])
-            .status()
-            .unwrap()
-            .success()
-    );
-    // SAFETY: the library is ours, has that function with that type, and returns what `allocate` gave it.
-    let block = unsafe {
-        let loaded = libc::dlopen(std::ffi::CString::new(library).unwrap().as_ptr(), libc::RTLD_NOW);
-        let entry: extern "C" fn(extern "C" fn() -> *mut Vec<u64>) -> *mut Vec<u64> =
-            std::mem::transmute(libc::dlsym(loaded, c"plugin_entry".as_ptr()));
-        Box::from_raw(tracked(|| entry(allocate)))
-    };
-    let graph = heapwalk::capture(&block);
-    let calls = Vec::from_iter(graph.largest(1)[0].allocation_stack().map(|call| call.to_string()));
-    assert!(calls.contains(&format!("plugin_entry at {source}:2")), "{calls:#?}");
-}

@@ -7,6 +7,7 @@ mod check;
 mod forks;
 mod hazards;
 mod join;
+mod plugin;
 mod totals;
 mod words;
 

@@ -80,13 +80,9 @@ fn after_its_parent_is_killed_a_child_finishes_or_ends_at_its_deadline() {
 }
 
 fn limit(resource: u32, value: u64) {
+    let limit = libc::rlimit { rlim_cur: value, rlim_max: libc::RLIM_INFINITY };
     // SAFETY: it only reads the limit.
-    assert_eq!(
-        unsafe {
-            libc::setrlimit(resource as _, &libc::rlimit { rlim_cur: value, rlim_max: libc::RLIM_INFINITY })
-        },
-        0
-    );
+    assert_eq!(unsafe { libc::setrlimit(resource as _, &limit) }, 0);
 }
 
 #[test]

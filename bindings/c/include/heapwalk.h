@@ -17,7 +17,8 @@
  *           `struct_size` tells which are there.
  * Text      is UTF-8 and ends in a NUL.
  * Threads   may share any handle that they pass as const. No call may be made
- *           from a signal handler.
+ *           from a signal handler. Only heapwalk_track_allocated and
+ *           heapwalk_track_freed may be called with a pthread_cancel pending.
  * Memory    may run out in any call. That gives HEAPWALK_INTERNAL, a gap in the
  *           result, or for a file HEAPWALK_BAD_FILE, and never an abort.
  * Walks     are exact if nothing moves or changes the heap during the call.
@@ -488,8 +489,6 @@ typedef struct heapwalk_schedule heapwalk_schedule;
 heapwalk_status heapwalk_schedule_new(const heapwalk_plan *plan, heapwalk_schedule **out);
 /* Whether one became due within this time, which may be 0. It counts as taken then. */
 heapwalk_status heapwalk_schedule_wait(const heapwalk_schedule *schedule, uint64_t milliseconds, bool *out);
-/* None is due from now on, and other threads soon stop waiting. */
-heapwalk_status heapwalk_schedule_stop(const heapwalk_schedule *schedule);
 void heapwalk_schedule_free(heapwalk_schedule *schedule);
 
 /* ---- Allocation stacks ---- */

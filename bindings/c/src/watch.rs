@@ -1,7 +1,5 @@
 //! Watchers, and schedules for a runtime that takes its snapshots itself.
 
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -74,22 +72,14 @@ pub extern "C" fn heapwalk_watcher_stop(watcher: Option<Box<Watcher>>) -> Status
     call(|| Ok(required(watcher, "watcher")?.stop()?))
 }
 
-#[derive(Debug)]
-pub struct Schedule {
-    trigger: Mutex<Trigger>,
-    is_stopped: AtomicBool,
-}
+pub type Schedule = Mutex<Trigger>;
 
 #[unsafe(no_mangle)]
 pub extern "C" fn heapwalk_schedule_new<'a>(
     plan: Struct<'a, CPlan<'a>>,
     out: Out<'_, Box<Schedule>>,
 ) -> Status {
-    call_for(out, || {
-        plan.start(|snapshots| {
-            Ok(Schedule { trigger: Mutex::new(Trigger::new(&snapshots)?), is_stopped: false.into() })
-        })
-    })
+    call_for(out, || plan.start(|snapshots| Ok(Mutex::new(Trigger::new(&snapshots)?))))
 }
 
 #[unsafe(no_mangle)]
@@ -99,23 +89,17 @@ pub extern "C" fn heapwalk_schedule_wait(
     out: Out<'_, bool>,
 ) -> Status {
     call_for(out, || {
-        let (Schedule { trigger, is_stopped }, began) = (required(schedule, "schedule")?, Instant::now());
-        let trigger = || trigger.lock().unwrap_or_else(PoisonError::into_inner);
-        while !is_stopped.load(Relaxed) {
-            if trigger().is_due() {
-                return Ok(true);
-            }
-            let Some(left) = Duration::from_millis(milliseconds).checked_sub(began.elapsed()) else { break };
+        let (schedule, began) = (required(schedule, "schedule")?, Instant::now());
+        let trigger = || schedule.lock().unwrap_or_else(PoisonError::into_inner);
+        while !trigger().is_due() {
+            let Some(left) = Duration::from_millis(milliseconds).checked_sub(began.elapsed()) else {
+                return Ok(false);
+            };
             let next = trigger().time_to_wait();
             std::thread::sleep(left.min(next));
         }
-        Ok(false)
+        Ok(true)
     })
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn heapwalk_schedule_stop(schedule: Option<&Schedule>) -> Status {
-    call(|| required(schedule, "schedule").map(|schedule| schedule.is_stopped.store(true, Relaxed)))
 }
 
 #[unsafe(no_mangle)]

@@ -97,25 +97,16 @@ static void a_watcher_answers_a_signal_and_keeps_the_first(void) {
     CHECK(read_headers() == 2 && headers[0].objects == 1);
 }
 
-static void *stop_schedule(void *schedule) {
-    OK(heapwalk_schedule_stop(schedule));
-    return NULL;
-}
-
 static void a_schedule_tells_when_one_is_due(void) {
     heapwalk_schedule *schedule;
-    bool due[4];
-    pthread_t stopper;
+    bool due[3];
     OK(heapwalk_schedule_new(&(heapwalk_plan){HEAPWALK_PLAN(path), .signal = SIGUSR1}, &schedule));
     OK(heapwalk_schedule_wait(schedule, 0, &due[0]));
     OK(heapwalk_schedule_wait(schedule, 10, &due[1]));
     raise(SIGUSR1);
     OK(heapwalk_schedule_wait(schedule, UINT64_MAX, &due[2]));
-    pthread_create(&stopper, NULL, stop_schedule, schedule);
-    OK(heapwalk_schedule_wait(schedule, UINT64_MAX, &due[3]));
-    pthread_join(stopper, NULL);
     heapwalk_schedule_free(schedule);
-    CHECK(due[0] && !due[1] && due[2] && !due[3]);
+    CHECK(due[0] && !due[1] && due[2]);
 }
 
 static void *churn(void *unused) {

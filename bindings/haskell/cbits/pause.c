@@ -4,8 +4,6 @@
  * for the other for ever. So the shutdown first waits for a pause to end, and no pause begins after it. */
 #include "shim.h"
 
-#if HAS_PAUSE_AND_IPE
-
 #include <pthread.h>
 #include <stdatomic.h>
 #include <unistd.h>
@@ -21,6 +19,12 @@ __attribute__((weak)) void OnExitHook(void) {
     while (is_pausing)
         usleep(1000);
 }
+
+bool heapwalk_hs_is_shutting_down(void) {
+    return is_shutting_down;
+}
+
+#if HAS_PAUSE_AND_IPE
 
 /* The request that stops all capabilities. Its address is null if the RTS is a shared library. */
 extern void *pending_sync __attribute__((weak));

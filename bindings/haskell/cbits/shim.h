@@ -13,6 +13,8 @@
 char *heapwalk_hs_message(const char *text);
 char *heapwalk_hs_outcome(heapwalk_status status);
 
+bool heapwalk_hs_is_shutting_down(void);
+
 #if HAS_PAUSE_AND_IPE
 /* For a safe call, and for one thread at a time. Null if the RTS is shutting down. */
 PauseToken *heapwalk_hs_pause(void);

@@ -73,8 +73,8 @@ tests =
       if ghcAtLeast [9, 2] && rtsSupportsBoundThreads
         then do
           value <- numberMap 100000
-          watchHeap (snapshotsTo path) >>= \watcher -> eventually (not . null <$> totals path) >> stopWatching watcher
+          watchHeap (snapshotsTo path) >>= stopWatching
           size <- measure value
-          totals path >>= (`shouldSatisfy` all (\(bytes, gaps) -> bytes > sizeBytes size && gaps == 0))
+          totals path >>= (`shouldSatisfy` (== [True]) . map (\(bytes, gaps) -> bytes > sizeBytes size && gaps == 0))
         else throws libraryError ["whole heap needs"] (snapshotHeapInBackground (snapshotsTo path))
   ]

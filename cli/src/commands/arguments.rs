@@ -68,7 +68,8 @@ pub(crate) enum Command {
     /// Rank what grows, with the path to its owner
     #[command(after_help = "Examples:
   heapwalk leaks app.heapwalk --from 2
-  heapwalk leaks before.heapsnapshot after.heapsnapshot --fail-over 1M")]
+  heapwalk leaks before.heapsnapshot after.heapsnapshot --fail-over 1M
+  heapwalk leaks app.heapwalk --from -3 --fail-over-percent 5 --allow App.cache")]
     Leaks {
         #[command(flatten)]
         span: Span,
@@ -78,9 +79,8 @@ pub(crate) enum Command {
         /// For a whole process, also show what only wavers, or grew once and stayed
         #[arg(long)]
         all: bool,
-        /// Exit with 1 if a suspect grew by more. K, M and G are powers of 1,024
-        #[arg(long, value_name = "BYTES", value_parser = byte_count)]
-        fail_over: Option<u64>,
+        #[command(flatten)]
+        limits: Limits,
     },
     /// The totals of each snapshot, or of a profile
     #[command(after_help = "Example:\n  heapwalk summary app.mvmheap")]
@@ -166,6 +166,14 @@ pub(crate) enum Command {
         heap: Heap,
         #[command(flatten)]
         filter: Filter,
+    },
+    /// Spare capacity, empty collections and equal strings, by place
+    #[command(after_help = "Example:\n  heapwalk waste app.heapwalk")]
+    Waste {
+        #[command(flatten)]
+        heap: Heap,
+        #[command(flatten)]
+        limit: Limit,
     },
     /// One node, and what it points at
     #[command(after_help = "Example:\n  heapwalk show app.mvmheap 226")]
@@ -279,12 +287,30 @@ pub(crate) struct Span {
     /// The snapshots of several files are one series, in the order given
     #[arg(required = true, value_name = "FILE")]
     pub(crate) files: Vec<PathBuf>,
-    /// The earlier snapshot, counted from 0 [default: the first]
-    #[arg(long, value_name = "N")]
-    pub(crate) from: Option<usize>,
+    /// The earlier snapshot, counted from 0, or back from -1 for the last [default: the first]
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    pub(crate) from: Option<isize>,
     /// The later snapshot [default: the last; for suspects, the last before the program exited]
-    #[arg(long, visible_alias = "snapshot", value_name = "N")]
-    pub(crate) to: Option<usize>,
+    #[arg(long, visible_alias = "snapshot", value_name = "N", allow_negative_numbers = true)]
+    pub(crate) to: Option<isize>,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "A check for CI")]
+#[command(group = clap::ArgGroup::new("a_limit").multiple(true))]
+pub(crate) struct Limits {
+    /// Exit with 1 if a suspect grew by more. K, M and G are powers of 1,024
+    #[arg(long, group = "a_limit", value_name = "BYTES", value_parser = byte_count)]
+    pub(crate) fail_over: Option<u64>,
+    /// Exit with 1 if the whole heap grew by more
+    #[arg(long, group = "a_limit", value_name = "BYTES", value_parser = byte_count)]
+    pub(crate) fail_over_total: Option<u64>,
+    /// Exit with 1 if the whole heap grew by more than this part of its first size
+    #[arg(long, group = "a_limit", value_name = "PERCENT", value_parser = percentage)]
+    pub(crate) fail_over_percent: Option<f64>,
+    /// Growth at this place, and within it, counts against no limit. May be repeated
+    #[arg(long, requires = "a_limit", value_name = "PLACE")]
+    pub(crate) allow: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Args)]
@@ -303,6 +329,12 @@ impl Limit {
 fn interval(text: &str) -> Result<Duration, String> {
     let interval = humantime::parse_duration(text).ok().filter(|interval| !interval.is_zero());
     interval.ok_or_else(|| "give a time above 0 with its unit, such as 500ms, 2s or 10min".to_owned())
+}
+
+fn percentage(text: &str) -> Result<f64, String> {
+    let percent =
+        text.trim_end_matches('%').parse().ok().filter(|percent| (0.0..f64::INFINITY).contains(percent));
+    percent.ok_or_else(|| "give a percentage, such as 5 or 0.5".to_owned())
 }
 
 fn byte_count(text: &str) -> Result<u64, String> {

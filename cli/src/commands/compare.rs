@@ -2,24 +2,40 @@
 
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use heapwalk::toolkit::inspect::GraphParts;
 
 use super::CHECK_FAILED;
-use super::arguments::Span;
-use crate::output::{Answer, complain, number};
+use super::arguments::{Limits, Span};
+use super::gate::Gate;
+use crate::output::{Answer, complain};
 use crate::queries::{self, Grown, Page, stacks, with_caveats};
 use crate::subject::{Comparison, Files, NoVerdict, Timeline, View};
 
+impl Span {
+    /// `--from` and `--to`, counted from the start of so many snapshots.
+    pub(super) fn ends(&self, count: usize) -> Result<[Option<usize>; 2]> {
+        let from_start = |end: isize| match usize::try_from(end) {
+            Ok(index) => Ok(index),
+            Err(_) => count
+                .checked_add_signed(end)
+                .with_context(|| format!("there is no snapshot {end}; there are {count}")),
+        };
+        Ok([self.from.map(from_start).transpose()?, self.to.map(from_start).transpose()?])
+    }
+}
+
 pub(super) fn diff(span: &Span, view: &View, page: Page) -> Result<Answer> {
-    match Files::open(&span.files)? {
+    let files = Files::open(&span.files)?;
+    let [from, to] = span.ends(files.snapshot_count())?;
+    match files {
         Files::Heaps(mut timeline) if !view.is_chosen() => {
-            let comparison = Comparison::of_ends(&mut timeline, span.from, span.to)?;
+            let comparison = Comparison::of_ends(&mut timeline, from, to)?;
             let answer = queries::diff(|side| timeline.load(comparison.ends()[side]), page)?;
             Ok(with_caveats(answer, &comparison))
         }
         files => {
-            let (sides, comparison) = files.two(span.from, span.to, view)?;
+            let (sides, comparison) = files.two(from, to, view)?;
             Ok(comparison.iter().fold(stacks::diff(&sides, page), with_caveats))
         }
     }
@@ -29,29 +45,28 @@ pub(super) fn leaks(
     span: &Span,
     page: Page,
     shows_all: bool,
-    fail_over: Option<u64>,
+    limits: &Limits,
     json: bool,
 ) -> Result<ExitCode> {
     let mut timeline = Files::heaps(&span.files)?;
-    let Grown { comparison, graph, leaks, unreached } = Grown::of(&mut timeline, span.from, span.to)?;
+    let [from, to] = span.ends(timeline.count())?;
+    let Grown { comparison, graph, leaks, unreached } = Grown::of(&mut timeline, from, to)?;
     let suspects = leaks.suspects(&graph);
-    let most = suspects.iter().map(|suspect| suspect.growth_bytes()).max().unwrap_or(0);
+    let gate =
+        Gate::new(limits, &suspects, [timeline.summary(comparison.ends()[0])?.bytes, graph.size().bytes()]);
+    let failures = Vec::from_iter(gate.failures());
     // A check shows whatever can fail it.
-    let suspects =
-        queries::Sifted::of(&graph, suspects, shows_all || fail_over.is_some_and(|limit| most > limit));
-    if suspects.accused.is_empty() && span.to.is_none() && graph.properties().is_of_whole_process {
+    let suspects = queries::Sifted::of(&graph, suspects, shows_all || !failures.is_empty());
+    if suspects.accused.is_empty() && to.is_none() && graph.properties().is_of_whole_process {
         must_not_be_emptied(&mut timeline, &comparison)?;
     }
     let printed = with_caveats(queries::leaks(&graph, &suspects, &unreached, page), &comparison).print(json);
     // The check fails even if nobody reads why.
-    if let Some(limit) = fail_over {
-        if most > limit {
-            let (most, limit) = (number(most), number(limit));
-            complain("failed", format_args!("a suspect grew by {most} bytes, and the limit is {limit}"));
-            return Ok(CHECK_FAILED.into());
-        }
-        must_have_seen_the_end(&mut timeline, &comparison, limit - most)?;
+    if !failures.is_empty() {
+        failures.iter().for_each(|failure| complain("failed", failure));
+        return Ok(CHECK_FAILED.into());
     }
+    gate.must_have_seen_the_end(&mut timeline, &comparison, to.is_none())?;
     Ok(printed.map(|()| ExitCode::SUCCESS)?)
 }
 
@@ -67,24 +82,5 @@ fn must_not_be_emptied(timeline: &mut Timeline, comparison: &Comparison) -> Resu
              take two while it runs, with a shorter --every"
         ))
     );
-    Ok(())
-}
-
-/// A check must not pass on the strength of a series' beginning. `margin` is what it has left of its limit.
-fn must_have_seen_the_end(timeline: &mut Timeline, comparison: &Comparison, margin: u64) -> Result<()> {
-    ensure!(!comparison.is_cut, NoVerdict("a file is cut off, and its lost snapshots may have grown".into()));
-    let [_, last] = comparison.ends();
-    let last_bytes = timeline.summary(last)?.bytes;
-    // A gap only hides bytes, so an incomplete snapshot still shows the least that there was.
-    for (&index, gaps) in comparison.left_out.0.range(last..) {
-        let more = timeline.summary(index)?.bytes.saturating_sub(last_bytes);
-        ensure!(
-            more <= margin,
-            NoVerdict(format!(
-                "snapshot {index} is incomplete ({gaps}), yet has {} bytes more than snapshot {last}",
-                number(more)
-            ))
-        );
-    }
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod compare;
+mod gate;
 mod inspect;
 
 use std::io::{self, Write};
@@ -28,8 +29,8 @@ pub(crate) fn dispatch(Arguments { command, json }: Arguments) -> Result<ExitCod
         Command::Run { output, every, above, keep, command } => {
             return run::run(&run::Request { command, output, every, above, keep: keep.map(usize::from) });
         }
-        Command::Leaks { span, limit, all, fail_over } => {
-            return compare::leaks(&span, Page::first(limit, Page::SUSPECTS, json), all, fail_over, json);
+        Command::Leaks { span, limit, all, limits } => {
+            return compare::leaks(&span, Page::first(limit, Page::SUSPECTS, json), all, &limits, json);
         }
         Command::Diff { span, limit, view } => compare::diff(&span, &view, limit.page(json))?.print(json)?,
         Command::Summary { files, snapshot } => inspect::summary(&files, snapshot)?.print(json)?,
@@ -43,6 +44,7 @@ pub(crate) fn dispatch(Arguments { command, json }: Arguments) -> Result<ExitCod
             queries::find(&heap.graph()?, &filter, limit.page(json))?.print(json)?
         }
         Command::Count { heap, filter } => queries::count(&heap.graph()?, &filter)?.print(json)?,
+        Command::Waste { heap, limit } => queries::waste(&heap.graph()?, limit.page(json)).print(json)?,
         Command::Show(of) => queries::show(&of.heap.graph()?, of.id, of.limit.page(json))?.print(json)?,
         Command::Retainers(of) => {
             queries::retainers(&of.heap.graph()?, of.id, of.limit.page(json))?.print(json)?
@@ -54,7 +56,9 @@ pub(crate) fn dispatch(Arguments { command, json }: Arguments) -> Result<ExitCod
             replace(&output, &view.inputs(&files), |path| Ok(std::fs::write(path, picture)?))?;
         }
         Command::Report { span, output, view } => {
-            let Report { page, no_verdict } = report::make(&span.files, span.from, span.to, &view)?;
+            let files = Files::open(&span.files)?;
+            let [from, to] = span.ends(files.snapshot_count())?;
+            let Report { page, no_verdict } = report::make(&span.files, files, from, to, &view)?;
             replace(&output, &view.inputs(&span.files), |path| Ok(std::fs::write(path, page)?))?;
             no_verdict.map_or(Ok(()), Err)?;
         }

@@ -10,6 +10,7 @@ pub(crate) mod stacks;
 mod summary;
 mod totals;
 mod unreached;
+mod waste;
 
 use anyhow::{Result, anyhow};
 pub(crate) use caveats::{caveats, comparison_json, with_caveats};
@@ -24,6 +25,7 @@ pub(crate) use nodes::merged;
 pub(crate) use sifting::Sifted;
 pub(crate) use summary::summary;
 pub(crate) use totals::{Order, top};
+pub(crate) use waste::waste;
 
 use crate::formats::{FRAMES, TYPE_OBJECTS, TYPE_TABLES};
 

@@ -11,6 +11,8 @@ use super::unreached::percent_explained;
 use crate::formats::Summary;
 use crate::output::{Answer, number, short, table};
 
+type Cell<'c> = &'c dyn Fn(&Summary) -> Option<String>;
+
 /// `None` for a year of five digits.
 fn shown_time(time: SystemTime) -> Option<String> {
     let mut shown = String::new();
@@ -34,7 +36,7 @@ pub(crate) fn summary(snapshots: &[(usize, Summary)]) -> Answer {
     });
     let has_several_runs = processes.len() > 1;
     // One is shown if any snapshot has something for it.
-    let optional: [(&str, &dyn Fn(&Summary) -> Option<String>); 6] = [
+    let optional: [(&str, Cell<'_>); 6] = [
         ("resident", &|summary| summary.resident_bytes.map(number)),
         ("unreached", &|summary| summary.unreached_bytes.map(number)),
         ("process", &|summary| {
@@ -44,9 +46,7 @@ pub(crate) fn summary(snapshots: &[(usize, Summary)]) -> Answer {
         ("<name", &|summary| summary.name.as_deref().map(short)),
         ("<", &|summary| summary.is_at_exit.then(|| "at exit".to_owned())),
     ];
-    let is_shown = |cell: &dyn Fn(&Summary) -> Option<String>| {
-        snapshots.iter().any(|(_, summary)| cell(summary).is_some())
-    };
+    let is_shown = |cell: Cell<'_>| snapshots.iter().any(|(_, summary)| cell(summary).is_some());
     let optional = Vec::from_iter(optional.into_iter().filter(|(_, cell)| is_shown(cell)));
 
     let mut titles = vec!["snapshot", "bytes", "objects", "references"];

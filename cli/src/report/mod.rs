@@ -20,9 +20,15 @@ pub(crate) struct Report {
     pub(crate) no_verdict: Option<NoVerdict>,
 }
 
-pub(crate) fn make(files: &[PathBuf], from: Option<usize>, to: Option<usize>, view: &View) -> Result<Report> {
+pub(crate) fn make(
+    paths: &[PathBuf],
+    files: Files,
+    from: Option<usize>,
+    to: Option<usize>,
+    view: &View,
+) -> Result<Report> {
     let mut no_verdict = None;
-    let (data, weighed) = match Files::open(files)? {
+    let (data, weighed) = match files {
         Files::Heaps(mut timeline) => {
             let chosen = timeline.choose(to)?;
             let mut graph = None;
@@ -41,7 +47,7 @@ pub(crate) fn make(files: &[PathBuf], from: Option<usize>, to: Option<usize>, vi
         }
         profile => of_profile(profile.one(from.or(to), view)?)?,
     };
-    let data = merged(data, json!({"files": file_names(files), "metric": weighed.metric().name}));
+    let data = merged(data, json!({"files": file_names(paths), "metric": weighed.metric().name}));
     let picture = weighed.into_flame().svg("All");
     // Without `<`, nothing in it can end its element.
     let (data, style, script) =

@@ -41,6 +41,11 @@ impl Files {
         Ok(timeline)
     }
 
+    /// Profiles have none.
+    pub(crate) fn snapshot_count(&self) -> usize {
+        if let Self::Heaps(timeline) = self { timeline.count() } else { 0 }
+    }
+
     /// The stacks of one snapshot, or of the only profile.
     pub(crate) fn one(self, snapshot: Option<usize>, view: &View) -> Result<Weighed> {
         view.of(self.subject(snapshot)?)

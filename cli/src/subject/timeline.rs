@@ -91,7 +91,7 @@ impl Timeline {
         self.files[file].is_at_exit(index_in_file)
     }
 
-    pub(super) fn process(&self, index: usize) -> Option<Process> {
+    pub(crate) fn process(&self, index: usize) -> Option<Process> {
         let Snapshot { file, index_in_file, .. } = self.snapshots[index];
         self.files[file].process(index_in_file)
     }

@@ -6,6 +6,8 @@ mod common;
 mod comparisons;
 mod files;
 mod folded_names;
+mod gate;
+mod instruments;
 mod julia;
 mod lsp;
 mod moar;
@@ -16,6 +18,7 @@ mod profiles;
 mod queries;
 mod shell;
 mod v8;
+mod waste;
 
 use std::path::PathBuf;
 

@@ -35,10 +35,7 @@ fn its_file_names_the_leak_within_its_roots_and_the_one_outside() {
 
     let leaks = json("leaks {}", file);
     let (within, outside) = (&leaks["rows"][0], &leaks["unreached"]["rows"][0]);
-    assert!(
-        within["place"].as_str().unwrap().contains("receipts") && leaks["mixes_runs"] == false,
-        "{leaks:#}"
-    );
+    assert!(within["place"] == "Shop.receipts[]" && leaks["mixes_runs"] == false, "{leaks:#}");
     let sampled = within["lines"].as_array().unwrap().iter().find(|row| row["line"] != 0).unwrap();
     assert!(source_line(sampled).contains("repeat(4000)") && source_line(outside).contains(".leak()"));
     // Each customer leaves 20,000 bytes within the roots, and 10,000 outside.

@@ -9,7 +9,7 @@ mod frame_rules;
 mod known_stack;
 mod trail;
 
-use trail::Trail;
+use trail::{Place, Trail};
 
 use super::scrambled;
 
@@ -78,8 +78,9 @@ impl Unwinder {
     #[inline(never)]
     fn by_the_system(&mut self) -> (&[usize], Fingerprint) {
         self.trail.clear();
-        let note =
-            |frame: &backtrace::Frame| frame.ip().is_null() || self.trail.add_outer(0, frame.ip().addr());
+        let note = |frame: &backtrace::Frame| {
+            frame.ip().is_null() || self.trail.add_outer(Place::UNKNOWN, frame.ip().addr())
+        };
         // SAFETY: the lock that this leaves out guards only 32-bit Windows' dbghelp. It could be held over a `fork`.
         #[cfg(unix)]
         unsafe {

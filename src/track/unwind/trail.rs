@@ -2,11 +2,24 @@
 
 use super::{CUT, DEEPEST, Fingerprint};
 
+/// Where a return address lay.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu")), expect(dead_code))]
+pub(super) struct Place {
+    /// On the stack, or 0 if that is not known.
+    pub(super) address: usize,
+    /// 0, unless a frame pointer led there. Then this is where that was read, or 1 for the register.
+    pub(super) frame_pointer: usize,
+}
+
+impl Place {
+    pub(super) const UNKNOWN: Self = Self { address: 0, frame_pointer: 0 };
+}
+
 /// Its frames begin with the outermost. New ones are gathered from the far end, and then moved down.
 pub(super) struct Trail {
     returns: [usize; DEEPEST],
-    /// Where on the stack each return address lay, or 0 if that is not known.
-    places: [usize; DEEPEST],
+    places: [Place; DEEPEST],
     kept: usize,
     first_new: usize,
     /// Of the frames that are kept.
@@ -15,13 +28,8 @@ pub(super) struct Trail {
 
 impl Trail {
     pub(super) const fn new() -> Self {
-        Self {
-            returns: [0; DEEPEST],
-            places: [0; DEEPEST],
-            kept: 0,
-            first_new: DEEPEST,
-            fingerprint: Fingerprint(0),
-        }
+        let places = [Place::UNKNOWN; DEEPEST];
+        Self { returns: [0; DEEPEST], places, kept: 0, first_new: DEEPEST, fingerprint: Fingerprint(0) }
     }
 
     pub(super) fn clear(&mut self) {
@@ -30,7 +38,7 @@ impl Trail {
 
     /// Adds the caller of the last new frame. Returns whether there is room for another.
     #[inline(always)]
-    pub(super) fn add_outer(&mut self, place: usize, address: usize) -> bool {
+    pub(super) fn add_outer(&mut self, place: Place, address: usize) -> bool {
         if self.first_new == self.kept {
             self.forget_kept();
         }
@@ -42,33 +50,6 @@ impl Trail {
     #[inline]
     pub(super) fn forget_kept(&mut self) {
         (self.kept, self.fingerprint) = (0, Fingerprint(0));
-    }
-
-    /// Whether the frames from the return address at `place` outwards are those that are kept. It forgets those
-    /// that cannot be. `read` is only given places of return addresses in frames that are still there.
-    #[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
-    #[inline(always)]
-    pub(super) fn goes_on_from(&mut self, place: usize, read: impl Fn(usize) -> usize) -> bool {
-        let innermost = |trail: &Self| Some(trail.places[trail.kept.checked_sub(1)? % DEEPEST]);
-        while innermost(self).is_some_and(|kept| kept < place) {
-            self.forget_innermost();
-        }
-        if innermost(self) != Some(place) {
-            return false;
-        }
-        let mut kept = self.places[..self.kept].iter().zip(&self.returns[..self.kept]);
-        let Some(changed) = kept.rposition(|(&place, &address)| read(place) != address) else { return true };
-        while self.kept > changed {
-            self.forget_innermost();
-        }
-        false
-    }
-
-    #[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
-    #[inline(always)]
-    fn forget_innermost(&mut self) {
-        self.kept -= 1;
-        self.fingerprint = self.fingerprint.without(self.kept, self.returns[self.kept % DEEPEST]);
     }
 
     /// Joins the new frames to those that are kept.
@@ -86,5 +67,41 @@ impl Trail {
         }
         (self.kept, self.first_new, self.fingerprint) = (kept, DEEPEST, fingerprint);
         (&self.returns[..kept], fingerprint)
+    }
+}
+
+#[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
+impl Trail {
+    /// Whether the stack goes on as the kept frames do, from the return address at `here` outwards. It forgets
+    /// those that cannot be in it. `bp` is the frame pointer there, and `read` is given no place below `here`.
+    #[inline(always)]
+    pub(super) fn goes_on_from(&mut self, here: Place, bp: usize, read: impl Fn(usize) -> usize) -> bool {
+        let innermost = |trail: &Self| Some(trail.places[trail.kept.checked_sub(1)? % DEEPEST].address);
+        while innermost(self).is_some_and(|kept| kept < here.address) {
+            self.forget_innermost();
+        }
+        if innermost(self) != Some(here.address) {
+            return false;
+        }
+        // With `alloca`, a return address does not tell the size of its frame, and an old one may lie within that.
+        let has_moved = |&Place { address, frame_pointer }: &Place| {
+            frame_pointer != 0
+                && address
+                    != (if frame_pointer > here.address { read(frame_pointer) } else { bp }).wrapping_add(8)
+        };
+        self.places[(self.kept - 1) % DEEPEST].frame_pointer = 0;
+        let mut kept = self.places[..self.kept].iter().zip(&self.returns[..self.kept]);
+        let changed = kept.rposition(|(place, &address)| has_moved(place) || read(place.address) != address);
+        self.places[(self.kept - 1) % DEEPEST] = here;
+        while changed.is_some_and(|changed| self.kept > changed) {
+            self.forget_innermost();
+        }
+        changed.is_none()
+    }
+
+    #[inline(always)]
+    fn forget_innermost(&mut self) {
+        self.kept -= 1;
+        self.fingerprint = self.fingerprint.without(self.kept, self.returns[self.kept % DEEPEST]);
     }
 }

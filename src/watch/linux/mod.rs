@@ -53,9 +53,7 @@ fn gets_going(child: &mut Child) -> Result<bool, Error> {
         if let Some(outcome) = child.outcome() {
             return outcome.map(|()| true);
         }
-        let is_asleep = |stat: &str| Some(stat.rsplit_once(") ")?.1.starts_with('S'));
-        let is_asleep = read_proc(format_args!("{}/stat", child.id()), is_asleep) == Some(true);
-        if is_asleep && !child.report().wait_until_ready(Duration::ZERO) {
+        if is_asleep(child) && !child.report().wait_until_ready(Duration::ZERO) {
             return Ok(false);
         } else if began.elapsed() > LONGEST_START {
             return Err(Error::Locked);
@@ -88,6 +86,15 @@ fn look_after(
     }
 }
 
+/// If `/proc` is that of another namespace of ids, it tells of some stranger, whose parent is not us.
+fn is_asleep(child: &Child) -> bool {
+    let sleeps_as_our_child = |stat: &str| {
+        let mut fields = stat.rsplit_once(") ")?.1.split(' ');
+        Some(fields.next()? == "S" && fields.next()?.parse() == Ok(std::process::id()))
+    };
+    read_proc(format_args!("{}/stat", child.id()), sleeps_as_our_child) == Some(true)
+}
+
 /// It has no other thread that could wake it.
 fn waits_for_a_lock(child: &Child) -> bool {
     let is_futex_without_timeout = |call: &str| {
@@ -95,6 +102,7 @@ fn waits_for_a_lock(child: &Child) -> bool {
         Some(numbers.next()?.parse() == Ok(libc::SYS_futex) && numbers.nth(3)? == "0x0")
     };
     read_proc(format_args!("{}/syscall", child.id()), is_futex_without_timeout) == Some(true)
+        && is_asleep(child)
 }
 
 /// The kernel would choose the child first, but some cgroups have all their processes killed together.

@@ -35,11 +35,10 @@ module HeapWalk.Watch
 import Control.Applicative ((<|>))
 import Control.Concurrent
 import Control.Exception
-import Control.Monad (join, unless, void, when)
+import Control.Monad (join, unless, when)
 import Data.Either (isLeft)
-import Data.IORef
 import Data.Maybe (fromMaybe)
-import Foreign hiding (void)
+import Foreign
 import Foreign.C
 import qualified Foreign.Concurrent
 import qualified GHC.Foreign
@@ -56,8 +55,8 @@ foreign import ccall safe "heapwalk_hs_wait" c_wait :: Ptr CBackground -> IO CSt
 foreign import ccall unsafe "heapwalk_background_is_finished" c_is_finished :: Ptr CBackground -> Ptr CBool -> IO Int32
 foreign import ccall unsafe "heapwalk_background_free" c_background_free :: Ptr CBackground -> IO ()
 foreign import ccall safe "heapwalk_hs_schedule_new" c_schedule_new :: Ptr CPlan -> Ptr (Ptr CSchedule) -> IO CString
-foreign import ccall safe "heapwalk_schedule_wait" c_schedule_wait :: Ptr CSchedule -> Word64 -> Ptr CBool -> IO Int32
-foreign import ccall unsafe "heapwalk_schedule_stop" c_schedule_stop :: Ptr CSchedule -> IO Int32
+foreign import ccall safe "heapwalk_hs_await" c_await :: Ptr CSchedule -> Ptr CBool -> IO CBool
+foreign import ccall safe "realpath" c_realpath :: CString -> CString -> IO CString
 foreign import ccall unsafe "heapwalk_schedule_free" c_schedule_free :: Ptr CSchedule -> IO ()
 
 -- | Where snapshots go, and for a watcher when they are due. Change the fields of 'snapshotsTo'.
@@ -136,10 +135,7 @@ waitForSnapshot background@(Background found) = do
 
 -- | Whether 'waitForSnapshot' would return at once.
 isSnapshotFinished :: Background -> IO Bool
-isSnapshotFinished (Background found) = withForeignPtr found (answer . c_is_finished)
-
-answer :: (Ptr CBool -> IO Int32) -> IO Bool
-answer ask = with 0 $ \out -> ask out >> toBool <$> peek out
+isSnapshotFinished (Background found) = withForeignPtr found $ \snapshot -> with 0 $ \out -> c_is_finished snapshot out >> toBool <$> peek out
 
 -- | A thread that takes snapshots: one at once, and then whenever one is due. It
 -- writes a failure to standard error, unless the last try failed too.
@@ -160,26 +156,29 @@ watchWith :: Plan -> (Plan -> IO Background) -> IO Watcher
 watchWith plan snapshot = mask_ $ do
   found <- withPlan plan (result . c_schedule_new)
   schedule <- Foreign.Concurrent.newForeignPtr found (c_schedule_free found)
-  isStopped <- newIORef False
+  -- The program may change its folder. The schedule has made the file.
+  path <- absolute (planPath plan)
+  isStopped <- mallocForeignPtr
+  withForeignPtr isStopped (`poke` 0)
   ended <- newEmptyMVar
-  let loop :: Either SomeException () -> Either SomeException () -> IO (Either SomeException ())
+  let takeOne :: IO ()
+      takeOne = snapshot plan {planPath = path, planKeep = planKeep plan <|> Just 20} >>= waitForSnapshot
+
+      loop :: Either SomeException () -> Either SomeException () -> IO (Either SomeException ())
       loop first latest = do
-        isDue <- awaitDue schedule
-        outcome <- if isDue then try (snapshot plan {planKeep = planKeep plan <|> Just 20} >>= waitForSnapshot) else pure latest
+        isDue <- toBool <$> withForeignPtr schedule (withForeignPtr isStopped . c_await)
+        outcome <- if isDue then try takeOne else latest <$ threadDelay 50000
         unless (isLeft latest) (either (hPutStrLn stderr . displayException) pure outcome)
-        isOver <- readIORef isStopped
+        isOver <- toBool <$> withForeignPtr isStopped peek
         if isOver then pure (first >> outcome) else (loop $! first >> outcome) outcome
   _ <- forkIOWithUnmask $ \unmask -> try (unmask (loop (Right ()) (Right ()))) >>= putMVar ended . join
-  pure (Watcher (atomicWriteIORef isStopped True >> void (withForeignPtr schedule c_schedule_stop)) ended)
+  pure (Watcher (withForeignPtr isStopped (`poke` 1)) ended)
 
--- | With @-threaded@ it waits outside Haskell, since each wake-up would put off or set off the idle collection.
-awaitDue :: ForeignPtr CSchedule -> IO Bool
-awaitDue schedule
-  | rtsSupportsBoundThreads = ask maxBound
-  | otherwise = ask 0 >>= \isDue -> isDue <$ unless isDue (threadDelay 50000)
-  where
-    ask :: Word64 -> IO Bool
-    ask time = withForeignPtr schedule (\found -> answer (c_schedule_wait found time))
+absolute :: FilePath -> IO FilePath
+absolute path = do
+  encoding <- getFileSystemEncoding
+  let resolve = GHC.Foreign.withCString encoding path (throwErrnoPathIfNull "realpath" path . (`c_realpath` nullPtr))
+  bracket resolve free (GHC.Foreign.peekCString encoding)
 
 -- | Waits for a snapshot that is being taken, and takes no more. Throws the first failure that it met.
 stopWatching :: Watcher -> IO ()

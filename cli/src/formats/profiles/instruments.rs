@@ -1,4 +1,4 @@
-//! Instruments' table `time-profile`, from `xctrace export`. Any element may be a `ref` to an earlier `id`.
+//! What `xctrace export` writes of Instruments' tables. In `time-profile`, any element may be a `ref` to an earlier `id`.
 
 use anyhow::{Context, Result, bail, ensure};
 use hashbrown::HashMap;
@@ -7,6 +7,7 @@ use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 
 use super::Reading;
+use super::instruments_allocations::Allocations;
 use super::lines::{Lines, whole_number};
 
 pub(super) fn begins(line: &str, _: &str) -> bool {
@@ -34,6 +35,7 @@ struct Element {
 struct Document {
     open: Vec<Element>,
     by_id: HashMap<String, Content>,
+    allocations: Allocations,
 }
 
 impl Document {
@@ -45,6 +47,10 @@ impl Document {
             id: attribute("id")?.map(Into::into),
             ..Element::default()
         };
+        if element.name == b"row" && self.allocations.read_row(tag, reading)? {
+            // It is no sample when it closes.
+            element.name.clear();
+        }
         let mut text = |name| anyhow::Ok(reading.profile.names.intern(&attribute(name)?.unwrap_or_default()));
         match (attribute("ref")?, tag.name().0) {
             (Some(id), _) => {
@@ -59,7 +65,10 @@ impl Document {
             }
             (_, b"schema") => {
                 let table = attribute("name")?.unwrap_or_default();
-                ensure!(table == "time-profile", "the table is `{table}`, and only `time-profile` is read");
+                ensure!(
+                    table == "time-profile",
+                    "the table is `{table}`, and only `time-profile` and allocations are read"
+                );
                 reading.metrics([("samples", "count"), ("nanoseconds", "nanoseconds")]);
             }
             _ => {}
@@ -77,7 +86,7 @@ impl Document {
             b"backtrace" if content.call.is_none() => content.call = Some(reading.stack(&frames)),
             b"row" => {
                 ensure!(
-                    !reading.profile.metrics.is_empty(),
+                    !reading.profile.metrics.is_empty() && !self.allocations.has_rows(),
                     "a row comes before the schema of `time-profile`"
                 );
                 let call = content.call.unwrap_or_else(|| reading.stack(&[]));
@@ -139,6 +148,6 @@ pub(super) fn read(lines: &mut Lines<'_>, reading: &mut Reading) -> Result<()> {
         return Ok(());
     }
     outcome?;
-    ensure!(!reading.profile.metrics.is_empty(), "it has no table `time-profile`");
+    ensure!(!reading.profile.metrics.is_empty(), "it has no table `time-profile`, and no row of allocations");
     Ok(())
 }

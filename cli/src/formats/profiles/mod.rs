@@ -5,6 +5,7 @@ mod dhat;
 mod folded;
 mod heaptrack;
 mod instruments;
+mod instruments_allocations;
 mod lines;
 mod massif;
 mod names;

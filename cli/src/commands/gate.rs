@@ -1,0 +1,102 @@
+//! Limits on growth, for CI. Where the files cannot settle the question, there is no verdict, and so no pass.
+
+use anyhow::{Result, ensure};
+use heapwalk::Suspect;
+
+use super::arguments::Limits;
+use crate::output::{number, short};
+use crate::subject::{Comparison, NoVerdict, Runs, Timeline};
+
+/// Each limit that was given, beside the growth that counts against it.
+pub(super) struct Gate(Vec<Check>);
+
+struct Check {
+    subject: String,
+    growth: u64,
+    limit: u64,
+    /// How the user gave the limit, if not in bytes.
+    as_given: String,
+}
+
+/// `cache` covers `cache[]` and `cache.index`, but not `cached`.
+fn covers(allowed: &str, place: &str) -> bool {
+    place.strip_prefix(allowed).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[', ' ']))
+}
+
+impl Gate {
+    /// `bytes` are those of the first snapshot and the last.
+    pub(super) fn new(limits: &Limits, suspects: &[Suspect<'_>], [first, last]: [u64; 2]) -> Self {
+        let is_allowed =
+            |suspect: &&Suspect<'_>| limits.allow.iter().any(|allowed| covers(allowed, &suspect.place()));
+        let (allowed, others): (Vec<_>, Vec<_>) = suspects.iter().partition(is_allowed);
+        let total = allowed
+            .iter()
+            .fold(last.saturating_sub(first), |rest, suspect| rest.saturating_sub(suspect.growth_bytes()));
+        let of_total =
+            |limit, as_given| Check { subject: "the total".to_owned(), growth: total, limit, as_given };
+
+        let worst = others.into_iter().max_by_key(|suspect| suspect.growth_bytes());
+        let of_suspect = limits.fail_over.map(|limit| Check {
+            subject: worst.map_or(String::new(), |worst| format!("{}: a suspect", short(&worst.place()))),
+            growth: worst.map_or(0, Suspect::growth_bytes),
+            limit,
+            as_given: String::new(),
+        });
+        let in_percent = limits.fail_over_percent.map(|percent| {
+            of_total((first as f64 * percent / 100.0) as u64, format!(", or {percent}% of {}", number(first)))
+        });
+        let in_bytes = limits.fail_over_total.map(|limit| of_total(limit, String::new()));
+        Self([of_suspect, in_bytes, in_percent].into_iter().flatten().collect())
+    }
+
+    pub(super) fn failures(&self) -> impl Iterator<Item = String> {
+        self.0.iter().filter(|check| check.growth > check.limit).map(
+            |Check { subject, growth, limit, as_given }| {
+                format!(
+                    "{subject} grew by {} bytes, and the limit is {}{as_given}",
+                    number(*growth),
+                    number(*limit)
+                )
+            },
+        )
+    }
+
+    /// A check must not pass on the strength of a series' beginning.
+    pub(super) fn must_have_seen_the_end(
+        &self,
+        timeline: &mut Timeline,
+        comparison: &Comparison,
+        is_open_ended: bool,
+    ) -> Result<()> {
+        let Some(margin) = self.0.iter().map(|check| check.limit.saturating_sub(check.growth)).min() else {
+            return Ok(());
+        };
+        ensure!(
+            !comparison.is_cut,
+            NoVerdict("a file is cut off, and its lost snapshots may have grown".into())
+        );
+        let newest = timeline.count() - 1;
+        let skips_newest_run =
+            matches!(comparison.runs, Runs::OneOfSeveral(run) if run != timeline.process(newest));
+        ensure!(
+            !(is_open_ended && skips_newest_run),
+            NoVerdict(format!(
+                "snapshot {newest} is of a later run than those that were compared; give --from and --to"
+            ))
+        );
+        let [_, last] = comparison.ends();
+        let last_bytes = timeline.summary(last)?.bytes;
+        // A gap only hides bytes, so an incomplete snapshot still shows the least that there was.
+        for (&index, gaps) in comparison.left_out.0.range(last..) {
+            let more = timeline.summary(index)?.bytes.saturating_sub(last_bytes);
+            ensure!(
+                more <= margin,
+                NoVerdict(format!(
+                    "snapshot {index} is incomplete ({gaps}), yet has {} bytes more than snapshot {last}",
+                    number(more)
+                ))
+            );
+        }
+        Ok(())
+    }
+}
