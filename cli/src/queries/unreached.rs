@@ -22,8 +22,9 @@ pub(crate) struct UnreachedGrowth {
     /// What the roots reach in the last snapshot.
     reached_bytes: u64,
     is_estimate: bool,
-    /// Whether a snapshot was taken with the tracker off, so that nothing can be said.
-    is_unknown: bool,
+    is_known: bool,
+    /// Whether a snapshot lacks what an earlier one had, so that nothing can be said.
+    has_hole: bool,
 }
 
 /// A line that has more in the last snapshot than in the first.
@@ -44,7 +45,12 @@ impl UnreachedGrowth {
     pub(crate) fn add(&mut self, graph: &Graph) {
         let cleaned = CallTree::of_unreached(graph)
             .and_then(|(profile, is_estimate)| Some((View::default().cleaned(profile).ok()?, is_estimate)));
-        let Some((weighed, is_estimate)) = cleaned else { return self.is_unknown = true };
+        // Until the tracker has its first block, it has no bytes to tell of.
+        let Some((weighed, is_estimate)) = cleaned else {
+            self.has_hole |= self.is_known;
+            return self.totals.push(0);
+        };
+        self.is_known = true;
         let profile = &weighed.profile;
         for ((file, line), sums) in
             profile.lines(weighed.index).into_iter().filter(|(_, sums)| sums.own.value > 0)
@@ -69,7 +75,7 @@ impl UnreachedGrowth {
     /// The most first.
     fn growers(&self) -> Vec<Grower<'_>> {
         let in_last =
-            self.lines.iter().filter(|(_, (_, bytes))| !self.is_unknown && bytes.len() == self.totals.len());
+            self.lines.iter().filter(|(_, (_, bytes))| !self.has_hole && bytes.len() == self.totals.len());
         let mut growers = Vec::from_iter(in_last.filter_map(|((file, line), (function, bytes))| {
             let growth = bytes.last()?.checked_sub(bytes[0]).filter(|&growth| growth > 0)?;
             Some(Grower { file, line: *line, function, bytes, growth })
@@ -84,7 +90,8 @@ impl UnreachedGrowth {
 
     /// Its text is empty unless a line grew.
     pub(super) fn answer(&self, page: Page) -> Answer {
-        let (growers, Some(&total)) = (self.growers(), self.totals.last().filter(|_| !self.is_unknown))
+        let (growers, Some(&total)) =
+            (self.growers(), self.totals.last().filter(|_| self.is_known && !self.has_hole))
         else {
             return Answer { text: String::new(), json: json!({}) };
         };
