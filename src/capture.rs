@@ -4,7 +4,7 @@ use crate::graph::Graph;
 use crate::model::Runtime;
 #[cfg(feature = "track")]
 use crate::track::{self, LiveBlocks};
-use crate::value::{self, Walk};
+use crate::value::{ValueWalker, Walk};
 use crate::walk::{Recording, Root, Walker};
 
 /// The graph of what [`measure`](crate::measure) counts, with names of types and fields. Its
@@ -27,14 +27,25 @@ pub fn capture<T: Walk + ?Sized>(value: &T) -> Graph {
 /// assert_eq!(graph.nodes().last().unwrap().text(), Some("heap"));
 /// ```
 pub fn capture_with_excerpts<T: Walk + ?Sized>(value: &T, bytes: usize) -> Graph {
-    #[cfg(feature = "track")]
-    if track::has_blocks() {
-        let (mut graph, inner) = value::graph_of(value, bytes, true);
-        let blocks = LiveBlocks::of_graph(&graph, &inner);
-        track::give_stacks(&mut graph, &inner, blocks);
-        return graph;
+    ValueWalker::new().capture_with_excerpts(value, bytes)
+}
+
+impl ValueWalker {
+    /// As [`capture`].
+    pub fn capture<T: Walk + ?Sized>(&self, value: &T) -> Graph {
+        self.capture_with_excerpts(value, 0)
     }
-    value::graph_of(value, bytes, false).0
+
+    fn capture_with_excerpts<T: Walk + ?Sized>(&self, value: &T, bytes: usize) -> Graph {
+        #[cfg(feature = "track")]
+        if track::has_blocks() {
+            let (mut graph, inner) = self.graph_of(value, bytes, true);
+            let blocks = LiveBlocks::of_graph(&graph, &inner);
+            track::give_stacks(&mut graph, &inner, blocks);
+            return graph;
+        }
+        self.graph_of(value, bytes, false).0
+    }
 }
 
 /// A finished traversal that is not yet a [`Graph`]. See [`Walker::trace`].

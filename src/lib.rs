@@ -114,7 +114,7 @@ pub use runtime::table;
 // Only the packages for these runtimes can give their layouts.
 #[doc(hidden)]
 pub use runtime::{ghc, ocaml};
-pub use value::{Block, Owners, Visit, Walk, measure, retained};
+pub use value::{Block, Breakdown, FieldSize, Owners, ValueWalker, Visit, Walk, measure, retained};
 pub use walk::{Branch, Closure, Pointer, Root, Shown, Statics, Tree, Walker};
 
 #[cfg(all(doctest, feature = "derive", feature = "track"))]

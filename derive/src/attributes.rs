@@ -4,21 +4,16 @@ use syn::meta::ParseNestedMeta;
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Error, Field, LitStr, Path, Result, Token, Type, WherePredicate};
 
+use crate::types::bare;
+
 pub(crate) enum Treatment {
     Walk,
     /// A reference, whose target need not be `Walk`.
     Borrow,
     Skip,
+    Opaque,
+    Native,
     With(Path),
-}
-
-/// A type that came through `macro_rules!` is wrapped in an invisible group.
-pub(crate) fn bare(ty: &Type) -> &Type {
-    match ty {
-        Type::Group(group) => bare(&group.elem),
-        Type::Paren(parenthesised) => bare(&parenthesised.elem),
-        _ => ty,
-    }
 }
 
 fn ours(attributes: &[Attribute]) -> impl Iterator<Item = &Attribute> {
@@ -36,15 +31,19 @@ impl Treatment {
                     return Ok(());
                 } else if option.path.is_ident("skip") {
                     Self::Skip
+                } else if option.path.is_ident("opaque") {
+                    Self::Opaque
+                } else if option.path.is_ident("native") {
+                    Self::Native
                 } else if option.path.is_ident("with") {
-                    Self::With(function(&option)?)
+                    Self::With(path(&option)?)
                 } else {
                     return Err(option.error(
-                        "a field takes `#[walk(skip)]` or `#[walk(with = function)]`, and `#[walk(label)]`",
+                        "a field takes `#[walk(native)]`, `#[walk(opaque)]`, `#[walk(skip)]` or `#[walk(with = function)]`, and `#[walk(label)]`",
                     ));
                 };
                 match chosen.replace(treatment) {
-                    Some(_) => Err(option.error("a field takes only one of `skip` and `with`")),
+                    Some(_) => Err(option.error("a field takes only one of `native`, `opaque`, `skip` and `with`")),
                     None => Ok(()),
                 }
             })?;
@@ -55,7 +54,7 @@ impl Treatment {
 }
 
 /// Other derives want the path in quotes, so this takes those too.
-fn function(option: &ParseNestedMeta<'_>) -> Result<Path> {
+fn path(option: &ParseNestedMeta<'_>) -> Result<Path> {
     let value = option.value()?;
     if value.peek(LitStr) { value.parse::<LitStr>()?.parse() } else { value.parse() }
 }
@@ -66,6 +65,8 @@ pub(crate) struct OfType {
     /// They replace the inferred ones.
     pub(crate) bounds: Option<Vec<WherePredicate>>,
     pub(crate) label: Option<Path>,
+    /// The foreign type that this one describes.
+    pub(crate) remote: Option<Path>,
 }
 
 pub(crate) fn of_type(attributes: &[Attribute]) -> Result<OfType> {
@@ -73,14 +74,16 @@ pub(crate) fn of_type(attributes: &[Attribute]) -> Result<OfType> {
     for attribute in ours(attributes) {
         attribute.parse_nested_meta(|option| {
             if option.path.is_ident("label") && option.input.peek(Token![=]) {
-                found.label = Some(function(&option)?);
+                found.label = Some(path(&option)?);
+            } else if option.path.is_ident("remote") {
+                found.remote = Some(path(&option)?);
             } else if option.path.is_ident("bound") {
                 let text: LitStr = option.value()?.parse()?;
                 let bounds = text.parse_with(Punctuated::<WherePredicate, Token![,]>::parse_terminated)?;
                 found.bounds.get_or_insert_default().extend(bounds);
             } else {
                 return Err(option.error(
-                    "a type takes `#[walk(bound = \"T: Walk\")]` and `#[walk(label = function)]`; `skip` and `with` go on fields",
+                    "a type takes `#[walk(bound = \"T: Walk\")]`, `#[walk(label = function)]` and `#[walk(remote = Type)]`; the others go on fields",
                 ));
             }
             Ok(())

@@ -1,73 +1,247 @@
-//! Infers which type parameters must be `Walk`.
+//! Infers what a generic type needs in order to be `Walk`.
 //!
-//! Bounding the fields' whole types would be simpler, but never ends for a
-//! recursive type.
+//! A parameter that std's containers hold must be `Walk`. What another type needs of one is
+//! unknown here. `Other<T>: Walk` asks for just enough, but the compiler never finishes checking
+//! it if `Other` leads back to this type. So where that is plausible, the bound is `T: Walk`.
 
+use quote::ToTokens;
 use syn::visit::{self, Visit};
-use syn::{GenericArgument, Generics, PathArguments, Type, TypePath, WherePredicate, parse_quote};
+use syn::{Data, DeriveInput, Generics, Ident, Type, TypeParamBound, TypePath, WherePredicate, parse_quote};
 
-pub(crate) fn infer<'a>(generics: &Generics, walked: impl Iterator<Item = &'a Type>) -> Vec<WherePredicate> {
-    let mut search = Search { generics, bounds: Vec::new() };
+use crate::types::name_and_arguments;
+
+/// They hold each of their arguments.
+const CONTAINERS: &[&str] = &[
+    "Arc",
+    "BTreeMap",
+    "BTreeSet",
+    "BinaryHeap",
+    "Box",
+    "Cell",
+    "Cow",
+    "LinkedList",
+    "Mutex",
+    "OnceCell",
+    "OnceLock",
+    "Option",
+    "Pin",
+    "Range",
+    "Rc",
+    "RefCell",
+    "Result",
+    "RwLock",
+    "Vec",
+    "VecDeque",
+];
+/// A parameter with only these bounds is likely to be data.
+const TRAITS_OF_DATA: &[&str] = &[
+    "Clone",
+    "Copy",
+    "Debug",
+    "Default",
+    "Display",
+    "Eq",
+    "Hash",
+    "Ord",
+    "PartialEq",
+    "PartialOrd",
+    "Send",
+    "Sized",
+    "Sync",
+    "Walk",
+];
+
+pub(crate) fn infer<'a>(
+    input: &'a DeriveInput,
+    walked: impl Iterator<Item = &'a Type>,
+) -> Vec<WherePredicate> {
+    if input.generics.type_params().next().is_none() {
+        return Vec::new();
+    }
+    let mut search = Search::new(input);
     walked.for_each(|ty| search.visit_type(ty));
-    search.bounds
+    let others = std::mem::take(&mut search.others);
+    let mentions = Vec::from_iter(others.iter().map(|other| mentioned(&input.generics, other)));
+    let all_mentions = [&mentions.concat()[..], &search.held, &search.unheld].concat();
+
+    let mut rest = Search { opens_others: true, ..Search::new(input) };
+    for (other, parameters) in others.into_iter().zip(&mentions) {
+        // Some type in a cycle has a second use for a parameter, or nothing would ever hold it.
+        let is_only_passed_on =
+            |name: &&Ident| all_mentions.iter().filter(|found| *found == name).count() == 1;
+        let is_no_data = |name: &&Ident| {
+            !search.held.contains(name) && (search.unheld.contains(name) || has_a_role(&input.generics, name))
+        };
+        if parameters.iter().all(is_only_passed_on)
+            || !search.looks_recursive && parameters.iter().any(is_no_data)
+        {
+            search.bounds.push(parse_quote!(#other: ::heapwalk::Walk));
+        } else {
+            rest.visit_type_path(other);
+        }
+    }
+    search.bounds.into_iter().chain(rest.bounds).collect()
 }
 
-struct Search<'g> {
-    generics: &'g Generics,
+/// Each use of a type parameter.
+fn mentioned<'a>(generics: &'a Generics, ty: &TypePath) -> Vec<&'a Ident> {
+    struct Mentions<'a>(&'a Generics, Vec<&'a Ident>);
+
+    impl Visit<'_> for Mentions<'_> {
+        fn visit_type_path(&mut self, ty: &TypePath) {
+            self.1.extend(parameter_at_start(self.0, ty).filter(|_| ty.qself.is_none()));
+            visit::visit_type_path(self, ty);
+        }
+    }
+
+    let mut mentions = Mentions(generics, Vec::new());
+    mentions.visit_type_path(ty);
+    mentions.1
+}
+
+/// The `T` of `T`, `T::Item` or `<T as Trait>::Item`.
+fn parameter_at_start<'a>(generics: &'a Generics, ty: &TypePath) -> Option<&'a Ident> {
+    match ty.qself.as_ref().map(|qualified| &*qualified.ty) {
+        Some(Type::Path(inner)) => parameter_at_start(generics, inner),
+        Some(_) => None,
+        None => {
+            let first = &ty.path.segments.first()?.ident;
+            generics.type_params().map(|parameter| &parameter.ident).find(|&name| name == first)
+        }
+    }
+}
+
+/// Whether it is declared with a trait such as `BuildHasher` or `Store`.
+fn has_a_role(generics: &Generics, name: &Ident) -> bool {
+    let beside = generics.type_params().filter(|found| found.ident == *name).flat_map(|found| &found.bounds);
+    let predicates = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
+    let after = predicates.filter_map(|predicate| match predicate {
+        WherePredicate::Type(found) if *name == found.bounded_ty.to_token_stream().to_string() => {
+            Some(&found.bounds)
+        }
+        _ => None,
+    });
+    beside.chain(after.flatten()).any(|bound| match bound {
+        TypeParamBound::Trait(found) => found
+            .path
+            .segments
+            .last()
+            .is_some_and(|last| TRAITS_OF_DATA.iter().all(|usual| last.ident != usual)),
+        _ => false,
+    })
+}
+
+struct Search<'a> {
+    input: &'a DeriveInput,
     bounds: Vec<WherePredicate>,
+    /// The parameters that must be `Walk`.
+    held: Vec<&'a Ident>,
+    /// Those that are used as a marker, a hasher or the source of an associated type.
+    unheld: Vec<&'a Ident>,
+    /// The unknown types that have a parameter in them.
+    others: Vec<&'a TypePath>,
+    /// Takes it that they hold their arguments instead.
+    opens_others: bool,
+    is_behind_pointer: bool,
+    looks_recursive: bool,
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    fn new(input: &'a DeriveInput) -> Self {
+        Self {
+            input,
+            bounds: Vec::new(),
+            held: Vec::new(),
+            unheld: Vec::new(),
+            others: Vec::new(),
+            opens_others: false,
+            is_behind_pointer: false,
+            looks_recursive: matches!(input.data, Data::Enum(_)),
+        }
+    }
+
     /// Adds what std's containers need of their first argument, besides `Walk`.
-    fn add_needs_of(&mut self, container: &TypePath) -> Option<()> {
-        self.generics.type_params().next()?;
-        let last = container.path.segments.last()?;
-        let PathArguments::AngleBracketed(list) = &last.arguments else { return None };
-        let first = list.args.iter().find(|argument| matches!(argument, GenericArgument::Type(_)))?;
-        self.bounds.push(match last.ident.to_string().as_str() {
+    fn add_needs_of(&mut self, container: &str, first: &Type) {
+        self.bounds.push(match container {
             "BTreeMap" | "BTreeSet" => parse_quote!(#first: ::core::cmp::Ord),
             "Cell" => parse_quote!(#first: ::core::marker::Copy),
             "Cow" => parse_quote!(<#first as ::std::borrow::ToOwned>::Owned: ::heapwalk::Walk),
-            _ => return None,
+            _ => return,
         });
-        Some(())
     }
 
-    /// Whether it is `T`, `T::Item` or `<T as Trait>::Item`.
-    fn begins_with_parameter(&self, ty: &TypePath) -> bool {
-        match &ty.qself {
-            Some(qualified) => {
-                matches!(&*qualified.ty, Type::Path(inner) if self.begins_with_parameter(inner))
-            }
-            None => ty.path.segments.first().is_some_and(|first| {
-                self.generics.type_params().any(|parameter| parameter.ident == first.ident)
-            }),
-        }
+    fn names_this_type(&self, ty: &TypePath) -> bool {
+        let words = ty.to_token_stream().to_string();
+        (words.split(|c: char| !c.is_alphanumeric() && c != '_'))
+            .any(|word| word == "Self" || self.input.ident == word)
     }
 }
 
-impl<'ast> Visit<'ast> for Search<'_> {
-    fn visit_type(&mut self, ty: &'ast Type) {
-        if let Type::Path(path) = ty {
-            self.add_needs_of(path);
+impl<'a> Visit<'a> for Search<'a> {
+    fn visit_type(&mut self, ty: &'a Type) {
+        // A function pointer or a trait object does not hold its parameters.
+        if let Type::Path(_)
+        | Type::Array(_)
+        | Type::Slice(_)
+        | Type::Tuple(_)
+        | Type::Reference(_)
+        | Type::Paren(_)
+        | Type::Group(_) = ty
+        {
+            visit::visit_type(self, ty);
         }
-        match ty {
-            Type::Path(path) if self.begins_with_parameter(path) => {
-                self.bounds.push(parse_quote!(#path: ::heapwalk::Walk))
+    }
+
+    fn visit_type_path(&mut self, ty: &'a TypePath) {
+        let generics = &self.input.generics;
+        if let Some(parameter) = parameter_at_start(generics, ty) {
+            let is_itself = ty.qself.is_none() && ty.path.segments.len() == 1;
+            if is_itself { &mut self.held } else { &mut self.unheld }.push(parameter);
+            return self.bounds.push(parse_quote!(#ty: ::heapwalk::Walk));
+        }
+        let (name, arguments) = name_and_arguments(ty);
+        let held_count = match &*name {
+            _ if mentioned(generics, ty).is_empty() => return,
+            "PhantomData" => 0,
+            "HashSet" | "IndexSet" => 1,
+            "HashMap" | "IndexMap" | "DashMap" => 2,
+            container if CONTAINERS.contains(&container) => arguments.len(),
+            _ if self.opens_others => return visit::visit_type_path(self, ty),
+            _ if self.names_this_type(ty) => {
+                self.looks_recursive = true;
+                // The type itself asks for no more than its other fields do.
+                let is_same = |(argument, parameter): (&&Type, &syn::TypeParam)| {
+                    parameter.ident == argument.to_token_stream().to_string()
+                };
+                if self.input.ident != name
+                    || ty.path.segments.len() > 1
+                    || !arguments.iter().zip(generics.type_params()).all(is_same)
+                {
+                    visit::visit_type_path(self, ty);
+                }
+                return;
             }
-            Type::Path(path) if path.path.segments.last().is_some_and(|last| last.ident == "PhantomData") => {
+            _ => {
+                self.looks_recursive |= self.is_behind_pointer;
+                if self
+                    .others
+                    .iter()
+                    .all(|other| other.to_token_stream().to_string() != ty.to_token_stream().to_string())
+                {
+                    self.others.push(ty);
+                }
+                return;
             }
-            Type::Path(_)
-            | Type::Array(_)
-            | Type::Slice(_)
-            | Type::Tuple(_)
-            | Type::Reference(_)
-            | Type::Paren(_)
-            | Type::Group(_) => {
-                visit::visit_type(self, ty);
-            }
-            // A function pointer or a trait object does not hold its parameters.
-            _ => {}
+        };
+        if let Some(first) = arguments.first() {
+            self.add_needs_of(&name, first);
+        }
+        let was_behind_pointer = self.is_behind_pointer;
+        self.is_behind_pointer |= ["Arc", "Box", "Rc"].contains(&&*name);
+        arguments.iter().take(held_count).for_each(|argument| self.visit_type(argument));
+        self.is_behind_pointer = was_behind_pointer;
+        for argument in arguments.iter().skip(held_count) {
+            self.unheld.extend(mentioned(generics, &parse_quote!(Unheld<#argument>)));
         }
     }
 }

@@ -1,14 +1,16 @@
 //! `#[derive(Walk)]`. Use it through the `heapwalk` crate, which documents it.
 
+mod advice;
 mod attributes;
 mod bounds;
+mod shape;
+mod types;
 
 use attributes::Treatment;
 use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::ext::IdentExt;
-use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Error, Fields, Member, Result, Type};
+use quote::{ToTokens, quote};
+use shape::{Part, Shape};
+use syn::{Data, DeriveInput, Error, Path, PathArguments, Result};
 
 /// Walks every field. `heapwalk::Walk` lists the attributes.
 #[proc_macro_derive(Walk, attributes(walk))]
@@ -16,98 +18,13 @@ pub fn derive_walk(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     syn::parse(input).and_then(|input| expand(&input)).unwrap_or_else(Error::into_compile_error).into()
 }
 
-struct Part<'a> {
-    member: Member,
-    ty: &'a Type,
-    treatment: Treatment,
-    is_in_label: bool,
-}
-
-/// A struct, or one variant of an enum.
-struct Shape<'a> {
-    variant: Option<&'a syn::Ident>,
-    parts: Vec<Part<'a>>,
-}
-
-impl<'a> Shape<'a> {
-    fn new(variant: Option<&'a syn::Ident>, fields: &'a Fields) -> Result<Self> {
-        let part = |(member, field): (Member, &'a syn::Field)| {
-            Treatment::of(field).map(|(treatment, is_in_label)| Part {
-                member,
-                ty: &field.ty,
-                treatment,
-                is_in_label,
-            })
-        };
-        Ok(Self { variant, parts: fields.members().zip(fields).map(part).collect::<Result<_>>()? })
-    }
-
-    /// A packed field cannot be borrowed. But it is plain if it can be copied out.
-    fn arm(&self, is_packed: bool, may_be_unsized: bool) -> TokenStream {
-        let path = self.variant.map_or(quote!(Self), |variant| quote!(Self::#variant));
-        if is_packed {
-            let types = self
-                .parts
-                .iter()
-                .filter(|part| matches!(part.treatment, Treatment::Walk))
-                .map(|part| part.ty);
-            return quote!(_ => { #(::heapwalk::__macros::packed_fields_must_be_copy::<#types>();)* });
-        }
-        let members = self.parts.iter().map(|part| &part.member);
-        let bindings: Vec<_> = (0..self.parts.len()).map(|index| format_ident!("__field_{index}")).collect();
-        let calls = self.parts.iter().zip(&bindings).map(|(part, binding)| {
-            let name = self.route(&part.member);
-            let visit = format_ident!("__visit");
-            match &part.treatment {
-                Treatment::Walk => {
-                    let ty = part.ty;
-                    let method = format_ident!("{}", if may_be_unsized { "field" } else { "sized_field" });
-                    quote_spanned!(ty.span()=> #visit.#method::<#ty>(#name, #binding);)
-                }
-                Treatment::Borrow => quote!(#visit.field_with(#name, |#visit| #visit.borrow(&**#binding));),
-                Treatment::Skip => quote!(#visit.field_with(#name, |#visit| #visit.skip(#binding));),
-                Treatment::With(function) => {
-                    quote!(#visit.field_with(#name, |#visit| #function(#binding, #visit));)
-                }
-            }
-        });
-        let shown = self.parts.iter().zip(&bindings).filter(|(part, _)| part.is_in_label);
-        let shown = Vec::from_iter(shown.map(|(part, binding)| {
-            let name = name_of(&part.member);
-            quote_spanned!(part.ty.span()=> (#name, &#binding))
-        }));
-        let mut body = quote!(#(#calls)*);
-        if !shown.is_empty() {
-            body = quote!(__visit.labelled(self, || ::heapwalk::__macros::label_of(&[#(#shown),*]), |__visit| { #body }));
-        }
-        quote!(#path { #(#members: ref #bindings),* } => { #body })
-    }
-
-    /// `name`, or in an enum `Variant.name`; just `Variant` if it wraps one value.
-    fn route(&self, member: &Member) -> String {
-        let name = name_of(member);
-        match self.variant {
-            None => name,
-            Some(variant) if self.parts.len() == 1 && name == "0" => variant.unraw().to_string(),
-            Some(variant) => format!("{}.{name}", variant.unraw()),
-        }
-    }
-}
-
-fn name_of(member: &Member) -> String {
-    match member {
-        Member::Named(name) => name.unraw().to_string(),
-        Member::Unnamed(place) => place.index.to_string(),
-    }
-}
-
-fn shapes(input: &DeriveInput) -> Result<Vec<Shape<'_>>> {
+fn shapes(input: &DeriveInput, may_be_unsized: bool) -> Result<Vec<Shape<'_>>> {
     match &input.data {
-        Data::Struct(data) => Ok(vec![Shape::new(None, &data.fields)?]),
+        Data::Struct(data) => Ok(vec![Shape::new(None, &data.fields, &input.generics, may_be_unsized)?]),
         Data::Enum(data) => (data.variants.iter())
             .map(|variant| {
                 attributes::refuse_on_variant(&variant.attrs)?;
-                Shape::new(Some(&variant.ident), &variant.fields)
+                Shape::new(Some(&variant.ident), &variant.fields, &input.generics, may_be_unsized)
             })
             .collect(),
         Data::Union(data) => Err(Error::new_spanned(
@@ -118,20 +35,22 @@ fn shapes(input: &DeriveInput) -> Result<Vec<Shape<'_>>> {
 }
 
 fn expand(input: &DeriveInput) -> Result<TokenStream> {
-    let shapes = shapes(input)?;
+    let may_be_unsized = !input.generics.params.is_empty() && {
+        let (generics, clause) = (&input.generics, &input.generics.where_clause);
+        quote!(#generics #clause).to_string().replace(' ', "").contains("?Sized")
+    };
+    let shapes = shapes(input, may_be_unsized)?;
     let parts = || shapes.iter().flat_map(|shape| &shape.parts);
-    let walked = || parts().filter(|part| matches!(part.treatment, Treatment::Walk)).map(|part| part.ty);
-    let is_packed = attributes::is_packed(&input.attrs);
-    if let Some(Treatment::With(function)) =
-        parts().map(|part| &part.treatment).find(|found| is_packed && matches!(found, Treatment::With(_)))
-    {
-        return Err(Error::new_spanned(
-            function,
-            "a packed field cannot be lent to a function: implement `Walk` by hand",
-        ));
-    }
+    let attributes::OfType { bounds, label, remote } = attributes::of_type(&input.attrs)?;
 
-    let attributes::OfType { bounds, label } = attributes::of_type(&input.attrs)?;
+    let is_packed = attributes::is_packed(&input.attrs);
+    let is_lent = |part: &&Part<'_>| {
+        remote.is_some() || matches!(part.treatment, Treatment::With(_) | Treatment::Native)
+    };
+    if let Some(part) = parts().find(is_lent).filter(|_| is_packed) {
+        let advice = "a packed field cannot be lent to a function: implement `Walk` by hand";
+        return Err(Error::new_spanned(part.ty, advice));
+    }
     let shown = || parts().filter(|part| part.is_in_label).map(|part| part.ty);
     if let Some(ty) = shown().next().filter(|_| is_packed || label.is_some()) {
         let advice =
@@ -143,30 +62,57 @@ fn expand(input: &DeriveInput) -> Result<TokenStream> {
     let bounds = bounds.unwrap_or_else(|| {
         let displayed = shown().filter(|_| input.generics.type_params().next().is_some());
         let displayed = displayed.map(|ty| syn::parse_quote!(#ty: ::core::fmt::Display));
-        bounds::infer(&input.generics, walked()).into_iter().chain(displayed).collect()
+        let walked = parts().filter(|part| part.is_walked()).map(|part| part.ty);
+        bounds::infer(input, walked).into_iter().chain(displayed).collect()
     });
     generics.make_where_clause().predicates.extend(bounds);
-    let (parameters, arguments, predicates) = generics.split_for_impl();
+    let (name, (parameters, arguments, predicates)) = (&input.ident, generics.split_for_impl());
 
-    // The method exists only for sized types, so its fields must be sized too.
-    let may_be_unsized = generics.to_token_stream().to_string().contains("? Sized")
-        || predicates.to_token_stream().to_string().contains("? Sized")
-        || parts().last().is_some_and(|part| is_unsized(part.ty));
-    let has_label = label.is_some() || shown().next().is_some();
-    let owns_nothing = (!may_be_unsized && !has_label && walked().count() == parts().count()).then(|| {
-        let each =
-            walked().map(|ty| quote_spanned!(ty.span()=> && <#ty as ::heapwalk::Walk>::owns_nothing()));
+    let import = parts().any(Part::is_probed).then(|| {
+        quote!(
+            use ::heapwalk::__macros::NotWalk as _;
+        )
+    });
+    let body = |ty: TokenStream, value: TokenStream| {
+        let arms =
+            shapes.iter().map(|shape| if is_packed { shape.packed_arm() } else { shape.arm(&ty, &value) });
+        let body = quote!(match *#value { #(#arms)* });
+        match &label {
+            Some(function) => quote!(#import __visit.labelled(#value, || #function(#value), |__visit| #body)),
+            None => quote!(#import #body),
+        }
+    };
+
+    if let Some(remote) = remote {
+        let (ty, visibility) = (with_arguments(&remote, &arguments), &input.vis);
+        let body = body(without_arguments(remote), quote!(__value));
+        let each = Vec::from_iter(shapes.iter().map(|shape| shape.spelled_out(&quote!(Self), &quote!())));
+        return Ok(quote! {
+            impl #parameters #name #arguments #predicates {
+                /// Walks the type that this one describes.
+                #visibility fn walk<'__walk>(__value: &'__walk #ty, __visit: &mut ::heapwalk::Visit<'__walk>) {
+                    // Nothing else uses a description's fields, and the compiler would say so.
+                    let _ = |__unused: Self| -> Self { match __unused { #(#each => #each,)* } };
+                    #body
+                }
+            }
+        });
+    }
+
+    // The method exists only for sized types, and its default says no.
+    let may_own_nothing = |part: &Part<'_>| {
+        part.is_walked()
+            && !(part.is_in_label || part.is_unsized() || types::allocates(part.ty))
+            && (part.is_probed() || types::is_familiar(part.ty))
+    };
+    let owns_nothing = (!may_be_unsized && label.is_none() && parts().all(may_own_nothing)).then(|| {
+        let each = parts().map(Part::owns_nothing);
         quote! {
             #[inline]
-            fn owns_nothing() -> bool { true #(#each)* }
+            fn owns_nothing() -> bool { #import true #(&& #each)* }
         }
     });
-
-    let (name, arms) = (&input.ident, shapes.iter().map(|shape| shape.arm(is_packed, may_be_unsized)));
-    let mut body = quote!(match *self { #(#arms)* });
-    if let Some(function) = label {
-        body = quote!(__visit.labelled(self, || #function(self), |__visit| #body));
-    }
+    let body = body(quote!(Self), quote!(self));
     Ok(quote! {
         #[automatically_derived]
         impl #parameters ::heapwalk::Walk for #name #arguments #predicates {
@@ -180,16 +126,16 @@ fn expand(input: &DeriveInput) -> Result<TokenStream> {
     })
 }
 
-fn is_unsized(ty: &Type) -> bool {
-    match attributes::bare(ty) {
-        Type::Slice(_) | Type::TraitObject(_) => true,
-        Type::Path(path) => path
-            .path
-            .segments
-            .last()
-            .is_some_and(|last| ["str", "CStr", "OsStr", "Path"].iter().any(|name| last.ident == name)),
-        _ => false,
-    }
+/// A remote type that is written without arguments has those of its description.
+fn with_arguments(remote: &Path, arguments: &impl ToTokens) -> TokenStream {
+    let has_own = remote.segments.last().is_some_and(|last| !last.arguments.is_none());
+    if has_own { quote!(#remote) } else { quote!(#remote #arguments) }
+}
+
+/// As a pattern names it.
+fn without_arguments(mut remote: Path) -> TokenStream {
+    remote.segments.iter_mut().for_each(|segment| segment.arguments = PathArguments::None);
+    remote.into_token_stream()
 }
 
 #[cfg(test)]
@@ -198,15 +144,14 @@ mod tests {
     fn misuse_says_what_to_do() {
         for (source, advice) in [
             ("union U { a: u8 }", "implement `Walk` by hand"),
-            (
-                "struct S { #[walk(ignore)] a: u8 }",
-                "a field takes `#[walk(skip)]` or `#[walk(with = function)]`",
-            ),
-            ("struct S { #[walk(skip, with = f)] a: u8 }", "only one of `skip` and `with`"),
-            ("#[walk(skip)] struct S;", "`skip` and `with` go on fields"),
+            ("struct S { #[walk(ignore)] a: u8 }", "a field takes `#[walk(native)]`"),
+            ("struct S { #[walk(skip, with = f)] a: u8 }", "only one of `native`"),
+            ("#[walk(skip)] struct S;", "the others go on fields"),
             ("#[walk(label = f)] struct S { #[walk(label)] a: u8 }", "take `label` off it"),
             ("enum E { #[walk(skip)] A(u8) }", "on the variant's fields"),
             ("#[repr(C, packed)] struct S { #[walk(with = f)] a: u8 }", "a packed field cannot be lent"),
+            ("#[repr(C, packed)] struct S { #[walk(native)] a: u8 }", "a packed field cannot be lent"),
+            ("#[walk(remote = T)] #[repr(C, packed)] struct S { a: u8 }", "a packed field cannot be lent"),
         ] {
             let error = super::expand(&syn::parse_str(source).unwrap()).unwrap_err().to_string();
             assert!(error.contains(advice), "{source}: {error}");

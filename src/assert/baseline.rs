@@ -1,77 +1,98 @@
-//! Assertions against a size that is kept in a file. docs/rust.md has the format.
+//! Assertions against a size that is kept in a file, for every language.
 
-use std::collections::BTreeMap;
 use std::fmt::Arguments;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::{env, fs, io};
 
 use super::Subject;
-use super::breakdown::Breakdown;
-use super::size::{exact_bytes, heading};
-use crate::model::{Counted, Grouped, inert};
+use super::baseline_file::{Baseline, UPDATE};
+use super::breakdown::{Breakdown, TypeNames};
+use super::language::Language;
+use super::size::{heading, or_panic, whole_bytes};
+use crate::graph::Graph;
+use crate::model::{Counted, Inert};
 
-const FORMAT: &str = "heapwalk baseline";
-const VERSION: &str = "1";
-const UPDATE: &str = "HEAPWALK_UPDATE";
-
-#[derive(Debug, PartialEq, Eq)]
-struct Baseline {
-    total: u64,
-    paths: BTreeMap<String, u64>,
+/// How far a size may be from its baseline.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tolerance {
+    /// By how much the larger may exceed the smaller, so that it does not matter which of two sizes was stored.
+    pub percent: u32,
+    /// Whether the baseline may not be any larger either.
+    pub is_tight: bool,
 }
 
-impl Baseline {
-    fn parse(text: &str) -> Result<Self, String> {
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-        let lines = (1..).zip(text.split(['\n', '\r']));
-        let mut lines = lines.filter_map(|(number, line)| {
-            let mut words = line.split_whitespace().peekable();
-            words.peek().filter(|first| !first.starts_with('#'))?;
-            Some((number, words.collect::<Vec<_>>().join(" ")))
-        });
-        let first = lines.next().map(|(_, line)| line).unwrap_or_default();
-        match first.strip_prefix(FORMAT).map(str::trim) {
-            Some(VERSION) => {}
-            Some(version) => {
-                return Err(format!("it has format version {version}, and this heapwalk reads {VERSION}"));
-            }
-            None => return Err(format!("it does not begin with `{FORMAT} {VERSION}`")),
-        }
-        let mut paths = BTreeMap::new();
-        for (number, line) in lines {
-            let row = line.split_once(' ').and_then(|(bytes, path)| Some((bytes.parse().ok()?, path)));
-            let (bytes, path) =
-                row.ok_or_else(|| format!("line {number} is not a number of bytes and a path"))?;
-            if paths.insert(path.to_owned(), bytes).is_some() {
-                return Err(format!("line {number} repeats `{path}`"));
-            }
-        }
-        Ok(Self { total: paths.remove("total").ok_or("it has no total")?, paths })
+/// By how many percent, rounded up. `None` if no number is enough.
+fn excess(larger: u64, smaller: u64) -> Option<u64> {
+    match larger.saturating_sub(smaller) {
+        0 => Some(0),
+        _ if smaller == 0 => None,
+        more => (u128::from(more) * 100).div_ceil(smaller.into()).try_into().ok(),
+    }
+}
+
+/// One comparison of a value with its file.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub struct BaselineCheck<'c> {
+    pub path: &'c Path,
+    pub tolerance: Tolerance,
+    pub language: Language,
+}
+
+impl BaselineCheck<'_> {
+    /// The error is the failure's message.
+    pub fn run(&self, graph: &Graph, name: &str) -> Result<(), String> {
+        self.run_as(graph, self.language.type_names(), &heading(name, None))
     }
 
-    fn text(&self) -> String {
-        let rows: String = self.paths.iter().map(|(path, bytes)| format!("{bytes} {path}\n")).collect();
-        format!(
-            "{FORMAT} {VERSION}\n# To accept a change, run the test with {UPDATE}=1.\n{} total\n{rows}",
-            self.total
-        )
-    }
-
-    fn growth_since(&self, old: &Self) -> String {
-        let growth = |(path, &bytes): (&'_ String, &u64)| {
-            (bytes.saturating_sub(old.paths.get(path).copied().unwrap_or(0)), path.clone())
+    fn run_as(&self, graph: &Graph, type_names: TypeNames, heading: &str) -> Result<(), String> {
+        let total = whole_bytes(graph.size(), self.language, || text!("{heading}"))?;
+        let (now, path) = (Baseline { total, paths: Breakdown::of(graph, type_names) }, self.path.display());
+        let is_ci = is_set("CI");
+        if is_set(UPDATE) && !is_ci {
+            return now.write(self.path).map_err(|error| text!("cannot write the baseline {path}: {error}"));
+        }
+        let (problem, other_way) = match fs::read_to_string(self.path).map(|text| Baseline::parse(&text)) {
+            Ok(Ok(old)) => match self.difference(&now, &old) {
+                Some(both) => both,
+                None => return Ok(()),
+            },
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                (text!("has no baseline yet"), String::new())
+            }
+            Err(error) => (text!("its baseline cannot be read: {error}"), String::new()),
+            Ok(Err(error)) => (text!("its baseline cannot be read: {}", Inert(error)), String::new()),
         };
-        let mut grown: Vec<_> = self.paths.iter().map(growth).filter(|(bytes, _)| *bytes > 0).collect();
-        grown.sort_by(|a, b| b.0.cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
-        let line = |(bytes, path): &(u64, String)| {
-            format!(
-                "\n{:>14}  {path}{}",
-                format!("+{}", Grouped(*bytes)),
-                if old.paths.contains_key(path) { "" } else { " (new)" }
+        Err(text!(
+            "{heading} takes {}, and {problem}{}{other_way}\nto accept: run the test{} with {UPDATE}=1, and commit {path}",
+            Counted(total, "byte"),
+            now.paths,
+            if is_ci { " outside CI" } else { "" },
+        ))
+    }
+
+    /// What is wrong, if anything is, and the tolerance that would allow it.
+    fn difference(&self, now: &Baseline, old: &Baseline) -> Option<(String, String)> {
+        let (Tolerance { percent, is_tight }, has_grown) = (self.tolerance, now.total > old.total);
+        let needed = excess(now.total.max(old.total), now.total.min(old.total));
+        if needed.is_some_and(|needed| needed <= percent.into()) || !has_grown && !is_tight {
+            return None;
+        }
+        let allowed = if percent == 0 { String::new() } else { text!(", with a tolerance of {percent}%") };
+        let changes = match has_grown {
+            true => text!("\nwhat grew:{}", now.paths.growth_since(&old.paths)),
+            false => text!(
+                ", which is too loose\nwhat the baseline has more of:{}",
+                old.paths.growth_since(&now.paths)
+            ),
+        };
+        let other_way = needed.map_or_else(String::new, |needed| {
+            text!(
+                "\nif it varies from run to run: allow that with {}",
+                self.language.tolerance(needed, is_tight)
             )
-        };
-        grown.iter().take(8).map(line).collect()
+        });
+        Some((text!("its baseline is {}{allowed}{changes}", Counted(old.total, "byte")), other_way))
     }
 }
 
@@ -85,18 +106,7 @@ fn locate(package: &str, source_file: &str, name: &str) -> PathBuf {
     found.unwrap_or_else(|| source_file.into()).with_file_name("baselines").join(format!("{name}.size"))
 }
 
-/// A reader never sees half a file, even with two tests writing at once.
-fn replace(path: &Path, text: &str) -> io::Result<()> {
-    static WRITES: AtomicU64 = AtomicU64::new(0);
-    path.parent().map(fs::create_dir_all).transpose()?;
-    let draft =
-        path.with_extension(format!("{}-{}.new", std::process::id(), WRITES.fetch_add(1, Ordering::Relaxed)));
-    fs::write(&draft, text)
-        .and_then(|()| fs::rename(&draft, path))
-        .inspect_err(|_| _ = fs::remove_file(&draft))
-}
-
-/// Behind [`assert_baseline!`](crate::assert_baseline).
+/// As [`check_baseline_with`], with no tolerance.
 #[track_caller]
 pub fn check_baseline(
     subject: &(impl Subject + ?Sized),
@@ -105,40 +115,26 @@ pub fn check_baseline(
     source: (&str, &str),
     message: Option<Arguments<'_>>,
 ) {
+    check_baseline_with(subject, subject_name, name, source, Tolerance::default(), message);
+}
+
+/// Behind [`assert_baseline!`](crate::assert_baseline).
+#[track_caller]
+pub fn check_baseline_with(
+    subject: &(impl Subject + ?Sized),
+    subject_name: &str,
+    name: &str,
+    source: (&str, &str),
+    tolerance: Tolerance,
+    message: Option<Arguments<'_>>,
+) {
     let is_file_name = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
     assert!(
         is_file_name,
         "a baseline's name has only letters, digits, `-`, `_` and `.`, and `{}` does not",
-        inert(name)
+        Inert(name)
     );
-    let (path, heading) = (locate(source.0, source.1, name), heading(subject_name, message));
-    let graph = subject.heap_graph();
-    let breakdown = Breakdown::of(&graph, subject.type_names());
-    let paths = breakdown.0.iter().map(|(path, weight)| (path.clone(), weight.bytes)).collect();
-    let now = Baseline { total: exact_bytes(graph.size(), subject, || heading.clone()), paths };
-
-    let is_ci = is_set("CI");
-    if is_set(UPDATE) && !is_ci {
-        if let Err(error) = replace(&path, &now.text()) {
-            panic!("cannot write the baseline {}: {error}", path.display());
-        }
-        return;
-    }
-    let takes = format!("{heading} takes {}", Counted(now.total, "byte"));
-    let problem = match fs::read_to_string(&path).map(|text| Baseline::parse(&text)) {
-        Ok(Ok(old)) if now.total <= old.total => return,
-        Ok(Ok(old)) => format!(
-            "{takes}, and its baseline is {}\nwhat grew:{}",
-            Counted(old.total, "byte"),
-            now.growth_since(&old)
-        ),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => format!("{takes}, and has no baseline yet"),
-        Err(error) => format!("{takes}, and its baseline cannot be read: {error}"),
-        Ok(Err(error)) => format!("{takes}, and its baseline cannot be read: {}", inert(&error)),
-    };
-    let place = if is_ci { " outside CI" } else { "" };
-    panic!(
-        "{problem}{breakdown}\nto accept: run the test{place} with {UPDATE}=1, and commit {}",
-        path.display()
-    );
+    let check =
+        BaselineCheck { path: &locate(source.0, source.1, name), tolerance, language: Language::Rust };
+    or_panic(check.run_as(&subject.heap_graph(), subject.type_names(), &heading(subject_name, message)));
 }

@@ -14,6 +14,7 @@ use crate::model::{Grouped, Inert};
 /// Deeper and further paths go to the one above them.
 const DEEPEST: usize = 16;
 const MOST_PATHS: usize = 10_000;
+pub(super) const MOST_SHOWN: usize = 8;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Weight {
@@ -123,6 +124,24 @@ impl Breakdown {
         Self::try_of(graph, type_names).or_panic()
     }
 
+    /// The paths that have gained most, each on a new line.
+    pub(super) fn growth_since(&self, old: &Self) -> String {
+        let gains = self.0.iter().map(|(path, weight)| {
+            let before =
+                old.0.binary_search_by_key(&path, |(path, _)| path).map(|index| old.0[index].1.bytes);
+            (Reverse(weight.bytes.saturating_sub(before.unwrap_or(0))), path, before.is_err())
+        });
+        let mut gains = collected(gains.filter(|(Reverse(gain), ..)| *gain > 0)).or_panic();
+        gains.sort_unstable();
+        gains.into_iter().take(MOST_SHOWN).fold(String::new(), |lines, (Reverse(gain), path, is_new)| {
+            text!(
+                "{lines}\n{:>14}  {path}{}",
+                text!("+{}", Grouped(gain)),
+                if is_new { " (new)" } else { "" }
+            )
+        })
+    }
+
     fn try_of(graph: &Graph, type_names: TypeNames) -> Result<Self, OutOfMemory> {
         let first_edges = filled(None, graph.nodes().len() + 1)?;
         let mut rows = Rows { type_names, rows: Vec::new(), below: HashMap::new(), first_edges };
@@ -168,7 +187,7 @@ impl fmt::Display for Breakdown {
         let mut rows = collected(&self.0).or_panic();
         rows.sort_unstable_by_key(|(path, weight)| (Reverse(weight.bytes), path));
         f.write_str(if rows.is_empty() { "" } else { "\nheaviest paths:" })?;
-        for (path, weight) in rows.iter().take(8) {
+        for (path, weight) in rows.iter().take(MOST_SHOWN) {
             write!(f, "\n{:>14}  {path}", shown(Grouped(weight.bytes)).or_panic())?;
             if weight.spare_bytes > 0 {
                 write!(f, " ({} spare)", Grouped(weight.spare_bytes))?;

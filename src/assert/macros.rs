@@ -92,25 +92,71 @@ macro_rules! assert_layout {
     };
 }
 
+/// Asserts that a value does not keep growing while a step is repeated.
+///
+/// The step gets the value and its own number. It runs `warm_up` times (by default 1,000) and then
+/// `steps` times more (15 times as many, and at least 15,000), while the value is captured 26 times.
+/// A failure names the paths that kept growing. Noise and a single resize pass, and so can a leak
+/// that happens less than once in an eighth of the run.
+///
+/// ```
+/// let mut recent = std::collections::VecDeque::new();
+/// heapwalk::assert_no_growth!(recent, |recent, step| {
+///     recent.push_front(step.to_string());
+///     recent.truncate(100);
+/// });
+/// heapwalk::assert_no_growth!(recent, |recent, _| recent.rotate_left(1), warm_up = 10, steps = 100);
+/// ```
+#[macro_export]
+macro_rules! assert_no_growth {
+    ($value:expr, $step:expr $(, warm_up = $warm_up:expr)? $(, steps = $steps:expr)? $(,)?) => {{
+        let warm_up: usize = [$($warm_up,)? 1_000][0];
+        let steps = [$($steps,)? warm_up.saturating_mul(15).max(15_000)][0];
+        $crate::__macros::check_no_growth(&mut $value, stringify!($value), (warm_up, steps), $step)
+    }};
+}
+
 /// Asserts that a value takes no more heap bytes than its baseline, which is
 /// the file `baselines/NAME.size` beside the test's source.
 ///
 /// A failure shows which field paths grew. With `HEAPWALK_UPDATE=1` the file is
 /// written instead, unless `CI` is set.
 ///
+/// `tolerance = 10%` allows so much more. `within = 10%` also fails once the baseline is
+/// that much larger than the value, so that what has been saved is not lost again unseen.
+///
 /// ```no_run
 /// # let index = vec![0u8];
 /// heapwalk::assert_baseline!(index, "index-of-the-manual");
+/// heapwalk::assert_baseline!(index, "index-of-the-manual", within = 5%, "with {} words", index.len());
 /// ```
 #[macro_export]
 macro_rules! assert_baseline {
+    ($value:expr, $name:expr, tolerance = $percent:tt % $(, $($message:tt)*)?) => {
+        $crate::__baseline!($value, $name, $percent, false, $($($message)*)?)
+    };
+    ($value:expr, $name:expr, within = $percent:tt % $(, $($message:tt)*)?) => {
+        $crate::__baseline!($value, $name, $percent, true, $($($message)*)?)
+    };
+    ($value:expr, $name:expr, $option:ident = $($rest:tt)*) => {
+        compile_error!("write `tolerance = 10%` or `within = 10%`")
+    };
     ($value:expr, $name:expr $(, $($message:tt)*)?) => {
-        $crate::__macros::check_baseline(
+        $crate::__baseline!($value, $name, 0, false, $($($message)*)?)
+    };
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __baseline {
+    ($value:expr, $name:expr, $percent:expr, $is_tight:expr, $($message:tt)*) => {
+        $crate::__macros::check_baseline_with(
             &$value,
             stringify!($value),
             ::core::convert::AsRef::<str>::as_ref(&$name),
             (option_env!("CARGO_MANIFEST_DIR").unwrap_or("."), file!()),
-            $crate::__message!($($($message)*)?),
+            $crate::__macros::Tolerance { percent: $percent, is_tight: $is_tight },
+            $crate::__message!($($message)*),
         )
     };
 }

@@ -1,7 +1,17 @@
 //! Size assertions. They use no global state, so tests can run in parallel.
 
+/// As `format!`. It panics for want of memory, which the C library turns into a status.
+macro_rules! text {
+    ($($arguments:tt)*) => {
+        $crate::graph::fallible::OrPanic::or_panic($crate::graph::fallible::shown(format_args!($($arguments)*)))
+    };
+}
+
 mod baseline;
+mod baseline_file;
 mod breakdown;
+mod growth;
+mod language;
 mod layout;
 mod limit;
 mod macros;
@@ -12,12 +22,12 @@ pub use subject::{Subject, ValueAt};
 
 /// What the macros expand to. Not a part of the API.
 pub mod for_macros {
-    pub use super::baseline::check_baseline;
+    pub use super::baseline::{BaselineCheck, Tolerance, check_baseline, check_baseline_with};
+    pub use super::growth::{GrowthCheck, check_no_growth};
+    pub use super::language::Language;
     pub use super::layout::{FieldLayout, check_layout};
     pub use super::limit::Limit;
     pub use super::size::{check_per_element, check_retained, check_size, or_panic};
     pub use crate::graph::label_of;
-
-    /// What is `Copy` owns nothing, so a packed field of it need not be walked.
-    pub fn packed_fields_must_be_copy<T: Copy>() {}
+    pub use crate::value::for_derive::*;
 }

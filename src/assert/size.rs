@@ -4,14 +4,10 @@ use std::fmt::Arguments;
 
 use super::Subject;
 use super::breakdown::Breakdown;
+use super::language::Language;
 use super::limit::Limit;
-use crate::graph::fallible::{OrPanic, append, shown};
+use crate::graph::fallible::{OrPanic, append};
 use crate::model::{Counted, GapReason, Inert, Size};
-
-/// As `format!`. It panics for want of memory, which the C library turns into a status.
-macro_rules! text {
-    ($($arguments:tt)*) => { shown(format_args!($($arguments)*)).or_panic() };
-}
 
 /// The start of every failure's message.
 pub(super) fn heading(name: &str, message: Option<Arguments<'_>>) -> String {
@@ -35,23 +31,31 @@ fn try_exact_bytes(
     }
     // A capture knows which field each gap is in.
     let graph = subject.heap_graph();
-    let size = if graph.size().is_complete() { size } else { graph.size() };
+    whole_bytes(if graph.size().is_complete() { size } else { graph.size() }, Language::Rust, heading)
+}
+
+/// As [`try_exact_bytes`], for the size of a graph.
+pub(super) fn whole_bytes(
+    size: &Size,
+    language: Language,
+    heading: impl FnOnce() -> String,
+) -> Result<u64, String> {
+    if size.is_complete() {
+        return Ok(size.bytes());
+    }
     let release = if size.gap_count(GapReason::Locked) > 0 { "release the lock, or " } else { "" };
     let whole = text!("{size}");
     let totals = whole.lines().next().unwrap_or_default();
     let gaps = size.gaps().iter().fold(String::new(), |gaps, gap| text!("{gaps}\n  {}", Inert(gap)));
     Err(text!(
-        "{} could not be measured whole: {totals}{gaps}\nto accept: {release}skip that field",
-        heading()
+        "{} could not be measured whole: {totals}{gaps}\nto accept: {release}{}",
+        heading(),
+        language.skip()
     ))
 }
 
 #[track_caller]
-pub(super) fn exact_bytes(
-    size: &Size,
-    subject: &(impl Subject + ?Sized),
-    heading: impl FnOnce() -> String,
-) -> u64 {
+fn exact_bytes(size: &Size, subject: &(impl Subject + ?Sized), heading: impl FnOnce() -> String) -> u64 {
     or_panic(try_exact_bytes(size, subject, heading))
 }
 
@@ -130,14 +134,16 @@ pub fn check_per_element<S: Subject>(
             (exact_bytes(&subject.heap_size(), &subject, heading).saturating_sub(fixed), count as u64);
         table += &format!("\n{:>14.1}  with {}", bytes as f64 / count as f64, Counted(count, "element"));
         let each = bytes.div_ceil(count);
-        if !limit.allows_for_each(bytes, count) && worst.as_ref().is_none_or(|(most, _)| each > *most) {
-            worst = Some((each, Breakdown::of(&subject.heap_graph(), subject.type_names())));
+        if !limit.allows_for_each(bytes, count) && worst.as_ref().is_none_or(|(most, _, _)| each > *most) {
+            worst = Some((each, count, Breakdown::of(&subject.heap_graph(), subject.type_names())));
         }
     }
     assert!(!table.is_empty(), "there is no count of elements above 0 to check");
-    if let Some((each, breakdown)) = worst {
+    if let Some((each, count, breakdown)) = worst {
+        let grown = breakdown.growth_since(&Breakdown::of(&empty.heap_graph(), empty.type_names()));
         panic!(
-            "an element may take {limit}, and takes:{table}{breakdown}\nto accept: change the limit to `{}`",
+            "an element may take {limit}, and takes:{table}\nwhat {} added:{grown}\nto accept: change the limit to `{}`",
+            Counted(count, "element"),
             limit.allowing(each)
         );
     }

@@ -34,6 +34,7 @@ mod scan;
 
 use crate::graph::{Graph, GraphBuilder};
 use crate::model::{GapReason, Size};
+use crate::value::Visit;
 
 /// Registers every block that the [`Tracker`](crate::track::Tracker) allocates from now on. It may be called many times.
 ///
@@ -54,6 +55,16 @@ pub fn measure<T: ?Sized>(value: &T) -> Size {
 /// The graph of what [`measure`] counts, with the names of types and fields.
 pub fn capture<T: ?Sized>(value: &T) -> Graph {
     inside::capture(value).unwrap_or_else(graph_with_gap)
+}
+
+/// Tells a walk by types what `value` reaches. It is what `#[walk(native)]` calls.
+///
+/// What the rest of the walk reaches too counts once. Each call reads the process's map of
+/// memory, so prefer one field around a collection to a field in each of its elements.
+pub fn walk<T: ?Sized>(value: &T, visit: &mut Visit<'_>) {
+    if visit.may_go_on() {
+        inside::walk(value, visit).unwrap_or_else(|reason| visit.gap(reason, value));
+    }
 }
 
 /// The graph of every block, from statics, thread-locals and stacks. What none of those reaches

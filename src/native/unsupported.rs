@@ -13,6 +13,10 @@ pub(super) fn capture<T: ?Sized>(_: &T) -> Result<Graph, GapReason> {
     Err(GapReason::Unsupported)
 }
 
+pub(super) fn walk<T: ?Sized>(_: &T, _: &mut crate::value::Visit<'_>) -> Result<(), GapReason> {
+    Err(GapReason::Unsupported)
+}
+
 pub(super) fn capture_process() -> Result<Graph, GapReason> {
     Err(GapReason::Unsupported)
 }

@@ -33,7 +33,9 @@ pub mod build {
 
 /// The checks behind the size assertions. They return the message that the macros panic with.
 pub mod checks {
-    pub use crate::assert::for_macros::{Limit, check_retained, check_size};
+    pub use crate::assert::for_macros::{
+        BaselineCheck, GrowthCheck, Language, Limit, Tolerance, check_retained, check_size,
+    };
 }
 
 /// Collections and text that grow without an abort.

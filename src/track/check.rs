@@ -100,7 +100,7 @@ fn missed_by(value: impl Walk, check: u32) -> Result<Option<Vec<MissedBlock>>, G
     let of_check = || LiveBlocks::all_where(|block| block.check == check);
     let mut before = of_check()?;
     before.sort();
-    let (graph, inner) = value::graph_of(&value, 0, true);
+    let (graph, inner) = value::ValueWalker::new().graph_of(&value, 0, true);
     if graph.size().gap_count(GapReason::OutOfMemory) > 0 {
         return Err(GapReason::OutOfMemory);
     }

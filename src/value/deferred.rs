@@ -41,6 +41,12 @@ unsafe impl<T: ?Sized> StableGuard for parking_lot::RwLockReadGuard<'_, T> {}
 // SAFETY: as above.
 #[cfg(feature = "dashmap")]
 unsafe impl<T> StableGuard for dashmap::RwLockReadGuard<'_, T> {}
+// SAFETY: as above.
+#[cfg(feature = "tokio")]
+unsafe impl<T: ?Sized> StableGuard for tokio::sync::MutexGuard<'_, T> {}
+// SAFETY: as above.
+#[cfg(feature = "tokio")]
+unsafe impl<T: ?Sized> StableGuard for tokio::sync::RwLockReadGuard<'_, T> {}
 
 /// A user's guard, which may hold its target inline and so must not move.
 pub(super) struct OnHeap<G>(Vec<G>);
@@ -100,6 +106,12 @@ pub(super) struct Deferred<'a> {
 }
 
 impl Deferred<'_> {
+    /// Nearly, since the entries differ.
+    pub(super) fn scratch_bytes(&self) -> usize {
+        const FOR_AN_ENTRY: usize = 80;
+        FOR_AN_ENTRY * (self.stack.capacity() + self.kept.capacity())
+    }
+
     /// Drops the kept guards, and then the entries above `height`, the top first.
     #[cold]
     fn abandon_above(&mut self, height: usize) {

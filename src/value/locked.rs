@@ -136,6 +136,13 @@ impl Locks {
         Ok(is_kept)
     }
 
+    pub(super) fn scratch_bytes(&self) -> usize {
+        self.sets.as_deref().map_or(0, |Sets { held, log, wholly_owned, partly_owned, looks }| {
+            let marks = [held, wholly_owned, partly_owned, looks].map(Marks::bytes);
+            marks.iter().sum::<usize>() + log.capacity() * size_of::<Address>()
+        })
+    }
+
     fn doubt(&mut self) {
         let next = if self.care < Care::KeepSomeGuards { Care::KeepSomeGuards } else { Care::KeepAllGuards };
         self.needed_care = Some(next).filter(|&next| next > self.care);
@@ -147,10 +154,15 @@ impl Locks {
         self.progress.unfound = self.progress.unfound.wrapping_sub(hash(address.get()));
     }
 
+    #[inline]
+    pub(super) fn surely_holds(&self, address: Address) -> bool {
+        self.sets.as_ref().is_some_and(|sets| sets.held.surely_contains(address))
+    }
+
     /// Accounts for a handle, if its block is quickly seen to be held.
     #[inline]
     pub(super) fn pass_if_held(&mut self, address: Address) -> bool {
-        let is_held = self.sets.as_ref().is_some_and(|sets| sets.held.surely_contains(address));
+        let is_held = self.surely_holds(address);
         if is_held {
             self.pass(address);
         }

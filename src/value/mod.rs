@@ -1,26 +1,33 @@
 //! Rust values: the [`Walk`] trait, and the three questions to ask of one.
 
 mod block;
+mod breakdown;
 mod deferred;
+pub(crate) mod for_derive;
+#[cfg(feature = "native")]
+mod found_elsewhere;
 mod impls;
 mod layouts;
+mod limits;
 mod locked;
 mod sharing;
 mod type_name;
 mod value_graph;
 mod visit;
+mod walker;
 
 pub use block::Block;
+pub use breakdown::{Breakdown, FieldSize};
 use sharing::Counting;
 pub use sharing::Owners;
 use type_name::Shortened;
 pub(crate) use type_name::shortened;
+#[cfg(feature = "track")]
 pub(crate) use value_graph::InnerAddress;
-use value_graph::ValueGraph;
 pub use visit::Visit;
+pub use walker::ValueWalker;
 
-use crate::graph::{Graph, GraphBuilder};
-use crate::model::{GapReason, Size};
+use crate::model::Size;
 
 /// A type that can tell what heap memory its values own.
 ///
@@ -45,11 +52,35 @@ use crate::model::{GapReason, Size};
 ///
 /// | Attribute | On | Effect |
 /// |---|---|---|
-/// | `#[walk(skip)]` | a field | Left out, as a skip. Its type need not be `Walk` |
+/// | `#[walk(native)]` | a field | Measured from debug information, whatever its type. It needs the feature `native` |
+/// | `#[walk(opaque)]` | a field | Not measured, so the result has a gap |
+/// | `#[walk(skip)]` | a field | Left out on purpose. The result is complete without it |
 /// | `#[walk(with = path)]` | a field | Walked by that function |
 /// | `#[walk(label)]` | a field | Shown in the value's [label](crate::Node::label), through `Display`: `Connection(~ tenant=7 ~)` |
 /// | `#[walk(label = path)]` | the type | That `fn(&Self) -> String` makes the label |
 /// | `#[walk(bound = "T: Walk")]` | the type | Replaces the bounds inferred for its parameters |
+/// | `#[walk(remote = Type)]` | the type | It repeats the public fields of a foreign type, and gets a function `walk` for `with` |
+///
+/// A field whose type has no destructor owns nothing, and needs neither an impl nor an attribute.
+/// If that type has one of your parameters in it, it must be `Copy`. Raw pointers are refused.
+///
+/// ```
+/// mod other_crate {
+///     pub struct Id(pub u128);
+///     pub struct Image { pub width: u32, pub pixels: Vec<u8> }
+/// }
+///
+/// #[derive(heapwalk::Walk)]
+/// #[walk(remote = other_crate::Image)]
+/// struct ImageFields { width: u32, pixels: Vec<u8> }
+///
+/// #[derive(heapwalk::Walk)]
+/// struct User {
+///     id: other_crate::Id,
+///     #[walk(with = ImageFields::walk)]
+///     avatar: other_crate::Image,
+/// }
+/// ```
 ///
 /// By hand, tell the [`Visit`] of each field and of each block that the value
 /// itself allocated. A mistake gives wrong numbers, never undefined behaviour.
@@ -57,8 +88,9 @@ use crate::model::{GapReason, Size};
 /// To use it through `dyn`, make it a supertrait of your trait.
 #[diagnostic::on_unimplemented(
     message = "heapwalk cannot measure `{Self}`",
-    note = "add `#[derive(heapwalk::Walk)]` to it, or turn on heapwalk's feature for its crate",
-    note = "or mark the field that holds it `#[walk(skip)]` or `#[walk(with = function)]`"
+    note = "mark the field that holds it `#[walk(native)]` to measure it from debug information, or `#[walk(opaque)]` to count it as a gap",
+    note = "or add `#[derive(heapwalk::Walk)]` to it, describe it with `#[walk(remote = Type)]`, or turn on heapwalk's feature for its crate",
+    note = "if it is only a marker of a generic type, give that type `#[walk(bound = \"...\")]` with the bounds that its fields need, or with none"
 )]
 pub trait Walk {
     /// Tells `visit` what this value owns. Its own bytes are already counted.
@@ -99,7 +131,7 @@ pub trait Walk {
 /// The heap memory that `value` reaches through what it owns or shares.
 ///
 /// A reference is looked through here, and skipped anywhere deeper. A lock or
-/// cell that is held is a gap: nothing is waited for. So is a lack of memory.
+/// cell that is held is a gap: only a [`ValueWalker`] can wait. So is a lack of memory.
 ///
 /// ```
 /// let mut text = String::with_capacity(100);
@@ -109,7 +141,7 @@ pub trait Walk {
 /// ```
 #[inline]
 pub fn measure<T: Walk + ?Sized>(value: &T) -> Size {
-    Visit::run(value, Counting::Once, || None, drop)
+    Visit::run(value, Counting::Once, |_| {}, |_| {})
 }
 
 /// The heap memory that dropping `value` would free. An `Rc` or `Arc` with an
@@ -125,20 +157,5 @@ pub fn measure<T: Walk + ?Sized>(value: &T) -> Size {
 /// assert_eq!(heapwalk::retained(&pair).bytes(), heapwalk::measure(&pair).bytes());
 /// ```
 pub fn retained<T: Walk + ?Sized>(value: &T) -> Size {
-    Visit::run(value, Counting::IfAllOwnersAreFound, || None, drop)
-}
-
-/// The graph of what [`measure`] counts. It can come with what finds the blocks of its nodes.
-pub(crate) fn graph_of<T: Walk + ?Sized>(
-    value: &T,
-    excerpt_bytes: usize,
-    wants_inner_addresses: bool,
-) -> (Graph, Vec<InnerAddress>) {
-    let new_graph = || deferred::boxed(ValueGraph::new(excerpt_bytes, wants_inner_addresses).ok()?).ok();
-    let mut graph = None;
-    let size = Visit::run(value, Counting::Once, new_graph, |made| graph = made);
-    match graph {
-        Some(graph) => graph.into_graph(size),
-        None => (GraphBuilder::finish_walk(Err(GapReason::OutOfMemory), size), Vec::new()),
-    }
+    Visit::run(value, Counting::IfAllOwnersAreFound, |_| {}, |_| {})
 }

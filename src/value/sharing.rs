@@ -89,6 +89,21 @@ impl Sharing {
         self.tallies.is_some()
     }
 
+    #[cfg(feature = "native")]
+    pub(super) fn surely_has(&self, address: Address) -> bool {
+        self.marks.as_ref().is_some_and(|marks| marks.surely_contains(address))
+            || self.locks.surely_holds(address)
+    }
+
+    pub(super) fn tallied_blocks(&self) -> u64 {
+        self.tallies.as_ref().map_or(0, |tallies| tallies.len() as u64)
+    }
+
+    pub(super) fn scratch_bytes(&self) -> usize {
+        let marks = self.marks.as_ref().map_or(0, |marks| marks.bytes());
+        marks + self.tallies.as_ref().map_or(0, HashMap::allocation_size) + self.locks.scratch_bytes()
+    }
+
     /// Until a shared block is entered, no cycle is possible.
     pub(super) fn may_be_in_cycle(&self) -> bool {
         self.has_entered || self.locks.has_unmarked
@@ -271,6 +286,9 @@ impl<'a> Visit<'a> {
             return None;
         }
         self.count(&block);
+        if !self.may_go_on() {
+            return None;
+        }
         let is_only = sighting == Sighting::Only;
         Some(
             self.graph.as_mut().map(|graph| if is_only { graph.add(block) } else { graph.add_shared(block) }),
@@ -278,8 +296,10 @@ impl<'a> Visit<'a> {
     }
 
     fn tally(&mut self, block: &Block, handles: (Owners, Owners), look: impl FnOnce() -> u64) -> bool {
-        let outcome = self.sharing.tally(block, handles, look, &mut self.size);
-        self.or_gap(outcome) == Some(true)
+        self.may_go_on() && {
+            let outcome = self.sharing.tally(block, handles, look, &mut self.size);
+            self.or_gap(outcome) == Some(true) && self.may_go_on()
+        }
     }
 
     #[inline]

@@ -22,6 +22,17 @@ pub(super) struct Position {
     element: Option<u64>,
 }
 
+impl Position {
+    /// A breakdown has only rows.
+    pub(super) fn of_row(row: u32) -> Self {
+        Self { route: row, ..Self::default() }
+    }
+
+    pub(super) fn row(self) -> u32 {
+        self.route
+    }
+}
+
 #[derive(Debug)]
 struct Route {
     text: String,
@@ -51,6 +62,7 @@ pub(super) struct ValueGraph {
     route_ids: HashMap<(u32, &'static str), u32>,
     type_ids: HashMap<&'static str, u32>,
     shared_nodes: HashMap<Address, u32>,
+    edge_count: usize,
     is_out_of_memory: bool,
 }
 
@@ -68,6 +80,7 @@ impl ValueGraph {
             route_ids: HashMap::new(),
             type_ids: HashMap::new(),
             shared_nodes: HashMap::new(),
+            edge_count: 0,
             is_out_of_memory: false,
         })
     }
@@ -194,6 +207,7 @@ impl ValueGraph {
             (None, Some(name)) => EdgeTag::of_name(name),
             (None, None) => EdgeTag::of_name(*name.insert(self.builder.add_name(or_star(text))?)),
         };
+        self.edge_count += 1;
         self.builder.add_edge(self.position.node, target, tag)
     }
 
@@ -225,6 +239,15 @@ impl ValueGraph {
             Skip { reason, address, target, referrer }
         });
         outcome
+    }
+
+    /// With room to grow, and what finishing takes.
+    pub(super) fn scratch_bytes(&self) -> usize {
+        const FOR_A_NODE_OR_EDGE: usize = 32;
+        let inner = self.inner_addresses.as_ref().map_or(0, |all| all.capacity() * size_of::<InnerAddress>());
+        FOR_A_NODE_OR_EDGE * (self.builder.next_node() as usize + self.edge_count)
+            + self.shared_nodes.allocation_size()
+            + inner
     }
 
     pub(super) fn into_graph(self, mut size: Size) -> (Graph, Vec<InnerAddress>) {

@@ -2,7 +2,9 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Deref;
 
+use super::breakdown::Rows;
 use super::deferred::{Deferred, OnHeap};
+use super::limits::Limits;
 use super::locked::Care;
 use super::sharing::{Counting, Sharing};
 use super::value_graph::{ELEMENT, Position, ValueGraph};
@@ -46,9 +48,15 @@ pub struct Visit<'a> {
     /// The root can lie within a cycle that it owns a part of, and counts once.
     root: Root,
     stack_base: usize,
-    /// 0 while capturing, so that one test sends a block down the slow path.
+    /// 0 in a careful walk, so that one test sends a block down the slow path.
     stack_allowance: usize,
+    /// Whether a graph or a budget must hear of each block.
+    pub(super) is_careful: bool,
+    /// Whether a graph or a breakdown must hear of the next field.
+    pub(super) wants_names: bool,
     pub(super) graph: Option<Box<ValueGraph>>,
+    pub(super) rows: Option<Box<Rows>>,
+    pub(super) limits: Option<&'a Limits>,
     pub(super) sharing: Sharing,
     pub(super) deferred: Deferred<'a>,
     /// Invariant, or a part that lives less than `'a` could be put off.
@@ -86,7 +94,7 @@ impl<'a> Visit<'a> {
     /// A named part that `walk` describes.
     #[inline]
     pub fn field_with(&mut self, name: &'static str, walk: impl FnOnce(&mut Self)) {
-        if self.graph.is_some() { self.named(name, None, walk) } else { walk(self) }
+        if self.wants_names { self.named(name, walk) } else { walk(self) }
     }
 
     /// A part that needs no name, like that of an `Option` or a wrapper.
@@ -108,7 +116,7 @@ impl<'a> Visit<'a> {
         if T::owns_nothing() {
             return;
         }
-        if self.graph.is_some() {
+        if self.is_careful {
             return self.each(elements, Self::inner);
         }
         let sums = elements.into_iter().fold(Block::NONE, |sums, element| {
@@ -124,10 +132,10 @@ impl<'a> Visit<'a> {
         if K::owns_nothing() && V::owns_nothing() {
             return;
         }
-        if self.graph.is_some() {
+        if self.is_careful {
             return self.each(entries, |visit, (key, value)| {
-                visit.sized_field("key", key);
-                visit.sized_field("value", value);
+                visit.part_of_entry("key", key);
+                visit.part_of_entry("value", value);
             });
         }
         let sums = entries.into_iter().fold(Block::NONE, |sums, (key, value)| {
@@ -163,8 +171,8 @@ impl<'a> Visit<'a> {
     #[inline]
     pub fn leaf(&mut self, block: Block) {
         self.count(&block);
-        if let Some(graph) = &mut self.graph {
-            graph.add(block);
+        if self.is_careful && self.may_go_on() {
+            self.graph.iter_mut().for_each(|graph| _ = graph.add(block));
         }
     }
 
@@ -227,35 +235,43 @@ impl<'a> Visit<'a> {
 
 impl<'a> Visit<'a> {
     /// Walks `value` until a walk is sure of its marks, which is nearly always the first.
-    /// Its graph goes to `keep_graph`, since returning a pair would copy the size once more.
+    /// `end` takes any other result, since returning a pair would copy the size once more.
     #[inline(never)]
     pub(super) fn run<T: Walk + ?Sized>(
         value: &'a T,
         counting: Counting,
-        new_graph: impl Fn() -> Option<Box<ValueGraph>>,
-        keep_graph: impl FnOnce(Option<Box<ValueGraph>>),
+        begin: impl Fn(&mut Self),
+        end: impl FnOnce(&mut Self),
     ) -> Size {
         let mut care = Care::Least;
         loop {
-            let graph = new_graph();
             let mut visit = Self {
                 size: Size::default(),
                 root: Root::default(),
                 stack_base: stack_position().wrapping_add(FIRST_FRAME),
-                stack_allowance: if graph.is_some() { 0 } else { STACK_ALLOWANCE },
-                graph,
+                stack_allowance: STACK_ALLOWANCE,
+                is_careful: false,
+                wants_names: false,
+                graph: None,
+                rows: None,
+                limits: None,
                 sharing: Sharing::new(counting, care),
                 deferred: Deferred::default(),
                 lifetime: PhantomData,
             };
+            begin(&mut visit);
             visit.with_all_deferred(|visit| value.walk_as_root(visit));
             let Some(more_care) = visit.sharing.locks.needed_care else {
                 visit.sharing.count_freed(&mut visit.size);
-                keep_graph(visit.graph);
+                end(&mut visit);
                 return visit.size;
             };
             care = more_care;
         }
+    }
+
+    pub(super) fn take_care(&mut self) {
+        (self.is_careful, self.stack_allowance) = (true, 0);
     }
 
     /// Enters no more blocks, if the walk is to begin again.
@@ -306,6 +322,12 @@ impl<'a> Visit<'a> {
         sums
     }
 
+    /// Where the value lies that was given to measure.
+    #[cfg(all(feature = "native", has_registry))]
+    pub(crate) fn root_range(&self) -> std::ops::Range<u64> {
+        self.root.start as u64..self.root.start as u64 + self.size.inline_bytes
+    }
+
     /// The root's first field has its address too, but not its type.
     #[cold]
     fn is_root<T: Walk + ?Sized>(&self, value: &T) -> bool {
@@ -314,31 +336,55 @@ impl<'a> Visit<'a> {
             && value.walked_type_name() == self.root.type_name
     }
 
+    /// Only a graph names these.
+    #[inline]
+    fn part_of_entry<T: Walk>(&mut self, name: &'static str, value: &'a T) {
+        if self.graph.is_some() { self.sized_field(name, value) } else { self.inner(value) }
+    }
+
     #[inline]
     pub(super) fn each<I: IntoIterator>(&mut self, items: I, walk: impl Fn(&mut Self, I::Item)) {
-        if self.graph.is_some() {
-            (0..)
-                .zip(items)
-                .for_each(|(index, item)| self.named(ELEMENT, Some(index), |visit| walk(visit, item)));
-        } else {
-            items.into_iter().for_each(|item| walk(self, item));
+        if !self.is_careful {
+            return items.into_iter().for_each(|item| walk(self, item));
+        }
+        for (index, item) in (0..).zip(items) {
+            if !self.may_go_on() {
+                break;
+            }
+            let position = self.graph.as_mut().map(|graph| graph.part(ELEMENT, Some(index)));
+            self.at(position, |visit| walk(visit, item));
         }
     }
 
     #[cold]
-    fn named(&mut self, name: &'static str, index: Option<u64>, walk: impl FnOnce(&mut Self)) {
-        let position = self.graph.as_mut().map(|graph| graph.part(name, index));
+    fn named(&mut self, name: &'static str, walk: impl FnOnce(&mut Self)) {
+        let position = self.part(name);
         self.at(position, walk);
     }
 
-    fn at(&mut self, position: Option<Position>, walk: impl FnOnce(&mut Self)) {
-        let outer = self.move_to(position);
-        walk(self);
-        self.move_to(outer);
+    fn part(&mut self, name: &'static str) -> Option<Position> {
+        if let Some(graph) = &mut self.graph {
+            return Some(graph.part(name, None));
+        }
+        self.rows.as_mut()?.part(name).inspect_err(|_| self.run_out_of_memory()).ok().map(Position::of_row)
     }
 
-    fn move_to(&mut self, position: Option<Position>) -> Option<Position> {
-        Some(std::mem::replace(&mut self.graph.as_mut()?.position, position?))
+    #[inline]
+    fn at(&mut self, position: Option<Position>, walk: impl FnOnce(&mut Self)) {
+        let outer = position.and_then(|position| self.move_to(position));
+        walk(self);
+        outer.map(|outer| self.move_to(outer));
+    }
+
+    /// Returns where the walk was.
+    fn move_to(&mut self, position: Position) -> Option<Position> {
+        if let Some(graph) = &mut self.graph {
+            return Some(std::mem::replace(&mut graph.position, position));
+        }
+        let rows = self.rows.as_mut()?;
+        let outer = rows.move_to(position.row(), &self.size);
+        self.wants_names = rows.wants_names();
+        Some(Position::of_row(outer))
     }
 
     #[inline(always)]
@@ -371,6 +417,9 @@ impl<'a> Visit<'a> {
         kind: Kind,
         contents: impl FnOnce(&mut Self) + 'a,
     ) {
+        if !self.may_go_on() {
+            return;
+        }
         let block = Block { owner, address, bytes, spare_bytes, kind, ..Block::NONE };
         let position = self.graph.as_mut().map(|graph| graph.add(block));
         self.descend(position, contents);
@@ -384,6 +433,7 @@ impl<'a> Visit<'a> {
         if self.stack_base.wrapping_sub(stack_position()) < STACK_ALLOWANCE {
             self.at(position, contents);
         } else {
+            let position = position.or_else(|| self.rows.as_ref().map(|rows| Position::of_row(rows.current)));
             self.put_off(move |visit| visit.at(position, contents));
         }
     }
@@ -403,11 +453,15 @@ impl<'a> Visit<'a> {
         }
     }
 
+    #[inline]
+    pub(crate) fn gap<Owner: ?Sized>(&mut self, reason: GapReason, owner: &Owner) {
+        self.gap_at(reason, address_of(owner), std::any::type_name::<Owner>());
+    }
+
     #[cold]
-    pub(super) fn gap<Owner: ?Sized>(&mut self, reason: GapReason, owner: &Owner) {
-        if self.size.count_gap(reason)
-            && self.list_gap(reason, address_of(owner), std::any::type_name::<Owner>()).is_err()
-        {
+    pub(crate) fn gap_at(&mut self, reason: GapReason, address: Address, owner: &str) {
+        self.rows.iter_mut().for_each(|rows| rows.note_gap());
+        if self.size.count_gap(reason) && self.list_gap(reason, address, owner).is_err() {
             self.run_out_of_memory();
         }
     }

@@ -319,6 +319,13 @@ impl Marks {
         self.bits.is_empty() && self.misaligned.0.is_none()
     }
 
+    /// The memory that it has allocated.
+    pub(crate) fn bytes(&self) -> usize {
+        let misaligned = self.misaligned.0.as_ref().map_or(0, HashMap::allocation_size);
+        let recent = self.recent.capacity() * size_of::<(u64, Chunk)>();
+        self.bits.capacity() * size_of::<u64>() + self.chunks.allocation_size() + recent + misaligned
+    }
+
     #[inline]
     pub(crate) fn contains(&mut self, address: Address) -> bool {
         match self.grid.place(address) {

@@ -76,9 +76,8 @@ fn bytes_per_element() {
 an element may take at most 10 bytes, and takes:
            8.0  with 64 elements
           15.8  with 65 elements
-heaviest paths:
-         5,000  .0: Vec<u8>
-         1,024  .1: Vec<u64> (504 spare)
+what 65 elements added:
+        +1,024  .1: Vec<u64> (new)
 to accept: change the limit to `<= 16`";
     assert_eq!(panic_of(|| assert_bytes_per_element!(pushed, <= 10, counts = [64, 65])), expected);
     assert!(panic_of(|| assert_bytes_per_element!(pushed, <= 10, counts = [0])).contains("no count"));

@@ -4,12 +4,26 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
-use crate::bytes;
+use heapwalk::__macros::{Tolerance, check_baseline_with};
+
+use crate::{bytes, panic_of};
 
 /// `version-1.size` must pass for good: users keep such files.
 #[test]
 fn a_stored_baseline() {
     heapwalk::assert_baseline!((bytes(100), vec![bytes(10)]), "version-1");
+}
+
+#[test]
+fn the_spelling_of_tolerances() {
+    const PERCENT: u32 = 10;
+    assert!(std::env::var_os("HEAPWALK_UPDATE").is_none(), "this test would rewrite the stored baseline");
+    let of = |length| (bytes(length), vec![bytes(10)]);
+    heapwalk::assert_baseline!(of(113), "version-1", tolerance = 10%);
+    heapwalk::assert_baseline!(of(0), "version-1", tolerance = 0%, "never shown");
+    heapwalk::assert_baseline!(of(88), "version-1", within = PERCENT%);
+    let message = panic_of(|| heapwalk::assert_baseline!(of(87), "version-1", within = 10%, "run {}", 1));
+    assert!(message.starts_with("run 1: `of(87)` takes 121 bytes, and"), "{message}");
 }
 
 struct Scene(PathBuf);
@@ -21,7 +35,10 @@ impl Scene {
         let folder = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join(&test);
         if let Ok(extra) = std::env::var("HEAPWALK_TEST_EXTRA") {
             let (value, source) = ((bytes(100), bytes(extra.parse().unwrap())), folder.join("test.rs"));
-            heapwalk::__macros::check_baseline(&value, "value", "pair", ("", source.to_str().unwrap()), None);
+            let is_set = |name| std::env::var_os(name).is_some();
+            let tolerance =
+                Tolerance { percent: if is_set("TEN") { 10 } else { 0 }, is_tight: is_set("TIGHT") };
+            check_baseline_with(&value, "value", "pair", ("", source.to_str().unwrap()), tolerance, None);
             std::process::exit(0);
         }
         _ = fs::remove_dir_all(&folder);
@@ -96,4 +113,23 @@ fn read_as_editors_save_them_or_refused_with_the_cause() {
         fs::write(&scene.0, text).unwrap();
         scene.fails_with(0, &[], cause);
     }
+}
+
+#[test]
+fn a_tolerance_above_and_on_request_below() {
+    let scene = Scene::new();
+    scene.run(10, &["HEAPWALK_UPDATE"]).unwrap();
+    assert_eq!(
+        [scene.run(21, &["TEN"]), scene.run(0, &["TEN", "TIGHT"]), scene.run(10, &["TIGHT"])],
+        [Ok(()), Ok(()), Ok(())]
+    );
+    scene.fails_with(
+        22,
+        &["TEN"],
+        "its baseline is 110 bytes, with a tolerance of 10%\nwhat grew:\n           +12  .1",
+    );
+    scene.fails_with(22, &["TEN"], "if it varies from run to run: allow that with `tolerance = 11%`");
+    scene.fails_with(9, &["TIGHT"], "which is too loose\nwhat the baseline has more of:\n            +1  .1");
+    scene.run(11, &["HEAPWALK_UPDATE"]).unwrap();
+    scene.fails_with(0, &["TEN", "TIGHT"], "`within = 11%`");
 }

@@ -125,3 +125,142 @@ fn containers_that_need_more_of_a_parameter_and_types_from_macros() {
         2
     );
 }
+
+/// Stands for another crate.
+mod other {
+    pub(super) struct Id(pub(super) u128);
+    #[derive(Clone, Copy)]
+    pub(super) struct Index<T>(pub(super) u32, pub(super) std::marker::PhantomData<T>);
+    pub(super) struct Name<'a>(pub(super) &'a str);
+    pub(super) struct Image<P> {
+        pub(super) id: Id,
+        pub(super) pixels: Vec<P>,
+    }
+    pub(super) enum Reply {
+        Empty,
+        Text(String),
+        Picture { image: Image<u8> },
+    }
+}
+
+#[test]
+fn a_field_with_no_destructor_needs_no_impl() {
+    use other::*;
+    #[derive(Walk)]
+    struct Ids<'a>(Id, Option<Id>, [(Id, u8); 1], Name<'a>);
+    #[derive(Walk)]
+    struct Arena<T: Copy>(Vec<T>, Index<T>, Id);
+    #[derive(Walk)]
+    #[repr(C, packed)]
+    struct Packed(u8, Index<u8>);
+
+    let ids = Ids(Id(0), None, [(Id(1), 0)], Name("lent"));
+    assert_eq!((ids.0.0, ids.3.0, Ids::owns_nothing(), Packed::owns_nothing()), (0, "lent", true, true));
+    assert_eq!(exact(|| Box::new(ids)), size_of::<Ids<'_>>() as u64);
+    let arena = || Arena(vec![0u32; 3], Index(0, PhantomData), Id(0));
+    assert_eq!((exact(arena), arena().1.0), (12, 0));
+}
+
+#[test]
+fn an_opaque_field_is_a_gap_with_its_name() {
+    #[derive(Walk)]
+    struct Holder<T> {
+        name: String,
+        #[walk(opaque)]
+        secret: T,
+    }
+    let holder = Holder { name: "ab".into(), secret: Foreign(bytes(100)) };
+    assert_eq!(crate::incomplete(&holder, heapwalk::GapReason::UnknownSize), 2);
+    assert_eq!(heapwalk::capture(&holder).size().gaps()[0].referrer().unwrap().field(), "secret");
+}
+
+#[test]
+fn foreign_types_described_from_outside() {
+    use other::*;
+    #[derive(Walk)]
+    #[walk(remote = other::Image)]
+    struct ImageFields<P> {
+        id: Id,
+        pixels: Vec<P>,
+    }
+    #[derive(Walk)]
+    #[walk(remote = "Reply")]
+    enum ReplyFields {
+        Empty,
+        Text(String),
+        Picture {
+            #[walk(with = ImageFields::walk)]
+            image: Image<u8>,
+        },
+    }
+    #[derive(Walk)]
+    struct Last(#[walk(with = ReplyFields::walk)] Reply);
+
+    let picture = || Last(Reply::Picture { image: Image { id: Id(0), pixels: bytes(30) } });
+    assert_eq!(
+        [exact(|| Last(Reply::Empty)), exact(|| Last(Reply::Text("a".into()))), exact(picture)],
+        [0, 1, 30]
+    );
+    assert_eq!(labels(&picture()), ["0.Picture.image.pixels"]);
+}
+
+#[test]
+fn markers_hashers_and_sources_of_associated_types_need_no_impl() {
+    trait Store {
+        type Key;
+    }
+    impl Store for Foreign {
+        type Key = Vec<u8>;
+    }
+    #[derive(Walk)]
+    struct Entry<S: Store>(S::Key);
+    #[derive(Walk)]
+    struct Page<S: Store>(Vec<Entry<S>>);
+    #[derive(Walk)]
+    struct Book<S: Store>(S::Key, Option<Entry<S>>, Page<S>);
+    #[derive(Walk)]
+    struct Length<U>(f64, PhantomData<U>);
+    #[derive(Walk)]
+    struct Route<U>(Vec<Length<U>>, Length<U>, Option<Box<Route<U>>>);
+    #[derive(Walk)]
+    struct Cache<K, S>(HashMap<K, Vec<u8>, S>, std::collections::HashSet<K, S>);
+    #[derive(Walk)]
+    struct Shared<K, S>(std::sync::Arc<Cache<K, S>>);
+    // Two unknown types might hold `U` and lead back here, so this takes a word.
+    #[derive(Walk)]
+    #[walk(bound = "")]
+    struct Trip<U>(Route<U>, Length<U>);
+
+    assert_eq!(exact(|| Book::<Foreign>(bytes(1), None, Page(vec![Entry(bytes(2))]))), 27);
+    let length = || Length::<Foreign>(1.0, PhantomData);
+    assert_eq!(exact(|| Trip(Route(vec![length()], length(), None), length())), 8);
+    let seed = std::ptr::null::<()>();
+    let cache = || Cache::<u8, _>(HashMap::with_hasher(seed), std::collections::HashSet::with_hasher(seed));
+    assert_eq!(exact(|| Shared(cache().into())), 16 + size_of_val(&cache()) as u64);
+}
+
+#[test]
+fn generic_types_that_hold_each_other() {
+    #[derive(Walk)]
+    struct Spanned<T>(T, u32);
+    #[derive(Walk)]
+    enum Expression<T> {
+        Literal(Spanned<T>),
+        Block(Vec<Statement<T>>),
+    }
+    #[derive(Walk)]
+    struct Statement<T>(Expression<T>);
+    #[derive(Walk)]
+    struct Folder<T>(Vec<File<T>>);
+    #[derive(Walk)]
+    struct File<T>(Spanned<T>, Option<Folder<T>>);
+    #[derive(Walk)]
+    struct Node<N, E>(N, Vec<Edge<N, E>>);
+    #[derive(Walk)]
+    struct Edge<N, E>(E, Node<N, E>);
+
+    let block = || Expression::Block(vec![Statement(Expression::Literal(Spanned(bytes(1), 0)))]);
+    assert_eq!(exact(block), 33);
+    assert_eq!(exact(|| Folder(vec![File(Spanned(bytes(1), 0), None)])), 57);
+    assert_eq!(exact(|| Node(0u8, vec![Edge(bytes(1), Node(0, vec![]))])), 57);
+}

@@ -9,11 +9,14 @@ mod checks;
 mod crates;
 mod depth;
 mod derive;
+mod gauges;
 mod graphs;
+mod growth;
 mod labels;
 mod no_memory;
 mod random;
 mod rest_of_std;
+mod services;
 mod threads;
 
 use checks::{assert_retains_what_dropping_frees, bytes, incomplete, panic_of};

@@ -1,5 +1,6 @@
 //! What a program asks about itself.
 
+mod field;
 mod preloaded;
 mod threads;
 
@@ -19,6 +20,7 @@ use crate::graph::{Graph, OutOfMemory};
 use crate::memory::FrozenCopy;
 use crate::model::{GapReason, Size};
 use crate::track::{LiveBlocks, registry};
+use crate::value::Visit;
 
 /// gimli and our tables of types cannot fail softly, so no call begins without this much to spare.
 const SPARE_BYTES: usize = 32 << 20;
@@ -28,11 +30,25 @@ pub(super) fn start() {
 }
 
 pub(super) fn measure<T: ?Sized>(value: &T) -> Result<Size, GapReason> {
-    of_value(&value, scan::size_of_value)
+    of_value(&value, &scan::size_of_value)
 }
 
 pub(super) fn capture<T: ?Sized>(value: &T) -> Result<Graph, GapReason> {
-    of_value(&value, scan::graph_of_value)
+    of_value(&value, &scan::graph_of_value)
+}
+
+pub(super) fn walk<T: ?Sized>(value: &T, visit: &mut Visit<'_>) -> Result<(), GapReason> {
+    let names = if visit.is_capturing() { field::lasting } else { |_: &str| "" };
+    let address = std::ptr::from_ref(value).addr() as u64;
+    let found = of_value(&value, &|layouts, process, registry, handle| {
+        let is_counted = |key| visit.has_counted(key);
+        field::Field::new(
+            scan::findings_of_field(layouts, process, registry, handle, &is_counted, names)?,
+            address,
+        )
+    })?;
+    found.tell(visit);
+    Ok(())
 }
 
 /// The debug information of this function names `Reference`. Its code differs from type
@@ -43,9 +59,10 @@ fn anchor<T: ?Sized, Reference>() -> usize {
     black_box(std::any::type_name::<Reference>()).len()
 }
 
-type Question<Answer> = fn(&mut Layouts, &mut Process, Registry, Handle) -> Result<Answer, OutOfMemory>;
+type Question<'q, Answer> =
+    &'q dyn Fn(&mut Layouts, &mut Process, Registry, Handle) -> Result<Answer, OutOfMemory>;
 
-fn of_value<T: ?Sized, Answer>(reference: &&T, question: Question<Answer>) -> Result<Answer, GapReason> {
+fn of_value<T: ?Sized, Answer>(reference: &&T, question: Question<'_, Answer>) -> Result<Answer, GapReason> {
     let anchor = anchor::<T, &T> as fn() -> usize as usize as u64;
     // The optimiser must take it that the value is read.
     let address = std::ptr::from_ref(black_box(reference)).expose_provenance() as u64;
@@ -58,7 +75,7 @@ fn of_anchored<Answer>(
     anchor: u64,
     address: u64,
     inline_bytes: u64,
-    question: Question<Answer>,
+    question: Question<'_, Answer>,
 ) -> Result<Answer, GapReason> {
     let registry = registry::address().ok_or(GapReason::Untracked)?;
     with_layouts(|layouts| {

@@ -148,8 +148,10 @@ impl Scan<'_> {
         let (mut last_to, mut kept) = (filled(u32::MAX, blocks as usize)?, 0);
         for source in 0..starts.len() - 1 {
             let own = starts[source] as usize..starts[source + 1] as usize;
-            let (is_whole, has_several) =
-                (self.knowledge.get(source).is_some_and(|known| known.is_whole()), own.len() > 1);
+            // Each handle in a field adds to the owners that are found.
+            let is_whole =
+                self.knowledge.get(source).map_or(self.of_field.is_some(), |known| known.is_whole());
+            let has_several = own.len() > 1;
             starts[source] = kept;
             for index in own {
                 let edge = edges[index];

@@ -18,9 +18,14 @@ impl Scan<'_> {
         hold.is_guess() || hold == Hold::Variable && self.is_of_value()
     }
 
+    /// For each block, whether it is reached with no guess.
+    pub(super) fn certain_blocks(&self, graph: &Grouped) -> Result<Vec<bool>, OutOfMemory> {
+        graph.reached(|hold| !self.is_guess(hold) && hold != Hold::Weak)
+    }
+
     /// Adds up the blocks that count: in a value, those that it reaches.
     pub(super) fn count(&mut self, graph: &Grouped, ownership: &Ownership) -> Result<(), OutOfMemory> {
-        let is_certain = graph.reached(|hold| !self.is_guess(hold) && hold != Hold::Weak)?;
+        let is_certain = self.certain_blocks(graph)?;
         for block in (0..graph.blocks as usize).filter(|&block| ownership.reach[block] != Reach::NotYet) {
             let bytes = self.bytes_of(block as u32);
             self.size.bytes += bytes;

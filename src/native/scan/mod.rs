@@ -7,6 +7,7 @@
 mod claims;
 mod containers;
 mod edges;
+mod field;
 mod finish;
 mod inference;
 mod looks;
@@ -23,11 +24,13 @@ mod words;
 
 use claims::{Claims, Knowledge};
 use edges::{Edge, Source};
+use field::OfField;
+pub(super) use field::{Findings, FoundBlock, Sharing};
 use hashbrown::{HashMap, HashSet};
 use looks::Looks;
 use roots::Root;
 pub(super) use stacks::Stacks;
-pub(super) use value::{Handle, graph_of_value, size_of_value};
+pub(super) use value::{Handle, findings_of_field, graph_of_value, size_of_value};
 pub(super) use whole::graph_of_process;
 
 use super::debug::TypeId;
@@ -68,6 +71,7 @@ struct Scan<'s> {
     /// What a `std::function` holds, by its manager.
     functor_types: HashMap<u64, Option<TypeId>>,
     has_passed_a_lock: bool,
+    of_field: Option<OfField<'s>>,
     /// Only its gaps and skips are kept up to date.
     size: Size,
     /// Once it is an error, the result is given up.
@@ -113,6 +117,7 @@ impl<'s> Scan<'s> {
             task_types: HashMap::new(),
             functor_types: HashMap::new(),
             has_passed_a_lock: false,
+            of_field: None,
             size: Size::default(),
             room: Ok(()),
         };

@@ -159,6 +159,10 @@ impl Scan<'_> {
             return;
         }
         self.add_edge(at, block, hold);
+        let is_handle = (pointer.is_shared || pointer.owners_at.is_some()) && target.address == range.start;
+        if self.of_field.is_some() && is_handle && self.note_shared(block, pointer, target) {
+            return;
+        }
 
         let (contents, style) = match (target.length, fit) {
             (_, Fit::Nothing) => return,

@@ -1,12 +1,14 @@
 //! One value of this process, which other threads may be changing.
 
 use super::edges::Grouped;
+use super::field::{Findings, OfField};
 use super::looks::Style;
 use super::ownership::Ownership;
 use super::pointers::Target;
 use super::roots::Root;
 use super::{Cursor, Scan, Scope, Stacks};
 use crate::graph::{Graph, GraphBuilder, OutOfMemory};
+use crate::memory::Address;
 use crate::model::{GapReason, Size};
 use crate::native::debug::TypeId;
 use crate::native::layout::{Action, Hold, Layouts, Route, Step};
@@ -31,7 +33,7 @@ pub(in crate::native) fn size_of_value(
     registry: Registry,
     handle: Handle,
 ) -> Result<Size, OutOfMemory> {
-    read_steadily(layouts, process, registry, handle, |scan, _, _| Ok(std::mem::take(&mut scan.size)))
+    read_steadily(layouts, process, registry, handle, None, |scan, _, _| Ok(std::mem::take(&mut scan.size)))
 }
 
 pub(in crate::native) fn graph_of_value(
@@ -40,9 +42,23 @@ pub(in crate::native) fn graph_of_value(
     registry: Registry,
     handle: Handle,
 ) -> Result<Graph, OutOfMemory> {
-    read_steadily(layouts, process, registry, handle, |scan, graph, ownership| {
+    read_steadily(layouts, process, registry, handle, None, |scan, graph, ownership| {
         let builder = scan.build(graph, &ownership, &[], &mut Stacks::default())?;
         Ok(GraphBuilder::finish_walk(Ok(builder), std::mem::take(&mut scan.size)))
+    })
+}
+
+/// `lasting` gives the names that go into the result.
+pub(in crate::native) fn findings_of_field(
+    layouts: &mut Layouts,
+    process: &mut Process,
+    registry: Registry,
+    handle: Handle,
+    is_counted: &dyn Fn(Address) -> bool,
+    lasting: fn(&str) -> &'static str,
+) -> Result<Findings, OutOfMemory> {
+    read_steadily(layouts, process, registry, handle, Some(is_counted), |scan, graph, ownership| {
+        scan.findings(&graph, &ownership, lasting)
     })
 }
 
@@ -52,11 +68,13 @@ fn read_steadily<T>(
     process: &mut Process,
     registry: Registry,
     handle: Handle,
+    is_counted: Option<&dyn Fn(Address) -> bool>,
     finish: impl FnOnce(&mut Scan<'_>, Grouped, Ownership) -> Result<T, OutOfMemory>,
 ) -> Result<T, OutOfMemory> {
     let (mut readings, mut earlier) = (0, None);
     loop {
         let mut scan = Scan::new(Scope::Value(0..0), layouts, process, Blocks::on_demand(registry));
+        scan.of_field = is_counted.map(|is_counted| OfField { is_counted, sharing: Default::default() });
         scan.read_value(handle);
         let graph = scan.take_grouped()?;
         readings += 1;
@@ -86,10 +104,10 @@ impl Scan<'_> {
         hasher.finish()
     }
 
-    /// What the handle refers to, through any number of references.
+    /// What the handle refers to, through any number of references. But a field that is one is a borrow.
     fn referent(&mut self, handle: Handle) -> Target {
         let mut target = Target { address: handle.address, type_id: handle.type_id, length: None };
-        for _ in 0..MOST_REFERENCES {
+        for _ in 0..if self.of_field.is_some() { 1 } else { MOST_REFERENCES } {
             let (plan, found) = (self.layouts.plan(target.type_id), self.layouts.debug.get(target.type_id));
             let ([Step { offset, action: Action::Pointer(pointer), .. }], None) =
                 (&*plan.steps, target.length)

@@ -120,6 +120,13 @@ pub(super) fn hidden<M>(owner: &M, block: Block, visit: &mut Visit<'_>) -> Block
     block
 }
 
+/// A vector of `T` that `owner` keeps to itself.
+#[cfg(any(feature = "petgraph", feature = "slab", feature = "slotmap"))]
+pub(super) fn hidden_array<M, T>(owner: &M, length: usize, capacity: usize, visit: &mut Visit<'_>) -> Block {
+    let block = Block::array::<M, T>(std::ptr::null(), length, capacity);
+    hidden(owner, Block { address: address_of(owner), ..block }, visit)
+}
+
 /// Finding a table's own address could mean a scan.
 #[inline]
 pub(super) fn table_block<M>(map: &M, table: Buckets, visit: &mut Visit<'_>) -> Block {

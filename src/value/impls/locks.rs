@@ -1,4 +1,4 @@
-//! Locks and cells, which are tried and never waited for.
+//! Locks and cells, which are tried, and waited for only on request.
 
 use std::cell::RefCell;
 use std::sync::{Mutex, RwLock, TryLockError, TryLockResult};
@@ -17,16 +17,20 @@ fn even_if_poisoned<G>(attempt: TryLockResult<G>) -> Option<G> {
 }
 
 /// Most locks are held for well under a microsecond, so a busy one is tried again for a few.
-/// The thread never sleeps, and a result that has met a held lock is not worth more tries.
+/// A result that has met a held lock is not worth those. The thread sleeps only if it was told to wait.
 #[inline]
 pub(super) fn try_briefly<G: StableGuard>(attempt: impl Fn() -> Option<G>, visit: &Visit<'_>) -> Option<G> {
     #[cold]
     fn try_again<G>(attempt: impl Fn() -> Option<G>, visit: &Visit<'_>) -> Option<G> {
-        let tries = if visit.size.gap_count(GapReason::Locked) == 0 { 256 } else { 0 };
-        (0..tries).find_map(|_| {
-            std::hint::spin_loop();
-            attempt()
-        })
+        const TRIES: u32 = 256;
+        let tries = if visit.size.gap_count(GapReason::Locked) == 0 { TRIES } else { 0 };
+        let spin = |tries| {
+            (0..tries).find_map(|_| {
+                std::hint::spin_loop();
+                attempt()
+            })
+        };
+        spin(tries).or_else(|| visit.limits?.wait_for(|| spin(TRIES)))
     }
     attempt().or_else(|| if G::IS_LOCK { try_again(attempt, visit) } else { None })
 }
@@ -54,7 +58,7 @@ macro_rules! lock {
         }
     )*};
 }
-#[cfg(feature = "parking_lot")]
+#[cfg(any(feature = "parking_lot", feature = "tokio"))]
 pub(super) use lock;
 
 lock! {

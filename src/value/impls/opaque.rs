@@ -10,13 +10,15 @@ use crate::value::{Block, Visit, Walk};
 /// These show nothing, or only by running the user's code.
 macro_rules! opaque {
     ($([$($generics:tt)*] $type:ty),* $(,)?) => {$(
-        impl<$($generics)*> Walk for $type {
-            fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
+        impl<$($generics)*> $crate::value::Walk for $type {
+            fn walk<'a>(&'a self, visit: &mut $crate::value::Visit<'a>) {
                 visit.unknown_size(self);
             }
         }
     )*};
 }
+#[allow(unused_imports, reason = "only some features use it")]
+pub(super) use opaque;
 
 opaque! {
     [T] mpsc::Sender<T>, [T] mpsc::SyncSender<T>, [T] mpsc::Receiver<T>, [T] mpsc::IntoIter<T>,

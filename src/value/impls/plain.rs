@@ -7,9 +7,9 @@ use crate::value::{Visit, Walk};
 
 macro_rules! owns_nothing {
     ($([$($generics:tt)*] $type:ty),* $(,)?) => {$(
-        impl<$($generics)*> Walk for $type {
+        impl<$($generics)*> $crate::value::Walk for $type {
             #[inline]
-            fn walk<'a>(&'a self, _: &mut Visit<'a>) {}
+            fn walk<'a>(&'a self, _: &mut $crate::value::Visit<'a>) {}
 
             #[inline]
             fn owns_nothing() -> bool {
@@ -18,9 +18,10 @@ macro_rules! owns_nothing {
         }
     )*};
     ($($type:ty),* $(,)?) => {
-        owns_nothing!($([] $type),*);
+        $crate::value::impls::plain::owns_nothing!($([] $type),*);
     };
 }
+pub(super) use owns_nothing;
 
 owns_nothing! {
     (), bool, char, f32, f64, u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize,

@@ -17,9 +17,9 @@ use crate::value::{Visit, Walk};
 /// A type that owns only what its parameters do.
 macro_rules! wrapper {
     ($(<$($parameter:ident),+> $type:ty, |$this:pat_param, $visit:ident| $body:expr;)*) => {$(
-        impl<$($parameter: Walk),+> Walk for $type {
+        impl<$($parameter: $crate::value::Walk),+> $crate::value::Walk for $type {
             #[inline]
-            fn walk<'a>(&'a self, $visit: &mut Visit<'a>) {
+            fn walk<'a>(&'a self, $visit: &mut $crate::value::Visit<'a>) {
                 let $this = self;
                 $body;
             }
@@ -31,6 +31,8 @@ macro_rules! wrapper {
         }
     )*};
 }
+#[allow(unused_imports, reason = "only some features use it")]
+pub(super) use wrapper;
 
 wrapper! {
     <T> Option<T>, |this, visit| if let Some(value) = this { visit.inner(value) };

@@ -1,5 +1,3 @@
-use indexmap::{IndexMap, IndexSet};
-
 use crate::value::impls::collections::{hasher, mapping, sequence, table_block};
 use crate::value::layouts::index_map::allocations;
 use crate::value::{Block, Visit, Walk};
@@ -23,18 +21,27 @@ fn blocks<M, K, V>(
     Block::array::<M, (usize, K, V)>(entries.cast(), length, found.map_or(capacity, |(capacity, _)| capacity))
 }
 
-impl<K: Walk, V: Walk, S> Walk for IndexMap<K, V, S> {
-    fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
-        hasher(self.hasher(), visit);
-        let entries = std::ptr::from_ref(self.as_slice()).cast();
-        mapping(blocks::<_, K, V>(self, entries, self.len(), self.capacity(), visit), self, visit);
-    }
+macro_rules! indexed {
+    ($map:ty, $set:ty) => {
+        impl<K: Walk, V: Walk, S> Walk for $map {
+            fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
+                hasher(self.hasher(), visit);
+                let entries = std::ptr::from_ref(self.as_slice()).cast();
+                mapping(blocks::<_, K, V>(self, entries, self.len(), self.capacity(), visit), self, visit);
+            }
+        }
+
+        impl<T: Walk, S> Walk for $set {
+            fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
+                hasher(self.hasher(), visit);
+                let entries = std::ptr::from_ref(self.as_slice()).cast();
+                sequence(blocks::<_, T, ()>(self, entries, self.len(), self.capacity(), visit), self, visit);
+            }
+        }
+    };
 }
 
-impl<T: Walk, S> Walk for IndexSet<T, S> {
-    fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
-        hasher(self.hasher(), visit);
-        let entries = std::ptr::from_ref(self.as_slice()).cast();
-        sequence(blocks::<_, T, ()>(self, entries, self.len(), self.capacity(), visit), self, visit);
-    }
-}
+indexed!(indexmap::IndexMap<K, V, S>, indexmap::IndexSet<T, S>);
+// These wrap the others.
+#[cfg(feature = "ordermap")]
+indexed!(ordermap::OrderMap<K, V, S>, ordermap::OrderSet<T, S>);

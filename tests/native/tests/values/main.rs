@@ -2,6 +2,7 @@
 
 #[path = "../common/allocator.rs"]
 mod allocator;
+mod fields;
 mod foreign;
 mod hazards;
 mod hidden;
