@@ -405,6 +405,67 @@ typedef struct heapwalk_census {
 heapwalk_status heapwalk_graph_census(const heapwalk_graph *graph, const heapwalk_census **out);
 void heapwalk_census_free(const heapwalk_census *census);
 
+/* ---- Assertions on growth and baselines ---- */
+
+/* In whose syntax a failure gives its advice. */
+typedef uint32_t heapwalk_language;
+enum { HEAPWALK_LANGUAGE_C = 0, HEAPWALK_LANGUAGE_HASKELL = 1, HEAPWALK_LANGUAGE_OCAML = 2 };
+
+/* Readings of one value while a step is repeated. One thread at a time may use it. */
+typedef struct heapwalk_growth heapwalk_growth;
+
+/* There are at least 8 `steps` after the warm-up. 15 times as many as in it is a good number. */
+heapwalk_status heapwalk_growth_new(heapwalk_language language, const char *name, uint64_t warm_up, uint64_t steps,
+                                    heapwalk_growth **out);
+/* Takes the value's graph, first before any step. `out` gets how many steps to run before the next
+ * call, or 0 once the value has passed. HEAPWALK_CHECK_FAILED if it kept growing, or has a gap. */
+heapwalk_status heapwalk_growth_add(heapwalk_growth *growth, const heapwalk_graph *graph, uint64_t *out);
+void heapwalk_growth_free(heapwalk_growth *growth);
+
+/* HEAPWALK_CHECK_FAILED if the graph has outgrown the size in that file by more than the tolerance, or
+ * with `fails_if_loose` the other way round. HEAPWALK_UPDATE=1 writes the file instead, unless CI is set. */
+heapwalk_status heapwalk_check_baseline(heapwalk_language language, const char *name, const heapwalk_graph *graph,
+                                        const char *path, uint32_t tolerance_percent, bool fails_if_loose);
+
+/* HEAPWALK_ASSERT_NO_GROWTH(walker, Cache, cache, 1000, 15000, serve(cache)); repeats its last
+ * argument, and evaluates `value` anew for each reading. */
+#define HEAPWALK_ASSERT_NO_GROWTH(walker, type, value, warm_up, steps, ...)                                 \
+    do {                                                                                                    \
+        heapwalk_growth *heapwalk_growth_ = NULL;                                                           \
+        uint64_t heapwalk_steps_ = 1;                                                                       \
+        heapwalk_status heapwalk_status_ =                                                                  \
+            heapwalk_growth_new(HEAPWALK_LANGUAGE_C, #value, warm_up, steps, &heapwalk_growth_);            \
+        while (heapwalk_status_ == HEAPWALK_OK && heapwalk_steps_ > 0) {                                    \
+            HEAPWALK_WITH_GRAPH_(walker, #type, value,                                                      \
+                                 heapwalk_growth_add(heapwalk_growth_, heapwalk_graph_, &heapwalk_steps_)); \
+            for (uint64_t heapwalk_left_ = heapwalk_steps_; !heapwalk_status_ && heapwalk_left_--;) {       \
+                __VA_ARGS__;                                                                                \
+            }                                                                                               \
+        }                                                                                                   \
+        heapwalk_growth_free(heapwalk_growth_);                                                             \
+        if (heapwalk_status_ != HEAPWALK_OK)                                                                \
+            HEAPWALK_FAIL(heapwalk_last_error());                                                           \
+    } while (0)
+/* HEAPWALK_ASSERT_BASELINE(walker, Index, index, "baselines/index.size", 5, false); */
+#define HEAPWALK_ASSERT_BASELINE(walker, type, value, path, tolerance_percent, fails_if_loose)           \
+    do {                                                                                                 \
+        heapwalk_status heapwalk_status_;                                                                \
+        HEAPWALK_WITH_GRAPH_(walker, #type, value,                                                       \
+                             heapwalk_check_baseline(HEAPWALK_LANGUAGE_C, #value, heapwalk_graph_, path, \
+                                                     tolerance_percent, fails_if_loose));                \
+        if (heapwalk_status_ != HEAPWALK_OK)                                                             \
+            HEAPWALK_FAIL(heapwalk_last_error());                                                        \
+    } while (0)
+#define HEAPWALK_WITH_GRAPH_(walker, type_name, value, check)                               \
+    do {                                                                                    \
+        heapwalk_root heapwalk_value_ = {sizeof(heapwalk_root), (value), NULL, type_name};  \
+        heapwalk_graph *heapwalk_graph_ = NULL;                                             \
+        heapwalk_status_ = heapwalk_capture(walker, &heapwalk_value_, 1, &heapwalk_graph_); \
+        if (heapwalk_status_ == HEAPWALK_OK)                                                \
+            heapwalk_status_ = (check);                                                     \
+        heapwalk_graph_free(heapwalk_graph_);                                               \
+    } while (0)
+
 /* ---- Files ---- */
 
 /* Add a snapshot to a .heapwalk file, for the `heapwalk` command. If the disk fills

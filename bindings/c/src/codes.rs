@@ -3,6 +3,7 @@
 
 use heapwalk::ocaml::Region;
 use heapwalk::table::Role;
+use heapwalk::toolkit::checks::Language;
 use heapwalk::{GapReason, Kind, SkipReason, Statics};
 
 pub const GAP_REASONS: &[GapReason] = {
@@ -36,6 +37,8 @@ pub const KINDS: &[Kind] = {
 };
 
 pub const STATICS: &[Statics] = &[Statics::Stop, Statics::Enter, Statics::EnterAndFollowCode];
+
+pub const LANGUAGES: &[Language] = &[Language::C, Language::Haskell, Language::Ocaml];
 
 pub const ROLES: &[Role] = &[Role::Strong, Role::Weak, Role::Borrowed];
 

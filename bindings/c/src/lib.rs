@@ -26,4 +26,5 @@ mod table;
 mod text_for_c;
 mod track;
 mod tree;
+mod trend_checks;
 mod walker;

@@ -33,6 +33,19 @@ static heapwalk_status verdict(heapwalk_status status, char **out) {
     return HEAPWALK_OK;
 }
 
+char *heapwalk_hs_growth_new(uint64_t warm_up, uint64_t steps, heapwalk_growth **out) {
+    return heapwalk_hs_outcome(heapwalk_growth_new(HEAPWALK_LANGUAGE_HASKELL, "root", warm_up, steps, out));
+}
+
+char *heapwalk_hs_growth_add(heapwalk_growth *growth, const heapwalk_graph *graph, uint64_t *steps, char **out) {
+    return heapwalk_hs_outcome(verdict(heapwalk_growth_add(growth, graph, steps), out));
+}
+
+char *heapwalk_hs_check_baseline(const heapwalk_graph *graph, const char *path, uint32_t percent, bool is_tight, char **out) {
+    heapwalk_status status = heapwalk_check_baseline(HEAPWALK_LANGUAGE_HASKELL, "root", graph, path, percent, is_tight);
+    return heapwalk_hs_outcome(verdict(status, out));
+}
+
 static heapwalk_status run(const heapwalk_walker *walker, enum heapwalk_hs_job job, int64_t limit,
                            const heapwalk_root *roots, size_t count, void *out) {
     switch (job) {

@@ -40,6 +40,15 @@ module HeapWalk
   , Thunks (..)
   , assertNoThunks
   , assertNoThunksWith
+  , assertNoGrowth
+  , assertNoGrowthWith
+  , Steps
+  , defaultSteps
+  , stepsWarmUp
+  , stepsMeasured
+  , assertBaseline
+  , assertBaselineWith
+  , Tolerance (..)
   , HeapAssertionFailed
 
     -- * Options
@@ -89,6 +98,7 @@ module HeapWalk
 import HeapWalk.Internal.Assert
 import HeapWalk.Internal.Options
 import HeapWalk.Internal.Size
+import HeapWalk.Internal.Trend
 import HeapWalk.Internal.Types
 import HeapWalk.Internal.Walk
 

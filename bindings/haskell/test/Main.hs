@@ -10,6 +10,7 @@ import qualified Interface
 import qualified RandomHeaps
 import qualified Reports
 import qualified Sizes
+import qualified Trends
 import qualified WholeHeap
 
 main :: IO ()
@@ -17,7 +18,7 @@ main = do
   setLocaleEncoding utf8
   -- The threads of the I/O manager start by themselves, and change the live bytes.
   threadDelay 200000
-  runTests (concat [Sizes.tests, ClosureTypes.tests, RandomHeaps.tests, Interface.tests, WholeHeap.tests, Reports.tests])
+  runTests (concat [Sizes.tests, ClosureTypes.tests, RandomHeaps.tests, Interface.tests, Trends.tests, WholeHeap.tests, Reports.tests])
   exitDuringQuestions
 
 -- | The program must end cleanly while another thread is inside the C library.

@@ -55,10 +55,31 @@ exception Too_large of string
 
 let () = Printexc.register_printer (function Too_large message -> Some message | _ -> None)
 
+let fail_if_any (message : string) : unit = if message <> "" then raise (Too_large message)
+
 let assert_size ?options ?(name = "value") ~(at_most : int) value : unit =
-  match Stubs.check options (root ~name value) (natural "at_most" at_most) with
-  | "" -> ()
-  | message -> raise (Too_large message)
+  fail_if_any (Stubs.check options (root ~name value) (natural "at_most" at_most))
+
+let graph_of options value : Stubs.graph = Stubs.capture options [ root value ] (Obj.repr ())
+
+let assert_no_growth ?options ?(name = "value") ?(warm_up = 1000) ?(steps = 15 * max 1000 warm_up) value
+    (step : int -> unit) : unit =
+  let growth = Stubs.growth name (natural "warm_up" warm_up) (natural "steps" steps) and more = ref 0 in
+  let rec from (first : int) : unit =
+    fail_if_any (Stubs.growth_add growth (graph_of options value) more);
+    for number = first to first + !more - 1 do
+      step number
+    done;
+    if !more > 0 then from (first + !more)
+  in
+  from 0
+
+type tolerance = Up_to of int | Within of int
+
+let assert_baseline ?options ?(name = "value") ?(tolerance = Up_to 0) ~(path : string) value : unit =
+  let percent, is_tight = match tolerance with Up_to percent -> (percent, false) | Within percent -> (percent, true) in
+  let percent = min (natural "the tolerance" percent) 0xffff_ffff in
+  fail_if_any (Stubs.check_baseline (graph_of options value) name path percent is_tight)
 
 module Node = struct
   type t = Stubs.graph * Stubs.node

@@ -107,6 +107,25 @@ val assert_size : ?options:options -> ?name:string -> at_most:int -> 'a -> unit
       if the value takes more bytes, or could not be measured whole.
     @raise Invalid_argument if the limit is negative. *)
 
+val assert_no_growth :
+  ?options:options -> ?name:string -> ?warm_up:int -> ?steps:int -> 'a -> (int -> unit) -> unit
+(** [assert_no_growth value step] repeats [step], which gets its own number and may change
+    [value]. It runs [warm_up] times (by default 1,000) and then [steps] times more (15
+    times as many, and at least 15,000). Noise and a single resize pass.
+    @raise Too_large with the paths that kept growing, or if there was a gap.
+    @raise Invalid_argument if [warm_up] is negative, or there are fewer than 8 [steps]. *)
+
+(** How far a size may be from its baseline, in percent of the smaller. *)
+type tolerance =
+  | Up_to of int  (** It may be so much larger, and any smaller. *)
+  | Within of int  (** It also fails once the baseline is that much larger, and so too loose. *)
+
+val assert_baseline : ?options:options -> ?name:string -> ?tolerance:tolerance -> path:string -> 'a -> unit
+(** Compares a value with the size in a file. With [HEAPWALK_UPDATE=1] the file is written
+    instead, unless [CI] is set. The default is [Up_to 0].
+    @raise Too_large with the paths that grew, or if there was a gap or no readable file.
+    @raise Invalid_argument if the tolerance is negative. *)
+
 (** {1 Graphs} *)
 
 module Node : sig

@@ -52,6 +52,10 @@ struct captured {
 };
 #define Captured_val(block) ((struct captured *)Data_custom_val(block))
 
+const heapwalk_graph *heapwalk_ml_graph_of(value block) {
+    return Captured_val(block)->graph;
+}
+
 static void free_graph(value block) {
     heapwalk_graph_free(Captured_val(block)->graph);
 }

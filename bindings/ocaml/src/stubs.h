@@ -19,6 +19,8 @@ heapwalk_status heapwalk_ml_walker_new(heapwalk_walker **out);
 /* Raises Failure with the last error, unless all went well. */
 void heapwalk_ml_must(heapwalk_status status);
 
+const heapwalk_graph *heapwalk_ml_graph_of(value block);
+
 /* Both take over what they are given. */
 value heapwalk_ml_size(const heapwalk_size *size);
 value heapwalk_ml_graph(heapwalk_graph *graph, uint64_t wanted);

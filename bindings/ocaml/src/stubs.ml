@@ -32,6 +32,7 @@ type size = {
 }
 
 type graph
+type growth
 type node = { id : int; name : string; own : int; retained : int; is_static : bool; own_label : string }
 type step = { label : string; node : node; times : int; is_weak : bool }
 type path = { steps : step list; omitted : int; path_text : string }
@@ -41,6 +42,9 @@ external start : unit -> unit = "heapwalk_ml_start"
 external measure : options option -> root list -> size = "heapwalk_ml_measure"
 external retained : options option -> root -> root list -> size = "heapwalk_ml_retained"
 external check : options option -> root -> int -> string = "heapwalk_ml_check"
+external growth : string -> int -> int -> growth = "heapwalk_ml_growth"
+external growth_add : growth -> graph -> int ref -> string = "heapwalk_ml_growth_add"
+external check_baseline : graph -> string -> string -> int -> bool -> string = "heapwalk_ml_check_baseline"
 external capture : options option -> root list -> Obj.t -> graph = "heapwalk_ml_capture"
 external graph_size : graph -> size = "heapwalk_ml_graph_size"
 external census : graph -> row list = "heapwalk_ml_census"

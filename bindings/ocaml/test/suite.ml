@@ -6,5 +6,6 @@ let () =
   Check.int "a handler for SIGBUS before any walk" 0 (mask () land 0x40);
   Sizes.run ();
   Questions.run ();
+  Trends.run ();
   Effects.run ();
   Check.report ()

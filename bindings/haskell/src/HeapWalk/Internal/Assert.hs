@@ -6,6 +6,8 @@ module HeapWalk.Internal.Assert
   , assertSizeWith
   , assertNoThunks
   , assertNoThunksWith
+  , entering
+  , failIfAny
   ) where
 
 import Control.Exception (Exception, throwIO)

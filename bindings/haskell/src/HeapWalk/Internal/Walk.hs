@@ -8,6 +8,8 @@ module HeapWalk.Internal.Walk
   , walkTree
   , checkSize
   , checkNoThunks
+  , result
+  , takeText
   , ownSize
   , count
   , checkMessage
