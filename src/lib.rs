@@ -121,6 +121,8 @@ pub use walk::{Branch, Closure, Pointer, Root, Shown, Statics, Tree, Walker};
 mod pages {
     #[doc = include_str!("../README.md")]
     struct Readme;
+    #[doc = include_str!("../docs/assertions.md")]
+    struct Assertions;
     #[cfg(feature = "native")]
     #[doc = include_str!("../docs/native.md")]
     struct Native;

@@ -51,18 +51,21 @@ const TRAITS_OF_DATA: &[&str] = &[
     "Walk",
 ];
 
+/// Each field's type comes with whether it is walked.
 pub(crate) fn infer<'a>(
     input: &'a DeriveInput,
-    walked: impl Iterator<Item = &'a Type>,
+    fields: impl Iterator<Item = (&'a Type, bool)>,
 ) -> Vec<WherePredicate> {
     if input.generics.type_params().next().is_none() {
         return Vec::new();
     }
     let mut search = Search::new(input);
-    walked.for_each(|ty| search.visit_type(ty));
+    for (ty, is_walked) in fields {
+        if is_walked { search.visit_type(ty) } else { search.pass_over(ty) }
+    }
     let others = std::mem::take(&mut search.others);
     let mentions = Vec::from_iter(others.iter().map(|other| mentioned(&input.generics, other)));
-    let all_mentions = [&mentions.concat()[..], &search.held, &search.unheld].concat();
+    let all_mentions = [&mentions.concat()[..], &search.held, &search.unheld, &search.passed_over].concat();
 
     let mut rest = Search { opens_others: true, ..Search::new(input) };
     for (other, parameters) in others.into_iter().zip(&mentions) {
@@ -83,20 +86,18 @@ pub(crate) fn infer<'a>(
     search.bounds.into_iter().chain(rest.bounds).collect()
 }
 
+fn spelling(syntax: &impl ToTokens) -> String {
+    syntax.to_token_stream().to_string()
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_')
+}
+
 /// Each use of a type parameter.
-fn mentioned<'a>(generics: &'a Generics, ty: &TypePath) -> Vec<&'a Ident> {
-    struct Mentions<'a>(&'a Generics, Vec<&'a Ident>);
-
-    impl Visit<'_> for Mentions<'_> {
-        fn visit_type_path(&mut self, ty: &TypePath) {
-            self.1.extend(parameter_at_start(self.0, ty).filter(|_| ty.qself.is_none()));
-            visit::visit_type_path(self, ty);
-        }
-    }
-
-    let mut mentions = Mentions(generics, Vec::new());
-    mentions.visit_type_path(ty);
-    mentions.1
+fn mentioned<'a>(generics: &'a Generics, ty: &impl ToTokens) -> Vec<&'a Ident> {
+    let names = || generics.type_params().map(|parameter| &parameter.ident);
+    words(&spelling(ty)).filter_map(|word| names().find(|&name| name == word)).collect()
 }
 
 /// The `T` of `T`, `T::Item` or `<T as Trait>::Item`.
@@ -116,9 +117,7 @@ fn has_a_role(generics: &Generics, name: &Ident) -> bool {
     let beside = generics.type_params().filter(|found| found.ident == *name).flat_map(|found| &found.bounds);
     let predicates = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
     let after = predicates.filter_map(|predicate| match predicate {
-        WherePredicate::Type(found) if *name == found.bounded_ty.to_token_stream().to_string() => {
-            Some(&found.bounds)
-        }
+        WherePredicate::Type(found) if *name == spelling(&found.bounded_ty) => Some(&found.bounds),
         _ => None,
     });
     beside.chain(after.flatten()).any(|bound| match bound {
@@ -138,6 +137,8 @@ struct Search<'a> {
     held: Vec<&'a Ident>,
     /// Those that are used as a marker, a hasher or the source of an associated type.
     unheld: Vec<&'a Ident>,
+    /// Those in what is not walked.
+    passed_over: Vec<&'a Ident>,
     /// The unknown types that have a parameter in them.
     others: Vec<&'a TypePath>,
     /// Takes it that they hold their arguments instead.
@@ -153,6 +154,7 @@ impl<'a> Search<'a> {
             bounds: Vec::new(),
             held: Vec::new(),
             unheld: Vec::new(),
+            passed_over: Vec::new(),
             others: Vec::new(),
             opens_others: false,
             is_behind_pointer: false,
@@ -170,10 +172,12 @@ impl<'a> Search<'a> {
         });
     }
 
+    fn pass_over(&mut self, ty: &Type) {
+        self.passed_over.extend(mentioned(&self.input.generics, ty));
+    }
+
     fn names_this_type(&self, ty: &TypePath) -> bool {
-        let words = ty.to_token_stream().to_string();
-        (words.split(|c: char| !c.is_alphanumeric() && c != '_'))
-            .any(|word| word == "Self" || self.input.ident == word)
+        words(&spelling(ty)).any(|word| word == "Self" || self.input.ident == word)
     }
 }
 
@@ -189,6 +193,8 @@ impl<'a> Visit<'a> for Search<'a> {
         | Type::Group(_) = ty
         {
             visit::visit_type(self, ty);
+        } else {
+            self.pass_over(ty);
         }
     }
 
@@ -210,9 +216,8 @@ impl<'a> Visit<'a> for Search<'a> {
             _ if self.names_this_type(ty) => {
                 self.looks_recursive = true;
                 // The type itself asks for no more than its other fields do.
-                let is_same = |(argument, parameter): (&&Type, &syn::TypeParam)| {
-                    parameter.ident == argument.to_token_stream().to_string()
-                };
+                let is_same =
+                    |(argument, parameter): (&&Type, &syn::TypeParam)| parameter.ident == spelling(argument);
                 if self.input.ident != name
                     || ty.path.segments.len() > 1
                     || !arguments.iter().zip(generics.type_params()).all(is_same)
@@ -223,11 +228,7 @@ impl<'a> Visit<'a> for Search<'a> {
             }
             _ => {
                 self.looks_recursive |= self.is_behind_pointer;
-                if self
-                    .others
-                    .iter()
-                    .all(|other| other.to_token_stream().to_string() != ty.to_token_stream().to_string())
-                {
+                if self.others.iter().all(|other| spelling(other) != spelling(ty)) {
                     self.others.push(ty);
                 }
                 return;
@@ -241,7 +242,7 @@ impl<'a> Visit<'a> for Search<'a> {
         arguments.iter().take(held_count).for_each(|argument| self.visit_type(argument));
         self.is_behind_pointer = was_behind_pointer;
         for argument in arguments.iter().skip(held_count) {
-            self.unheld.extend(mentioned(generics, &parse_quote!(Unheld<#argument>)));
+            self.unheld.extend(mentioned(generics, argument));
         }
     }
 }

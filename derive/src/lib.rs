@@ -62,8 +62,8 @@ fn expand(input: &DeriveInput) -> Result<TokenStream> {
     let bounds = bounds.unwrap_or_else(|| {
         let displayed = shown().filter(|_| input.generics.type_params().next().is_some());
         let displayed = displayed.map(|ty| syn::parse_quote!(#ty: ::core::fmt::Display));
-        let walked = parts().filter(|part| part.is_walked()).map(|part| part.ty);
-        bounds::infer(input, walked).into_iter().chain(displayed).collect()
+        let fields = parts().map(|part| (part.ty, part.is_walked()));
+        bounds::infer(input, fields).into_iter().chain(displayed).collect()
     });
     generics.make_where_clause().predicates.extend(bounds);
     let (name, (parameters, arguments, predicates)) = (&input.ident, generics.split_for_impl());

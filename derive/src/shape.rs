@@ -67,17 +67,19 @@ impl Part<'_> {
 
     fn walk(&self, name: &str, place: &Ident) -> TokenStream {
         let (ty, visit) = (self.ty, format_ident!("__visit"));
-        let probe = |ty: &dyn quote::ToTokens| quote!(::heapwalk::__macros::Probe::<#ty>);
+        let span = ty.span();
+        let probe = |ty: &dyn quote::ToTokens| quote_spanned!(span=> ::heapwalk::__macros::Probe::<#ty>);
         let own = probe(ty);
         match &self.lookup {
-            Lookup::Strict => quote_spanned!(ty.span()=> #visit.sized_field::<#ty>(#name, #place);),
-            Lookup::Unsized => quote_spanned!(ty.span()=> #visit.field::<#ty>(#name, #place);),
-            Lookup::Generic => quote_spanned! {ty.span()=>
-                ::heapwalk::__macros::Probe::<#ty>::generic_field(#visit, #name, #place, #own::CONTENTS);
+            Lookup::Strict => quote_spanned!(span=> #visit.sized_field::<#ty>(#name, #place);),
+            Lookup::Unsized => quote_spanned!(span=> #visit.field::<#ty>(#name, #place);),
+            Lookup::Generic => quote_spanned! {span=>
+                #own::check_generic(#own::CONTENTS);
+                #own::field(#visit, #name, #place);
             },
             Lookup::Concrete(named) => {
                 let (fixed, advice) = (probe(named), advice::for_field(name, ty));
-                let check = quote_spanned! {ty.span()=>
+                let check = quote_spanned! {span=>
                     ::heapwalk::__macros::check_field(#fixed::IS_WALK, #fixed::CONTENTS, #advice)
                 };
                 quote!(const _: () = #check; #own::field(#visit, #name, #place);)

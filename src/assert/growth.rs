@@ -3,7 +3,7 @@
 //! After a warm-up the run has four stages, each twice as long as the last, so that a buffer that
 //! only doubles does so in every one. A path *keeps growing* if it is always larger in the third
 //! stage than ever in the first, and in the fourth than in the second. No single jump does that,
-//! such as a hash table's one resize, and noise hardly ever.
+//! such as a hash table's one resize. Its rise must also stand out from its noise.
 
 use std::cmp::Reverse;
 
@@ -21,6 +21,8 @@ const STAGES: usize = 4;
 /// A stage shares its last reading with the next.
 const READINGS_PER_STAGE: usize = 6;
 const READINGS: usize = STAGES * READINGS_PER_STAGE + 1;
+/// Among thousands of noisy paths one will rise by chance, but not by so many times its largest fall.
+const TIMES_NOISE: u64 = 3;
 /// With fewer, a stage might have none.
 const FEWEST_STEPS: u64 = 8;
 
@@ -37,8 +39,16 @@ impl Series {
     }
 
     fn keeps_growing(&self) -> bool {
-        let rises = |measure, from| self.stage(from, measure).max() < self.stage(from + 2, measure).min();
-        Self::MEASURES.into_iter().any(|measure| rises(measure, 0) && rises(measure, 1))
+        Self::MEASURES.into_iter().any(|measure| {
+            let rise = |from, to| {
+                let (low, high) = (self.stage(from, measure).max(), self.stage(to, measure).min());
+                high.unwrap_or(0).saturating_sub(low.unwrap_or(0))
+            };
+            let falls = self.0.windows(2).map(|pair| measure(pair[0]).saturating_sub(measure(pair[1])));
+            rise(0, 2) > 0
+                && rise(1, 3) > 0
+                && rise(0, 3) > falls.max().unwrap_or(0).saturating_mul(TIMES_NOISE)
+        })
     }
 
     fn ends_higher(&self) -> bool {

@@ -25,9 +25,7 @@ impl<T: Walk> Probe<T> {
     }
 
     #[inline(always)]
-    pub fn generic_field<'a, C>(visit: &mut Visit<'a>, name: &'static str, value: &'a T, _: C) {
-        visit.sized_field(name, value);
-    }
+    pub fn check_generic<C>(_: C) {}
 
     #[inline(always)]
     pub fn owns_nothing() -> bool {
@@ -48,7 +46,7 @@ pub trait NotWalk<T> {
     fn field(_: &mut Visit<'_>, _: &'static str, _: &T) {}
 
     #[inline(always)]
-    fn generic_field<C>(_: &mut Visit<'_>, _: &'static str, _: &T, _: C)
+    fn check_generic<C>(_: C)
     where
         T: Plain<C>,
     {
@@ -91,7 +89,12 @@ impl<T: HidesMemory, const N: usize> HidesMemory for [T; N] {}
 pub trait Plain<C> {}
 
 #[diagnostic::do_not_recommend]
-impl<T: Copy> Plain<Contents<T, false>> for T {}
+impl<T: Copy, C: Visible> Plain<C> for T {}
+
+/// With the one type in its place, the error would be about that type.
+pub trait Visible {}
+
+impl<T> Visible for Contents<T, false> {}
 
 /// Fails the build unless a field is `Walk` or owns nothing.
 #[track_caller]

@@ -258,7 +258,12 @@ fn generic_types_that_hold_each_other() {
     struct Node<N, E>(N, Vec<Edge<N, E>>);
     #[derive(Walk)]
     struct Edge<N, E>(E, Node<N, E>);
+    #[derive(Walk)]
+    struct Even<T>(#[walk(skip)] T, Vec<Odd<T>>);
+    #[derive(Walk)]
+    struct Odd<T>(Even<T>);
 
+    assert_eq!(exact(|| Even(0u8, vec![Odd(Even(0, vec![]))])), 32);
     let block = || Expression::Block(vec![Statement(Expression::Literal(Spanned(bytes(1), 0)))]);
     assert_eq!(exact(block), 33);
     assert_eq!(exact(|| Folder(vec![File(Spanned(bytes(1), 0), None)])), 57);

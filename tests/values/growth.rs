@@ -103,3 +103,16 @@ fn a_shared_value_beside_a_thread_and_a_held_lock() {
     let message = panic_of(|| assert_no_growth!(&shared, |_, _| unreachable!()));
     assert!(message.starts_with("`&shared` could not be measured whole"), "{message}");
 }
+
+#[test]
+fn a_leak_shows_through_noise_that_alone_passes() {
+    let seed = RandomState::new();
+    let noise = |run: usize, step: usize| seed.hash_one((run, step / 50)) as usize % 100;
+    for run in 0..300 {
+        assert_no_growth!(bytes(0), |all, step| *all = bytes(noise(run, step)), warm_up = 60, steps = 900);
+    }
+    let leak = |all: &mut Vec<u8>, step| *all = bytes(noise(0, step) + 2 * step);
+    assert!(
+        panic_of(|| assert_no_growth!(bytes(0), leak, warm_up = 60, steps = 900)).contains("keeps growing")
+    );
+}
