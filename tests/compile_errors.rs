@@ -9,6 +9,7 @@ use heapwalk::Walk;
 use std::{marker::PhantomData, mem::ManuallyDrop, ptr::NonNull};
 
 pub struct Id(u128);
+pub struct Names(String);
 pub struct Slab<T>(Vec<T>);
 mod chrono { pub struct Utc; }
 type Handle = *mut u8;
@@ -20,7 +21,8 @@ pub struct Service<'a> {
     marker: PhantomData<*const Id>,
     sessions: Slab<&'a str>, // turn on heapwalk's feature `slab`
     zones: Vec<chrono::Utc>, // turn on heapwalk's feature `chrono`
-    ids: Vec<Id>, // the field `ids`
+    ids: Vec<Id>, // cannot measure `Id`
+    names: Names, // the field `names`
 }
 
 #[derive(Walk)]

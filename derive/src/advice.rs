@@ -1,4 +1,7 @@
-//! The error for a field that cannot be measured.
+//! Which feature a field that cannot be measured may need.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
 
 use syn::visit::{self, Visit};
 use syn::{Path, Type};
@@ -48,24 +51,22 @@ const FEATURES: &[(&str, &[&str])] = &[
     ("uuid", &["Uuid"]),
 ];
 
-const WAYS_THROUGH: &str = "
-- `#[walk(native)]` on the field measures it from debug information
-- `#[walk(opaque)]` on the field counts it as a gap
-- `#[walk(remote = Type)]` describes a foreign type with public fields, for `#[walk(with = ...)]`
-- a type of your own in it needs `#[derive(heapwalk::Walk)]`";
-
 struct Hints(String);
 
 impl Visit<'_> for Hints {
     fn visit_path(&mut self, path: &Path) {
-        let names = Vec::from_iter(path.segments.iter().map(|segment| segment.ident.to_string()));
-        let (first, last) = (&*names[0], &*names[names.len() - 1]);
-        let is_its = |(feature, types): &&(&str, &[&str])| match names.len() {
-            1 => types.contains(&last),
-            _ => feature.replace('-', "_") == first,
-        };
-        for (feature, _) in FEATURES.iter().filter(is_its) {
-            let version = if *feature == "hashbrown" { "-0_N" } else { "" };
+        static BY_NAME: LazyLock<HashMap<String, Vec<&str>>> = LazyLock::new(|| {
+            let mut all = HashMap::<_, Vec<_>>::new();
+            for &(feature, types) in FEATURES {
+                let names = types.iter().map(|&name| name.to_owned()).chain([feature.replace('-', "_")]);
+                names.for_each(|name| all.entry(name).or_default().push(feature));
+            }
+            all
+        });
+        // That of a crate, or of a type that was imported.
+        let (first, last) = (&path.segments[0].ident, &path.segments[path.segments.len() - 1].ident);
+        for &feature in BY_NAME.get(&first.to_string()).into_iter().flatten() {
+            let version = if feature == "hashbrown" { "-0_N" } else { "" };
             self.0 +=
                 &format!("\n- for {feature}'s `{last}`, turn on heapwalk's feature `{feature}{version}`");
         }
@@ -73,10 +74,11 @@ impl Visit<'_> for Hints {
     }
 }
 
-pub(crate) fn for_field(name: &str, ty: &Type) -> String {
+/// A line for each feature that may be missing.
+pub(crate) fn features_for(ty: &Type) -> String {
     let mut hints = Hints(String::new());
     hints.visit_type(ty);
-    format!("heapwalk cannot measure the field `{name}`{}{WAYS_THROUGH}", hints.0)
+    hints.0
 }
 
 #[cfg(test)]

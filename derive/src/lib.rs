@@ -11,6 +11,7 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use shape::{Part, Shape};
 use syn::{Data, DeriveInput, Error, Path, PathArguments, Result};
+use types::Known;
 
 /// Walks every field. `heapwalk::Walk` lists the attributes.
 #[proc_macro_derive(Walk, attributes(walk))]
@@ -70,7 +71,7 @@ fn expand(input: &DeriveInput) -> Result<TokenStream> {
 
     let import = parts().any(Part::is_probed).then(|| {
         quote!(
-            use ::heapwalk::__macros::NotWalk as _;
+            use ::heapwalk::__macros::{NotWalk as _, Probe as __Probe};
         )
     });
     let body = |ty: TokenStream, value: TokenStream| {
@@ -102,8 +103,8 @@ fn expand(input: &DeriveInput) -> Result<TokenStream> {
     // The method exists only for sized types, and its default says no.
     let may_own_nothing = |part: &Part<'_>| {
         part.is_walked()
-            && !(part.is_in_label || part.is_unsized() || types::allocates(part.ty))
-            && (part.is_probed() || types::is_familiar(part.ty))
+            && !(part.is_in_label || part.is_unsized() || part.known == Known::Owner)
+            && (part.is_probed() || part.known == Known::Scalar)
     };
     let owns_nothing = (!may_be_unsized && label.is_none() && parts().all(may_own_nothing)).then(|| {
         let each = parts().map(Part::owns_nothing);

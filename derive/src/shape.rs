@@ -1,12 +1,13 @@
 //! The code that walks the fields of a struct, or of one variant of an enum.
 
-use proc_macro2::TokenStream;
-use quote::{format_ident, quote, quote_spanned};
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Fields, Generics, Ident, Member, Result, Type};
 
 use crate::attributes::Treatment;
+use crate::types::Known;
 use crate::{advice, types};
 
 /// How the compiler is asked whether a field is `Walk`, and what follows if it is not.
@@ -16,7 +17,8 @@ enum Lookup {
     /// Likewise, and it may have no size.
     Unsized,
     /// It may also lack a destructor. A constant checks that, and names the type like this.
-    Concrete(TokenStream),
+    /// Its error has these lines about features.
+    Concrete(TokenStream, String),
     /// No constant can name it, so it may also be `Copy`.
     Generic,
 }
@@ -26,7 +28,10 @@ pub(crate) struct Part<'a> {
     pub(crate) ty: &'a Type,
     pub(crate) treatment: Treatment,
     pub(crate) is_in_label: bool,
+    pub(crate) known: Known,
     lookup: Lookup,
+    /// The type, spelled once.
+    tokens: TokenStream,
 }
 
 impl Part<'_> {
@@ -35,7 +40,7 @@ impl Part<'_> {
     }
 
     pub(crate) fn is_probed(&self) -> bool {
-        matches!(self.lookup, Lookup::Concrete(_) | Lookup::Generic)
+        matches!(self.lookup, Lookup::Concrete(..) | Lookup::Generic)
     }
 
     pub(crate) fn is_unsized(&self) -> bool {
@@ -44,18 +49,18 @@ impl Part<'_> {
 
     /// It is no error for a type that is not `Walk`, so that each field has only one.
     pub(crate) fn owns_nothing(&self) -> TokenStream {
-        let ty = self.ty;
+        let ty = &self.tokens;
         match self.is_probed() {
-            true => quote!(::heapwalk::__macros::Probe::<#ty>::owns_nothing()),
-            false => quote_spanned!(ty.span()=> <#ty as ::heapwalk::Walk>::owns_nothing()),
+            true => quote!(__Probe::<#ty>::owns_nothing()),
+            false => quote!(<#ty as ::heapwalk::Walk>::owns_nothing()),
         }
     }
 
     /// `place` is a reference to the field.
     fn call(&self, name: &str, place: &Ident) -> TokenStream {
-        let (ty, visit) = (self.ty, format_ident!("__visit"));
+        let (ty, visit) = (self.ty, Ident::new("__visit", Span::call_site()));
         let described = match &self.treatment {
-            Treatment::Walk => return self.walk(name, place),
+            Treatment::Walk => return self.walk(name, place, &visit),
             Treatment::Borrow => quote!(#visit.borrow(&**#place)),
             Treatment::Skip => quote!(#visit.skip(#place)),
             Treatment::Opaque => quote!(#visit.unknown_size(#place)),
@@ -65,24 +70,21 @@ impl Part<'_> {
         quote!(#visit.field_with(#name, |#visit| #described);)
     }
 
-    fn walk(&self, name: &str, place: &Ident) -> TokenStream {
-        let (ty, visit) = (self.ty, format_ident!("__visit"));
-        let span = ty.span();
-        let probe = |ty: &dyn quote::ToTokens| quote_spanned!(span=> ::heapwalk::__macros::Probe::<#ty>);
-        let own = probe(ty);
+    fn walk(&self, name: &str, place: &Ident, visit: &Ident) -> TokenStream {
+        let (ty, span) = (&self.tokens, self.tokens.span());
         match &self.lookup {
             Lookup::Strict => quote_spanned!(span=> #visit.sized_field::<#ty>(#name, #place);),
             Lookup::Unsized => quote_spanned!(span=> #visit.field::<#ty>(#name, #place);),
             Lookup::Generic => quote_spanned! {span=>
-                #own::check_generic(#own::CONTENTS);
-                #own::field(#visit, #name, #place);
+                __Probe::<#ty>::check_generic(__Probe::<#ty>::CONTENTS);
+                __Probe::<#ty>::field(#visit, #name, #place);
             },
-            Lookup::Concrete(named) => {
-                let (fixed, advice) = (probe(named), advice::for_field(name, ty));
-                let check = quote_spanned! {span=>
-                    ::heapwalk::__macros::check_field(#fixed::IS_WALK, #fixed::CONTENTS, #advice)
-                };
-                quote!(const _: () = #check; #own::field(#visit, #name, #place);)
+            Lookup::Concrete(named, features) => {
+                let subject = format!("`{name}`{features}");
+                quote_spanned! {span=>
+                    const _: () = __Probe::<#named>::CONTENTS.check(__Probe::<#named>::IS_WALK, #subject);
+                    __Probe::<#ty>::field(#visit, #name, #place);
+                }
             }
         }
     }
@@ -104,19 +106,23 @@ impl<'a> Shape<'a> {
         let part = |(index, (member, field)): (usize, (Member, &'a syn::Field))| {
             let (ty, (treatment, is_in_label)) = (&field.ty, Treatment::of(field)?);
             let is_tail = variant.is_none() && index + 1 == fields.len();
+            let (known, tokens) = (types::known(ty), ty.to_token_stream());
+            let is_walked = matches!(treatment, Treatment::Walk);
+            let features =
+                if is_walked && known != Known::Scalar { advice::features_for(ty) } else { String::new() };
             let lookup = if is_tail && types::is_unsized(ty) {
                 Lookup::Unsized
-            } else if !matches!(treatment, Treatment::Walk) || types::is_familiar(ty) {
+            } else if !is_walked || known != Known::Nothing && features.is_empty() {
                 Lookup::Strict
             } else {
-                match types::without_parameters(ty, generics) {
+                match types::without_parameters(tokens.clone(), generics) {
                     None if is_tail && may_be_unsized => Lookup::Unsized,
                     _ if types::may_hide_memory(ty) => Lookup::Strict,
                     None => Lookup::Generic,
-                    Some(named) => Lookup::Concrete(named),
+                    Some(named) => Lookup::Concrete(named, features),
                 }
             };
-            Ok(Part { member, ty, treatment, is_in_label, lookup })
+            Ok(Part { member, ty, treatment, is_in_label, known, lookup, tokens })
         };
         Ok(Self {
             variant,
@@ -157,7 +163,7 @@ impl<'a> Shape<'a> {
         let (place, is_all_walked) = (format_ident!("__field"), self.parts.iter().all(Part::is_walked));
         let calls = self.parts.iter().map(|part| match (&part.treatment, part.ty) {
             (Treatment::Walk, ty) => {
-                let check = is_all_walked.then(|| part.walk(&name_of(&part.member), &place));
+                let check = is_all_walked.then(|| part.call(&name_of(&part.member), &place));
                 quote!(if let ::core::option::Option::Some(#place) = ::heapwalk::__macros::packed_fields_must_be_copy::<#ty>() { #check })
             }
             (Treatment::Opaque, _) => quote!(__visit.unknown_size(self);),

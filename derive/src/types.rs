@@ -1,14 +1,8 @@
 //! What the spelling of a type tells. A derive cannot know what a name stands for.
 
 use proc_macro2::{Group, Ident, TokenStream, TokenTree};
-use quote::ToTokens;
 use syn::visit::{self, Visit};
 use syn::{GenericArgument, Generics, PathArguments, Type, TypePath};
-
-const SCALARS: &[&str] = &[
-    "bool", "char", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32", "u64",
-    "u128", "usize",
-];
 
 /// A type that came through `macro_rules!` is wrapped in an invisible group.
 pub(crate) fn bare(ty: &Type) -> &Type {
@@ -31,33 +25,32 @@ pub(crate) fn name_and_arguments(ty: &TypePath) -> (String, Vec<&Type>) {
     (last.ident.to_string(), arguments)
 }
 
-/// Whether it is made only of the commonest types of std, which are `Walk`. Asking the compiler costs more.
-pub(crate) fn is_familiar(ty: &Type) -> bool {
+/// What the commonest types of std are known to be. Asking the compiler costs more.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Known {
+    Scalar,
+    /// It has a destructor, so it must be `Walk`, and there is no use in asking whether it owns nothing.
+    Owner,
+    Nothing,
+}
+
+pub(crate) fn known(ty: &Type) -> Known {
     match bare(ty) {
         Type::Path(path) if path.path.segments.len() == 1 => {
             let (name, arguments) = name_and_arguments(path);
-            let count = match &*name {
-                "Vec" | "VecDeque" | "Box" | "Rc" | "Arc" | "Option" | "HashSet" => 1,
-                "HashMap" | "BTreeMap" => 2,
-                "String" | "str" => 0,
-                scalar if SCALARS.contains(&scalar) => 0,
-                _ => return false,
-            };
-            arguments.len() == count && arguments.into_iter().all(is_familiar)
+            match (&*name, &*arguments) {
+                ("bool" | "char" | "f32" | "f64" | "isize" | "usize", [])
+                | ("i8" | "i16" | "i32" | "i64" | "i128" | "u8" | "u16" | "u32" | "u64" | "u128", []) => {
+                    Known::Scalar
+                }
+                ("String", [])
+                | ("Arc" | "BTreeSet" | "Box" | "HashSet" | "Rc" | "Vec" | "VecDeque", [_])
+                | ("BTreeMap" | "HashMap", [_, _]) => Known::Owner,
+                ("Option", [inner]) => known(inner),
+                _ => Known::Nothing,
+            }
         }
-        Type::Array(array) => is_familiar(&array.elem),
-        Type::Slice(slice) => is_familiar(&slice.elem),
-        Type::Tuple(tuple) => tuple.elems.iter().all(is_familiar),
-        _ => false,
-    }
-}
-
-/// Whether there is no use in asking if it owns nothing. A wrong yes costs only speed.
-pub(crate) fn allocates(ty: &Type) -> bool {
-    let Type::Path(path) = bare(ty) else { return false };
-    match name_and_arguments(path) {
-        (name, arguments) if name == "Option" => arguments.into_iter().any(allocates),
-        (name, _) => ["String", "Vec", "Box", "Rc", "Arc", "HashMap", "BTreeMap"].contains(&&*name),
+        _ => Known::Nothing,
     }
 }
 
@@ -96,7 +89,7 @@ pub(crate) fn may_hide_memory(ty: &Type) -> bool {
 }
 
 /// The type as an item with no parameters can name it, if one can.
-pub(crate) fn without_parameters(ty: &Type, generics: &Generics) -> Option<TokenStream> {
+pub(crate) fn without_parameters(tokens: TokenStream, generics: &Generics) -> Option<TokenStream> {
     fn rewritten(tokens: TokenStream, generics: &Generics) -> Option<TokenStream> {
         let mut is_lifetime = false;
         let rewrite = |token: TokenTree| {
@@ -124,5 +117,5 @@ pub(crate) fn without_parameters(ty: &Type, generics: &Generics) -> Option<Token
         };
         tokens.into_iter().map(rewrite).collect::<Option<_>>()
     }
-    rewritten(ty.to_token_stream(), generics)
+    rewritten(tokens, generics)
 }

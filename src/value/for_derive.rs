@@ -96,10 +96,38 @@ pub trait Visible {}
 
 impl<T> Visible for Contents<T, false> {}
 
-/// Fails the build unless a field is `Walk` or owns nothing.
+impl<T, const IS_HIDDEN: bool> Contents<T, IS_HIDDEN> {
+    /// Fails the build unless a field is `Walk` or owns nothing.
+    #[track_caller]
+    pub const fn check(self, is_walk: bool, field: &str) {
+        if !is_walk && (IS_HIDDEN || std::mem::needs_drop::<T>()) {
+            refuse(field);
+        }
+    }
+}
+
+const WAYS_THROUGH: &str = "
+- `#[walk(native)]` on the field measures it from debug information
+- `#[walk(opaque)]` on the field counts it as a gap
+- `#[walk(remote = Type)]` describes a foreign type with public fields, for `#[walk(with = ...)]`
+- a type of your own in it needs `#[derive(heapwalk::Walk)]`";
+
+/// A constant can panic with only one text, so this joins the parts.
 #[track_caller]
-pub const fn check_field<T, const IS_HIDDEN: bool>(is_walk: bool, _: Contents<T, IS_HIDDEN>, advice: &str) {
-    assert!(is_walk || !IS_HIDDEN && !std::mem::needs_drop::<T>(), "{}", advice);
+const fn refuse(field: &str) {
+    let parts = ["heapwalk cannot measure the field ".as_bytes(), field.as_bytes(), WAYS_THROUGH.as_bytes()];
+    let (mut text, mut length, mut part, mut index) = ([0; 4096], 0, 0, 0);
+    while part < parts.len() && length < text.len() {
+        text[length] = parts[part][index];
+        (length, index) = (length + 1, index + 1);
+        if index == parts[part].len() {
+            (part, index) = (part + 1, 0);
+        }
+    }
+    match std::str::from_utf8(text.split_at(length).0) {
+        Ok(text) => panic!("{}", text),
+        Err(_) => panic!("{}", field),
+    }
 }
 
 /// What is `Copy` owns nothing, so a packed field of it need not be walked.
