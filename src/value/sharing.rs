@@ -182,6 +182,17 @@ impl<'a> Visit<'a> {
         self.shared_that_looks(block, owners, || 0, contents);
     }
 
+    /// As [`shared`](Self::shared), for a handle that does not tell how many others there are.
+    /// In a retained size it is a gap.
+    #[inline]
+    pub fn shared_without_count(&mut self, block: Block, contents: impl FnOnce(&mut Self) + 'a) {
+        if self.sharing.is_for_retained_size() {
+            self.gap_at(GapReason::UnknownSize, block.address, block.owner);
+        } else {
+            self.shared(block, || Owners::new(usize::MAX, 0), contents);
+        }
+    }
+
     /// `look` gives a digest of the contents, which can tell a new block from an old one.
     #[inline]
     pub(super) fn shared_that_looks(

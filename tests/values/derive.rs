@@ -269,3 +269,15 @@ fn generic_types_that_hold_each_other() {
     assert_eq!(exact(|| Folder(vec![File(Spanned(bytes(1), 0), None)])), 57);
     assert_eq!(exact(|| Node(0u8, vec![Edge(bytes(1), Node(0, vec![]))])), 57);
 }
+
+#[test]
+fn a_handle_that_hides_its_count() {
+    #[derive(Walk)]
+    struct Name(#[walk(with = walk_text)] std::rc::Rc<str>);
+    fn walk_text<'a>(text: &'a str, visit: &mut Visit<'a>) {
+        visit.shared_without_count(heapwalk::Block::new::<Name>(text.as_ptr(), 16 + text.len()), |_| {});
+    }
+    let (names, allocated) = crate::allocator::growth_of(|| [Name("heapwalk".into())].map(|name| (Name(name.0.clone()), name)));
+    assert_eq!((measure(&names).bytes() as i64, measure(&names).is_complete()), (allocated, true));
+    assert_eq!((heapwalk::retained(&names).bytes(), heapwalk::retained(&names).is_complete()), (0, false));
+}

@@ -14,7 +14,7 @@ use crate::graph::fallible::filled;
 use crate::memory::Address;
 use crate::model::{GapReason, SkipReason};
 use crate::native::scan::{Findings, FoundBlock, Sharing};
-use crate::value::{Block, Owners, Visit};
+use crate::value::{Block, Visit};
 
 /// A walk's names last for good. The program's types bound their number.
 pub(super) fn lasting(name: &str) -> &'static str {
@@ -78,10 +78,7 @@ impl Field {
             Sharing::Counted { key, owners, .. } => visit.shared(block(key), || owners, contents),
             // The walk came to the field through this block.
             _ if range.contains(&self.address) => {}
-            Sharing::Unknown if visit.is_for_retained_size() => {
-                visit.gap_at(GapReason::UnknownSize, start, name)
-            }
-            Sharing::Unknown => visit.shared(block(start), || Owners::new(usize::MAX, 0), contents),
+            Sharing::Unknown => visit.shared_without_count(block(start), contents),
             Sharing::None if self.is_told[index].replace(true) => {}
             Sharing::None => visit.block(block(start), contents),
         }

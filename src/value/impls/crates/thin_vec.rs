@@ -6,7 +6,9 @@ impl<T: Walk> Walk for thin_vec::ThinVec<T> {
     #[inline]
     fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
         let elements = Block::array::<Self, T>(self.as_ptr(), self.len(), self.capacity());
-        let header = if elements.bytes == 0 { 0 } else { align_of::<T>().max(2 * size_of::<usize>()) };
-        sequence(Block { bytes: header + elements.bytes, ..elements }, self, visit);
+        // Only some versions allocate for elements of no size.
+        let allocations = usize::from(self.capacity() != Self::new().capacity());
+        let header = allocations * align_of::<T>().max(2 * size_of::<usize>());
+        sequence(Block { bytes: header + elements.bytes, allocations, ..elements }, self, visit);
     }
 }
