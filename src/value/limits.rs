@@ -80,6 +80,7 @@ impl<'a> Visit<'a> {
         !self.is_careful || self.limits.is_none_or(|limits| self.is_within(limits))
     }
 
+    #[inline(never)]
     fn is_within(&mut self, limits: &Limits) -> bool {
         limits.spent.set(limits.spent.get().or_else(|| self.exceeded(limits)));
         let size = &mut self.size;

@@ -194,7 +194,7 @@ impl<'a> Visit<'a> {
     }
 
     /// `look` gives a digest of the contents, which can tell a new block from an old one.
-    #[inline]
+    #[inline(always)]
     pub(super) fn shared_that_looks(
         &mut self,
         block: Block,

@@ -52,8 +52,8 @@ pub struct Visit<'a> {
     stack_allowance: usize,
     /// Whether a graph or a budget must hear of each block.
     pub(super) is_careful: bool,
-    /// Whether a graph or a breakdown must hear of the next field.
-    pub(super) wants_names: bool,
+    /// Whether it is careful, or a breakdown must hear of the next field. One test then serves a field and its block.
+    pub(super) is_observed: bool,
     pub(super) graph: Option<Box<ValueGraph>>,
     pub(super) rows: Option<Box<Rows>>,
     pub(super) limits: Option<&'a Limits>,
@@ -94,7 +94,7 @@ impl<'a> Visit<'a> {
     /// A named part that `walk` describes.
     #[inline]
     pub fn field_with(&mut self, name: &'static str, walk: impl FnOnce(&mut Self)) {
-        if self.wants_names { self.named(name, walk) } else { walk(self) }
+        if self.is_observed { self.named(name, walk) } else { walk(self) }
     }
 
     /// A part that needs no name, like that of an `Option` or a wrapper.
@@ -117,7 +117,7 @@ impl<'a> Visit<'a> {
             return;
         }
         if self.is_careful {
-            return self.each(elements, Self::inner);
+            return self.each_with_care(elements, Self::inner);
         }
         let sums = elements.into_iter().fold(Block::NONE, |sums, element| {
             prefetch(Address::new(address_of(element).get().wrapping_add(READ_AHEAD)));
@@ -133,12 +133,14 @@ impl<'a> Visit<'a> {
             return;
         }
         if self.is_careful {
-            return self.each(entries, |visit, (key, value)| {
+            return self.each_with_care(entries, |visit, (key, value)| {
                 visit.part_of_entry("key", key);
                 visit.part_of_entry("value", value);
             });
         }
         let sums = entries.into_iter().fold(Block::NONE, |sums, (key, value)| {
+            // A hash table's entries lie in falling order.
+            prefetch(address_of(key).minus(READ_AHEAD));
             let sums = self.add_or_walk(sums, key);
             self.add_or_walk(sums, value)
         });
@@ -171,8 +173,9 @@ impl<'a> Visit<'a> {
     #[inline]
     pub fn leaf(&mut self, block: Block) {
         self.count(&block);
-        if self.is_careful && self.may_go_on() {
-            self.graph.iter_mut().for_each(|graph| _ = graph.add(block));
+        if self.is_observed {
+            let Block { owner, address, bytes, spare_bytes, kind, .. } = block;
+            self.record(owner, address, (bytes, spare_bytes), kind);
         }
     }
 
@@ -251,7 +254,7 @@ impl<'a> Visit<'a> {
                 stack_base: stack_position().wrapping_add(FIRST_FRAME),
                 stack_allowance: STACK_ALLOWANCE,
                 is_careful: false,
-                wants_names: false,
+                is_observed: false,
                 graph: None,
                 rows: None,
                 limits: None,
@@ -271,7 +274,7 @@ impl<'a> Visit<'a> {
     }
 
     pub(super) fn take_care(&mut self) {
-        (self.is_careful, self.stack_allowance) = (true, 0);
+        (self.is_careful, self.is_observed, self.stack_allowance) = (true, true, 0);
     }
 
     /// Enters no more blocks, if the walk is to begin again.
@@ -344,9 +347,16 @@ impl<'a> Visit<'a> {
 
     #[inline]
     pub(super) fn each<I: IntoIterator>(&mut self, items: I, walk: impl Fn(&mut Self, I::Item)) {
-        if !self.is_careful {
-            return items.into_iter().for_each(|item| walk(self, item));
+        if self.is_careful {
+            self.each_with_care(items, walk);
+        } else {
+            items.into_iter().for_each(|item| walk(self, item));
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn each_with_care<I: IntoIterator>(&mut self, items: I, walk: impl Fn(&mut Self, I::Item)) {
         for (index, item) in (0..).zip(items) {
             if !self.may_go_on() {
                 break;
@@ -366,7 +376,13 @@ impl<'a> Visit<'a> {
         if let Some(graph) = &mut self.graph {
             return Some(graph.part(name, None));
         }
-        self.rows.as_mut()?.part(name).inspect_err(|_| self.run_out_of_memory()).ok().map(Position::of_row)
+        self.rows
+            .as_mut()
+            .filter(|rows| rows.wants_names())?
+            .part(name)
+            .inspect_err(|_| self.run_out_of_memory())
+            .ok()
+            .map(Position::of_row)
     }
 
     #[inline]
@@ -383,7 +399,7 @@ impl<'a> Visit<'a> {
         }
         let rows = self.rows.as_mut()?;
         let outer = rows.move_to(position.row(), &self.size);
-        self.wants_names = rows.wants_names();
+        self.is_observed = self.is_careful || rows.wants_names();
         Some(Position::of_row(outer))
     }
 
@@ -413,16 +429,27 @@ impl<'a> Visit<'a> {
         &mut self,
         owner: &'static str,
         address: Address,
-        (bytes, spare_bytes): (usize, usize),
+        sizes: (usize, usize),
         kind: Kind,
         contents: impl FnOnce(&mut Self) + 'a,
     ) {
-        if !self.may_go_on() {
-            return;
+        if let Some(position) = self.record(owner, address, sizes, kind) {
+            self.descend(position, contents);
         }
+    }
+
+    /// For a block that the budgets allow, gives where its contents lie in the graph, if there is one.
+    #[cold]
+    #[inline(never)]
+    fn record(
+        &mut self,
+        owner: &'static str,
+        address: Address,
+        (bytes, spare_bytes): (usize, usize),
+        kind: Kind,
+    ) -> Option<Option<Position>> {
         let block = Block { owner, address, bytes, spare_bytes, kind, ..Block::NONE };
-        let position = self.graph.as_mut().map(|graph| graph.add(block));
-        self.descend(position, contents);
+        self.may_go_on().then(|| self.graph.as_mut().map(|graph| graph.add(block)))
     }
 
     /// Walks a block's contents now if the stack allows, and otherwise later.

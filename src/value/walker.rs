@@ -86,7 +86,7 @@ impl ValueWalker {
         let mut rows = None;
         let begin = |visit: &mut Visit<'_>| {
             visit.rows = Rows::new(depth).ok().and_then(|rows| boxed(rows).ok());
-            visit.wants_names = visit.rows.as_ref().is_some_and(|rows| rows.wants_names());
+            visit.is_observed = visit.rows.as_ref().is_some_and(|rows| rows.wants_names());
         };
         let size = self.run(value, Counting::Once, begin, |visit| rows = visit.rows.take());
         Breakdown::new(size, rows)
@@ -104,7 +104,6 @@ impl ValueWalker {
             visit.graph =
                 ValueGraph::new(excerpt_bytes, wants_inner_addresses).ok().and_then(|new| boxed(new).ok());
             if visit.graph.is_some() {
-                visit.wants_names = true;
                 visit.take_care();
             }
         };

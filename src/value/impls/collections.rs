@@ -21,7 +21,7 @@ macro_rules! text {
             fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
                 self.as_leaf().into_iter().for_each(|block| visit.leaf(block));
                 let $this = self;
-                if let Some(graph) = &mut visit.graph {
+                if let (true, Some(graph)) = (visit.is_observed, &mut visit.graph) {
                     graph.add_excerpt($bytes);
                 }
             }

@@ -6,7 +6,7 @@ use std::pin::Pin;
 use std::rc::{self, Rc};
 use std::sync::{self, Arc, MutexGuard, RwLockReadGuard, RwLockWriteGuard};
 
-use crate::memory::Address;
+use crate::memory::{Address, prefetch};
 use crate::value::layouts::rc::{WeakTarget, block_bytes, is_static_default, unpinned};
 use crate::value::layouts::words::first_words;
 use crate::value::locked::hash;
@@ -37,8 +37,18 @@ impl<T: Walk + ?Sized> Walk for Box<T> {
     fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
         let value: &T = self;
         visit.block(Block::new::<Self>(address_of(value), size_of_val(value)), move |visit| {
+            fetch_targets(value);
             visit.inner(value)
         });
+    }
+}
+
+/// A node's later children then arrive while the first is walked. Any other word is a harmless hint.
+#[inline]
+fn fetch_targets<T: ?Sized>(node: &T) {
+    const MOST_WORDS: usize = 4;
+    if std::mem::needs_drop::<T>() && size_of_val(node) <= MOST_WORDS * size_of::<usize>() {
+        first_words(node).for_each(|word| prefetch(Address::new(word as u64)));
     }
 }
 
@@ -57,7 +67,8 @@ fn digest<T: ?Sized>(value: &T) -> u64 {
 macro_rules! counted {
     ($strong:ident, $weak:ty, $target_of:path, $is_static:expr) => {
         impl<T: Walk + ?Sized> Walk for $strong<T> {
-            #[inline]
+            // Left to itself, the optimiser keeps it out of the loop over a collection.
+            #[inline(always)]
             fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
                 let value: &T = self;
                 let block = counted_block::<Self>(address_of(value), block_bytes(Layout::for_value(value)));
