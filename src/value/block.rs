@@ -40,7 +40,7 @@ impl Block {
         Self { allocations, ..self }
     }
 
-    /// Where a sum of blocks begins.
+    /// What was never allocated.
     pub(super) const NONE: Self = Self {
         owner: "",
         address: Address::new(0),
@@ -49,16 +49,6 @@ impl Block {
         allocations: 0,
         kind: Kind::Record,
     };
-
-    #[inline]
-    pub(super) fn plus(self, other: &Self) -> Self {
-        Self {
-            bytes: self.bytes.wrapping_add(other.bytes),
-            spare_bytes: self.spare_bytes.wrapping_add(other.spare_bytes),
-            allocations: self.allocations.wrapping_add(other.allocations),
-            ..self
-        }
-    }
 
     /// Room for `capacity` values of `T`, of which `length` are there.
     #[inline]
@@ -70,5 +60,24 @@ impl Block {
     #[inline]
     pub(super) fn text<Owner: ?Sized>(text: &[u8], capacity: usize) -> Self {
         Self { kind: Kind::Bytes, ..Self::array::<Owner, u8>(text.as_ptr(), text.len(), capacity) }
+    }
+}
+
+/// The bytes, allocations and spare bytes of some blocks. As a tuple they stay in registers.
+pub(super) type Sums = (usize, usize, usize);
+
+impl Block {
+    #[inline]
+    pub(super) fn added_to(&self, (bytes, allocations, spare_bytes): Sums) -> Sums {
+        (
+            bytes.wrapping_add(self.bytes),
+            allocations.wrapping_add(self.allocations),
+            spare_bytes.wrapping_add(self.spare_bytes),
+        )
+    }
+
+    #[inline]
+    pub(super) fn of_sums((bytes, allocations, spare_bytes): Sums) -> Self {
+        Self { bytes, allocations, spare_bytes, ..Self::NONE }
     }
 }

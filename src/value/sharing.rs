@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 
 use super::deferred::boxed;
 use super::locked::{Care, Locks, Progress, Sighting};
-use super::value_graph::Position;
+use super::value_graph::{Position, ValueGraph};
 use super::{Block, Visit};
 use crate::graph::fallible::TryMap;
 use crate::memory::Address;
@@ -297,13 +297,14 @@ impl<'a> Visit<'a> {
             return None;
         }
         self.count(&block);
-        if !self.may_go_on() {
-            return None;
-        }
-        let is_only = sighting == Sighting::Only;
-        Some(
-            self.graph.as_mut().map(|graph| if is_only { graph.add(block) } else { graph.add_shared(block) }),
-        )
+        if self.is_careful { self.record_shared(&block, sighting) } else { Some(None) }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn record_shared(&mut self, block: &Block, sighting: Sighting) -> Option<Option<Position>> {
+        let add = if sighting == Sighting::Only { ValueGraph::add } else { ValueGraph::add_shared };
+        self.may_go_on().then(|| self.graph.as_mut().map(|graph| add(graph, *block)))
     }
 
     fn tally(&mut self, block: &Block, handles: (Owners, Owners), look: impl FnOnce() -> u64) -> bool {

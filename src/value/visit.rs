@@ -2,6 +2,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Deref;
 
+use super::block::Sums;
 use super::breakdown::Rows;
 use super::deferred::{Deferred, OnHeap};
 use super::limits::Limits;
@@ -119,11 +120,11 @@ impl<'a> Visit<'a> {
         if self.is_careful {
             return self.each_with_care(elements, Self::inner);
         }
-        let sums = elements.into_iter().fold(Block::NONE, |sums, element| {
+        let sums = elements.into_iter().fold(Sums::default(), |sums, element| {
             prefetch(Address::new(address_of(element).get().wrapping_add(READ_AHEAD)));
             self.add_or_walk(sums, element)
         });
-        self.count(&sums);
+        self.count(&Block::of_sums(sums));
     }
 
     /// The entries of a map.
@@ -138,13 +139,13 @@ impl<'a> Visit<'a> {
                 visit.part_of_entry("value", value);
             });
         }
-        let sums = entries.into_iter().fold(Block::NONE, |sums, (key, value)| {
+        let sums = entries.into_iter().fold(Sums::default(), |sums, (key, value)| {
             // A hash table's entries lie in falling order.
             prefetch(address_of(key).minus(READ_AHEAD));
             let sums = self.add_or_walk(sums, key);
             self.add_or_walk(sums, value)
         });
-        self.count(&sums);
+        self.count(&Block::of_sums(sums));
     }
 
     /// As [`field`](Self::field), and free if the type owns nothing.
@@ -316,9 +317,9 @@ impl<'a> Visit<'a> {
     }
 
     #[inline]
-    fn add_or_walk<T: Walk>(&mut self, sums: Block, value: &'a T) -> Block {
+    fn add_or_walk<T: Walk>(&mut self, sums: Sums, value: &'a T) -> Sums {
         match value.as_leaf() {
-            Some(leaf) => return sums.plus(&leaf),
+            Some(leaf) => return leaf.added_to(sums),
             None if !T::owns_nothing() => self.inner(value),
             None => {}
         }
