@@ -1,5 +1,7 @@
 //! Times `heapwalk::measure` beside deepsize, get-size2 and mem_dbg.
 
+mod scattered;
+
 use std::collections::HashMap;
 use std::hint::black_box;
 use std::sync::Arc;
@@ -25,17 +27,36 @@ struct Node {
     edges: Option<(Arc<Node>, Arc<Node>)>,
 }
 
-// mem_dbg's derive cannot handle a recursive type.
-impl FlatType for Tree {
-    type Flat = mem_dbg::False;
+/// mem_dbg's derive cannot handle a recursive type.
+macro_rules! for_mem_dbg {
+    ($tree:ty) => {
+        impl FlatType for $tree {
+            type Flat = mem_dbg::False;
+        }
+
+        #[expect(clippy::only_used_in_recursion, reason = "the trait fixes the parameters")]
+        impl MemSize for $tree {
+            fn mem_size_rec(&self, flags: SizeFlags, seen: &mut mem_dbg::HashMap<usize, usize>) -> usize {
+                let children = [&self.left, &self.right].into_iter().flatten();
+                size_of::<Self>()
+                    + children.map(|child| Self::mem_size_rec(child, flags, seen)).sum::<usize>()
+            }
+        }
+    };
 }
 
-#[expect(clippy::only_used_in_recursion, reason = "the trait fixes the parameters")]
-impl MemSize for Tree {
-    fn mem_size_rec(&self, flags: SizeFlags, seen: &mut mem_dbg::HashMap<usize, usize>) -> usize {
-        let children = [&self.left, &self.right].into_iter().flatten();
-        size_of::<Self>() + children.map(|child| Self::mem_size_rec(child, flags, seen)).sum::<usize>()
-    }
+for_mem_dbg!(Tree);
+for_mem_dbg!(Bare);
+
+/// It has nothing but its two pointers.
+#[derive(DeepSizeOf, GetSize, Walk)]
+struct Bare {
+    left: Option<Box<Bare>>,
+    right: Option<Box<Bare>>,
+}
+
+fn bare(depth: u32) -> Option<Box<Bare>> {
+    (depth > 0).then(|| Box::new(Bare { left: bare(depth - 1), right: bare(depth - 1) }))
 }
 
 fn tree(count: usize) -> Option<Box<Tree>> {
@@ -73,7 +94,7 @@ fn race<T: DeepSizeOf + GetSize + Walk>(name: &str, value: &T, with_mem_dbg: Opt
     let medians: Vec<_> = times.iter().map(|times| times[times.len() / 2]).collect();
     let columns: String = medians.iter().map(|time| format!("{time:>10.1}")).collect();
     println!(
-        "{name:<22}{columns:<40}{:>10.2}",
+        "{name:<32}{columns:<40}{:>10.2}",
         medians[0] / medians[1..].iter().copied().fold(f64::MAX, f64::min)
     );
 }
@@ -104,17 +125,30 @@ fn main() {
         return;
     }
 
-    // Nothing is freed, so that each workload is laid out in fresh memory.
-    let strings = Vec::from_iter((0..COUNT).map(|n| n.to_string()));
-    let map = HashMap::<_, _>::from_iter((0..COUNT as u64).map(|n| (n, n.to_string())));
-    let (tree, graph) = (tree(COUNT).unwrap(), graph());
-    let arcs = Vec::from_iter((0..COUNT as u64).map(Arc::new));
-
-    println!("ns per element          heapwalk  deepsize get-size2   mem_dbg  to fastest");
-    race("Vec<String>", &strings, Some(with_mem_dbg));
-    race("HashMap<u64, String>", &map, Some(with_mem_dbg));
-    race("Box tree", &*tree, Some(with_mem_dbg));
-    // mem_dbg walks a shared node again for each route to it, which here is for ever.
-    race("Arc graph", &graph, None);
-    race("unshared Arcs", &arcs, Some(with_mem_dbg));
+    println!("ns per element                    heapwalk  deepsize get-size2   mem_dbg  to fastest");
+    // Nothing is freed, so that each value is laid out in fresh memory.
+    for (layout, is_scattered) in [("as built", false), ("scattered", true)] {
+        fn kept<T>(is_scattered: bool, build: impl FnOnce() -> T) -> &'static T {
+            Box::leak(Box::new(if is_scattered { scattered::while_building(build) } else { build() }))
+        }
+        let strings = kept(is_scattered, || Vec::from_iter((0..COUNT).map(|n| n.to_string())));
+        race(&format!("Vec<String>, {layout}"), strings, Some(with_mem_dbg));
+        let map =
+            kept(is_scattered, || HashMap::<_, _>::from_iter((0..COUNT as u64).map(|n| (n, n.to_string()))));
+        race(&format!("HashMap<u64, String>, {layout}"), map, Some(with_mem_dbg));
+        race(
+            &format!("Box tree, {layout}"),
+            kept(is_scattered, || *tree(COUNT).unwrap()),
+            Some(with_mem_dbg),
+        );
+        race(
+            &format!("bare Box tree, {layout}"),
+            kept(is_scattered, || *bare(20).unwrap()),
+            Some(with_mem_dbg),
+        );
+        // mem_dbg walks a shared node again for each route to it, which here is for ever.
+        race(&format!("Arc graph, {layout}"), kept(is_scattered, graph), None);
+        let arcs = kept(is_scattered, || Vec::from_iter((0..COUNT as u64).map(Arc::new)));
+        race(&format!("unshared Arcs, {layout}"), arcs, Some(with_mem_dbg));
+    }
 }
