@@ -277,7 +277,8 @@ fn a_handle_that_hides_its_count() {
     fn walk_text<'a>(text: &'a str, visit: &mut Visit<'a>) {
         visit.shared_without_count(heapwalk::Block::new::<Name>(text.as_ptr(), 16 + text.len()), |_| {});
     }
-    let (names, allocated) = crate::allocator::growth_of(|| [Name("heapwalk".into())].map(|name| (Name(name.0.clone()), name)));
+    let (names, allocated) =
+        crate::allocator::growth_of(|| [Name("heapwalk".into())].map(|name| (Name(name.0.clone()), name)));
     assert_eq!((measure(&names).bytes() as i64, measure(&names).is_complete()), (allocated, true));
     assert_eq!((heapwalk::retained(&names).bytes(), heapwalk::retained(&names).is_complete()), (0, false));
 }
