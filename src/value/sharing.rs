@@ -234,7 +234,7 @@ impl<'a> Visit<'a> {
             return;
         }
         let position = if !self.sharing.is_for_retained_size() {
-            self.count_once(block, owners, look)
+            self.count_once(&block, owners, look)
         } else {
             self.tally(&block, (Owners::new(1, 0), owners), look).then_some(None)
         };
@@ -252,7 +252,7 @@ impl<'a> Visit<'a> {
         if self.sharing.is_for_retained_size() {
             self.tally(&block, (Owners::new(0, 1), owners), || 0);
         } else if owners.strong == 0 {
-            self.count_once(block, owners, || 0);
+            self.count_once(&block, owners, || 0);
         } else {
             self.sharing.locks.pass(block.address);
         }
@@ -283,10 +283,11 @@ impl<'a> Visit<'a> {
     }
 
     /// For the first handle to a block, gives where its contents lie in the graph, if there is one.
+    /// A copy of the block would wait for its stores, and so for the cache miss before them.
     #[inline]
     fn count_once(
         &mut self,
-        block: Block,
+        block: &Block,
         owners: Owners,
         look: impl FnOnce() -> u64,
     ) -> Option<Option<Position>> {
@@ -296,8 +297,8 @@ impl<'a> Visit<'a> {
             self.graph.iter_mut().for_each(|graph| graph.point_at_shared(block.address));
             return None;
         }
-        self.count(&block);
-        if self.is_careful { self.record_shared(&block, sighting) } else { Some(None) }
+        self.count(block);
+        if self.is_careful { self.record_shared(block, sighting) } else { Some(None) }
     }
 
     #[cold]
