@@ -34,7 +34,6 @@ macro_rules! for_mem_dbg {
             type Flat = mem_dbg::False;
         }
 
-        #[expect(clippy::only_used_in_recursion, reason = "the trait fixes the parameters")]
         impl MemSize for $tree {
             fn mem_size_rec(&self, flags: SizeFlags, seen: &mut mem_dbg::HashMap<usize, usize>) -> usize {
                 let children = [&self.left, &self.right].into_iter().flatten();
