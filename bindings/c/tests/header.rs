@@ -215,7 +215,8 @@ fn all_that_the_header_declares_is_checked() {
             }
             _ => continue,
         };
-        assert!(declared == "heapwalk_value_" || checked.iter().any(|name| name == declared), "{declared}");
+        // A macro's own variables end in `_`.
+        assert!(declared.ends_with('_') || checked.iter().any(|name| name == declared), "{declared}");
     }
 }
 
