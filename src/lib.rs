@@ -116,13 +116,15 @@ pub use runtime::table;
 // Only the packages for these runtimes can give their layouts.
 #[doc(hidden)]
 pub use runtime::{ghc, ocaml};
-pub use value::{Block, Owners, Visit, Walk, measure, retained};
+pub use value::{Block, Breakdown, FieldSize, Owners, ValueWalker, Visit, Walk, measure, retained};
 pub use walk::{Branch, Closure, Pointer, Root, Shown, Statics, Tree, Walker};
 
 #[cfg(all(doctest, feature = "derive", feature = "track"))]
 mod pages {
     #[doc = include_str!("../README.md")]
     struct Readme;
+    #[doc = include_str!("../docs/assertions.md")]
+    struct Assertions;
     #[cfg(feature = "native")]
     #[doc = include_str!("../docs/native.md")]
     struct Native;

@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 
 use super::deferred::boxed;
 use super::locked::{Care, Locks, Progress, Sighting};
-use super::value_graph::Position;
+use super::value_graph::{Position, ValueGraph};
 use super::{Block, Visit};
 use crate::graph::fallible::TryMap;
 use crate::memory::Address;
@@ -89,6 +89,21 @@ impl Sharing {
         self.tallies.is_some()
     }
 
+    #[cfg(feature = "native")]
+    pub(super) fn surely_has(&self, address: Address) -> bool {
+        self.marks.as_ref().is_some_and(|marks| marks.surely_contains(address))
+            || self.locks.surely_holds(address)
+    }
+
+    pub(super) fn tallied_blocks(&self) -> u64 {
+        self.tallies.as_ref().map_or(0, |tallies| tallies.len() as u64)
+    }
+
+    pub(super) fn scratch_bytes(&self) -> usize {
+        let marks = self.marks.as_ref().map_or(0, |marks| marks.bytes());
+        marks + self.tallies.as_ref().map_or(0, HashMap::allocation_size) + self.locks.scratch_bytes()
+    }
+
     /// Until a shared block is entered, no cycle is possible.
     pub(super) fn may_be_in_cycle(&self) -> bool {
         self.has_entered || self.locks.has_unmarked
@@ -167,8 +182,19 @@ impl<'a> Visit<'a> {
         self.shared_that_looks(block, owners, || 0, contents);
     }
 
-    /// `look` gives a digest of the contents, which can tell a new block from an old one.
+    /// As [`shared`](Self::shared), for a handle that does not tell how many others there are.
+    /// In a retained size it is a gap.
     #[inline]
+    pub fn shared_without_count(&mut self, block: Block, contents: impl FnOnce(&mut Self) + 'a) {
+        if self.sharing.is_for_retained_size() {
+            self.gap_at(GapReason::UnknownSize, block.address, block.owner);
+        } else {
+            self.shared(block, || Owners::new(usize::MAX, 0), contents);
+        }
+    }
+
+    /// `look` gives a digest of the contents, which can tell a new block from an old one.
+    #[inline(always)]
     pub(super) fn shared_that_looks(
         &mut self,
         block: Block,
@@ -208,7 +234,7 @@ impl<'a> Visit<'a> {
             return;
         }
         let position = if !self.sharing.is_for_retained_size() {
-            self.count_once(block, owners, look)
+            self.count_once(&block, owners, look)
         } else {
             self.tally(&block, (Owners::new(1, 0), owners), look).then_some(None)
         };
@@ -226,7 +252,7 @@ impl<'a> Visit<'a> {
         if self.sharing.is_for_retained_size() {
             self.tally(&block, (Owners::new(0, 1), owners), || 0);
         } else if owners.strong == 0 {
-            self.count_once(block, owners, || 0);
+            self.count_once(&block, owners, || 0);
         } else {
             self.sharing.locks.pass(block.address);
         }
@@ -257,10 +283,11 @@ impl<'a> Visit<'a> {
     }
 
     /// For the first handle to a block, gives where its contents lie in the graph, if there is one.
+    /// A copy of the block would wait for its stores, and so for the cache miss before them.
     #[inline]
     fn count_once(
         &mut self,
-        block: Block,
+        block: &Block,
         owners: Owners,
         look: impl FnOnce() -> u64,
     ) -> Option<Option<Position>> {
@@ -270,16 +297,22 @@ impl<'a> Visit<'a> {
             self.graph.iter_mut().for_each(|graph| graph.point_at_shared(block.address));
             return None;
         }
-        self.count(&block);
-        let is_only = sighting == Sighting::Only;
-        Some(
-            self.graph.as_mut().map(|graph| if is_only { graph.add(block) } else { graph.add_shared(block) }),
-        )
+        self.count(block);
+        if self.is_careful { self.record_shared(block, sighting) } else { Some(None) }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn record_shared(&mut self, block: &Block, sighting: Sighting) -> Option<Option<Position>> {
+        let add = if sighting == Sighting::Only { ValueGraph::add } else { ValueGraph::add_shared };
+        self.may_go_on().then(|| self.graph.as_mut().map(|graph| add(graph, *block)))
     }
 
     fn tally(&mut self, block: &Block, handles: (Owners, Owners), look: impl FnOnce() -> u64) -> bool {
-        let outcome = self.sharing.tally(block, handles, look, &mut self.size);
-        self.or_gap(outcome) == Some(true)
+        self.may_go_on() && {
+            let outcome = self.sharing.tally(block, handles, look, &mut self.size);
+            self.or_gap(outcome) == Some(true) && self.may_go_on()
+        }
     }
 
     #[inline]

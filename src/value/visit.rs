@@ -2,7 +2,10 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Deref;
 
+use super::block::Sums;
+use super::breakdown::Rows;
 use super::deferred::{Deferred, OnHeap};
+use super::limits::Limits;
 use super::locked::Care;
 use super::sharing::{Counting, Sharing};
 use super::value_graph::{ELEMENT, Position, ValueGraph};
@@ -46,9 +49,15 @@ pub struct Visit<'a> {
     /// The root can lie within a cycle that it owns a part of, and counts once.
     root: Root,
     stack_base: usize,
-    /// 0 while capturing, so that one test sends a block down the slow path.
+    /// 0 in a careful walk, so that one test sends a block down the slow path.
     stack_allowance: usize,
+    /// Whether a graph or a budget must hear of each block.
+    pub(super) is_careful: bool,
+    /// Whether it is careful, or a breakdown must hear of the next field. One test then serves a field and its block.
+    pub(super) is_observed: bool,
     pub(super) graph: Option<Box<ValueGraph>>,
+    pub(super) rows: Option<Box<Rows>>,
+    pub(super) limits: Option<&'a Limits>,
     pub(super) sharing: Sharing,
     pub(super) deferred: Deferred<'a>,
     /// Invariant, or a part that lives less than `'a` could be put off.
@@ -86,7 +95,7 @@ impl<'a> Visit<'a> {
     /// A named part that `walk` describes.
     #[inline]
     pub fn field_with(&mut self, name: &'static str, walk: impl FnOnce(&mut Self)) {
-        if self.graph.is_some() { self.named(name, None, walk) } else { walk(self) }
+        if self.is_observed { self.named(name, walk) } else { walk(self) }
     }
 
     /// A part that needs no name, like that of an `Option` or a wrapper.
@@ -108,14 +117,14 @@ impl<'a> Visit<'a> {
         if T::owns_nothing() {
             return;
         }
-        if self.graph.is_some() {
-            return self.each(elements, Self::inner);
+        if self.is_careful {
+            return self.each_with_care(elements, Self::inner);
         }
-        let sums = elements.into_iter().fold(Block::NONE, |sums, element| {
+        let sums = elements.into_iter().fold(Sums::default(), |sums, element| {
             prefetch(Address::new(address_of(element).get().wrapping_add(READ_AHEAD)));
             self.add_or_walk(sums, element)
         });
-        self.count(&sums);
+        self.count(&Block::of_sums(sums));
     }
 
     /// The entries of a map.
@@ -124,17 +133,19 @@ impl<'a> Visit<'a> {
         if K::owns_nothing() && V::owns_nothing() {
             return;
         }
-        if self.graph.is_some() {
-            return self.each(entries, |visit, (key, value)| {
-                visit.sized_field("key", key);
-                visit.sized_field("value", value);
+        if self.is_careful {
+            return self.each_with_care(entries, |visit, (key, value)| {
+                visit.part_of_entry("key", key);
+                visit.part_of_entry("value", value);
             });
         }
-        let sums = entries.into_iter().fold(Block::NONE, |sums, (key, value)| {
+        let sums = entries.into_iter().fold(Sums::default(), |sums, (key, value)| {
+            // A hash table's entries lie in falling order.
+            prefetch(address_of(key).minus(READ_AHEAD));
             let sums = self.add_or_walk(sums, key);
             self.add_or_walk(sums, value)
         });
-        self.count(&sums);
+        self.count(&Block::of_sums(sums));
     }
 
     /// As [`field`](Self::field), and free if the type owns nothing.
@@ -163,8 +174,9 @@ impl<'a> Visit<'a> {
     #[inline]
     pub fn leaf(&mut self, block: Block) {
         self.count(&block);
-        if let Some(graph) = &mut self.graph {
-            graph.add(block);
+        if self.is_observed {
+            let Block { owner, address, bytes, spare_bytes, kind, .. } = block;
+            self.record(owner, address, (bytes, spare_bytes), kind);
         }
     }
 
@@ -227,35 +239,43 @@ impl<'a> Visit<'a> {
 
 impl<'a> Visit<'a> {
     /// Walks `value` until a walk is sure of its marks, which is nearly always the first.
-    /// Its graph goes to `keep_graph`, since returning a pair would copy the size once more.
+    /// `end` takes any other result, since returning a pair would copy the size once more.
     #[inline(never)]
     pub(super) fn run<T: Walk + ?Sized>(
         value: &'a T,
         counting: Counting,
-        new_graph: impl Fn() -> Option<Box<ValueGraph>>,
-        keep_graph: impl FnOnce(Option<Box<ValueGraph>>),
+        begin: impl Fn(&mut Self),
+        end: impl FnOnce(&mut Self),
     ) -> Size {
         let mut care = Care::Least;
         loop {
-            let graph = new_graph();
             let mut visit = Self {
                 size: Size::default(),
                 root: Root::default(),
                 stack_base: stack_position().wrapping_add(FIRST_FRAME),
-                stack_allowance: if graph.is_some() { 0 } else { STACK_ALLOWANCE },
-                graph,
+                stack_allowance: STACK_ALLOWANCE,
+                is_careful: false,
+                is_observed: false,
+                graph: None,
+                rows: None,
+                limits: None,
                 sharing: Sharing::new(counting, care),
                 deferred: Deferred::default(),
                 lifetime: PhantomData,
             };
+            begin(&mut visit);
             visit.with_all_deferred(|visit| value.walk_as_root(visit));
             let Some(more_care) = visit.sharing.locks.needed_care else {
                 visit.sharing.count_freed(&mut visit.size);
-                keep_graph(visit.graph);
+                end(&mut visit);
                 return visit.size;
             };
             care = more_care;
         }
+    }
+
+    pub(super) fn take_care(&mut self) {
+        (self.is_careful, self.is_observed, self.stack_allowance) = (true, true, 0);
     }
 
     /// Enters no more blocks, if the walk is to begin again.
@@ -297,13 +317,19 @@ impl<'a> Visit<'a> {
     }
 
     #[inline]
-    fn add_or_walk<T: Walk>(&mut self, sums: Block, value: &'a T) -> Block {
+    fn add_or_walk<T: Walk>(&mut self, sums: Sums, value: &'a T) -> Sums {
         match value.as_leaf() {
-            Some(leaf) => return sums.plus(&leaf),
+            Some(leaf) => return leaf.added_to(sums),
             None if !T::owns_nothing() => self.inner(value),
             None => {}
         }
         sums
+    }
+
+    /// Where the value lies that was given to measure.
+    #[cfg(all(feature = "native", has_registry))]
+    pub(crate) fn root_range(&self) -> std::ops::Range<u64> {
+        self.root.start as u64..self.root.start as u64 + self.size.inline_bytes
     }
 
     /// The root's first field has its address too, but not its type.
@@ -314,31 +340,68 @@ impl<'a> Visit<'a> {
             && value.walked_type_name() == self.root.type_name
     }
 
+    /// Only a graph names these.
+    #[inline]
+    fn part_of_entry<T: Walk>(&mut self, name: &'static str, value: &'a T) {
+        if self.graph.is_some() { self.sized_field(name, value) } else { self.inner(value) }
+    }
+
     #[inline]
     pub(super) fn each<I: IntoIterator>(&mut self, items: I, walk: impl Fn(&mut Self, I::Item)) {
-        if self.graph.is_some() {
-            (0..)
-                .zip(items)
-                .for_each(|(index, item)| self.named(ELEMENT, Some(index), |visit| walk(visit, item)));
+        if self.is_careful {
+            self.each_with_care(items, walk);
         } else {
             items.into_iter().for_each(|item| walk(self, item));
         }
     }
 
     #[cold]
-    fn named(&mut self, name: &'static str, index: Option<u64>, walk: impl FnOnce(&mut Self)) {
-        let position = self.graph.as_mut().map(|graph| graph.part(name, index));
+    #[inline(never)]
+    fn each_with_care<I: IntoIterator>(&mut self, items: I, walk: impl Fn(&mut Self, I::Item)) {
+        for (index, item) in (0..).zip(items) {
+            if !self.may_go_on() {
+                break;
+            }
+            let position = self.graph.as_mut().map(|graph| graph.part(ELEMENT, Some(index)));
+            self.at(position, |visit| walk(visit, item));
+        }
+    }
+
+    #[cold]
+    fn named(&mut self, name: &'static str, walk: impl FnOnce(&mut Self)) {
+        let position = self.part(name);
         self.at(position, walk);
     }
 
-    fn at(&mut self, position: Option<Position>, walk: impl FnOnce(&mut Self)) {
-        let outer = self.move_to(position);
-        walk(self);
-        self.move_to(outer);
+    fn part(&mut self, name: &'static str) -> Option<Position> {
+        if let Some(graph) = &mut self.graph {
+            return Some(graph.part(name, None));
+        }
+        self.rows
+            .as_mut()
+            .filter(|rows| rows.wants_names())?
+            .part(name)
+            .inspect_err(|_| self.run_out_of_memory())
+            .ok()
+            .map(Position::of_row)
     }
 
-    fn move_to(&mut self, position: Option<Position>) -> Option<Position> {
-        Some(std::mem::replace(&mut self.graph.as_mut()?.position, position?))
+    #[inline]
+    fn at(&mut self, position: Option<Position>, walk: impl FnOnce(&mut Self)) {
+        let outer = position.and_then(|position| self.move_to(position));
+        walk(self);
+        outer.map(|outer| self.move_to(outer));
+    }
+
+    /// Returns where the walk was.
+    fn move_to(&mut self, position: Position) -> Option<Position> {
+        if let Some(graph) = &mut self.graph {
+            return Some(std::mem::replace(&mut graph.position, position));
+        }
+        let rows = self.rows.as_mut()?;
+        let outer = rows.move_to(position.row(), &self.size);
+        self.is_observed = self.is_careful || rows.wants_names();
+        Some(Position::of_row(outer))
     }
 
     #[inline(always)]
@@ -367,13 +430,27 @@ impl<'a> Visit<'a> {
         &mut self,
         owner: &'static str,
         address: Address,
-        (bytes, spare_bytes): (usize, usize),
+        sizes: (usize, usize),
         kind: Kind,
         contents: impl FnOnce(&mut Self) + 'a,
     ) {
+        if let Some(position) = self.record(owner, address, sizes, kind) {
+            self.descend(position, contents);
+        }
+    }
+
+    /// For a block that the budgets allow, gives where its contents lie in the graph, if there is one.
+    #[cold]
+    #[inline(never)]
+    fn record(
+        &mut self,
+        owner: &'static str,
+        address: Address,
+        (bytes, spare_bytes): (usize, usize),
+        kind: Kind,
+    ) -> Option<Option<Position>> {
         let block = Block { owner, address, bytes, spare_bytes, kind, ..Block::NONE };
-        let position = self.graph.as_mut().map(|graph| graph.add(block));
-        self.descend(position, contents);
+        self.may_go_on().then(|| self.graph.as_mut().map(|graph| graph.add(block)))
     }
 
     /// Walks a block's contents now if the stack allows, and otherwise later.
@@ -384,6 +461,7 @@ impl<'a> Visit<'a> {
         if self.stack_base.wrapping_sub(stack_position()) < STACK_ALLOWANCE {
             self.at(position, contents);
         } else {
+            let position = position.or_else(|| self.rows.as_ref().map(|rows| Position::of_row(rows.current)));
             self.put_off(move |visit| visit.at(position, contents));
         }
     }
@@ -403,11 +481,15 @@ impl<'a> Visit<'a> {
         }
     }
 
+    #[inline]
+    pub(crate) fn gap<Owner: ?Sized>(&mut self, reason: GapReason, owner: &Owner) {
+        self.gap_at(reason, address_of(owner), std::any::type_name::<Owner>());
+    }
+
     #[cold]
-    pub(super) fn gap<Owner: ?Sized>(&mut self, reason: GapReason, owner: &Owner) {
-        if self.size.count_gap(reason)
-            && self.list_gap(reason, address_of(owner), std::any::type_name::<Owner>()).is_err()
-        {
+    pub(crate) fn gap_at(&mut self, reason: GapReason, address: Address, owner: &str) {
+        self.rows.iter_mut().for_each(|rows| rows.note_gap());
+        if self.size.count_gap(reason) && self.list_gap(reason, address, owner).is_err() {
             self.run_out_of_memory();
         }
     }

@@ -27,5 +27,6 @@ mod table;
 mod text_for_c;
 mod track;
 mod tree;
+mod trend_checks;
 mod walker;
 mod watch;

@@ -19,6 +19,8 @@ heapwalk_status heapwalk_ml_walker_new(heapwalk_walker **out);
 /* Raises Failure with the last error, unless all went well. */
 void heapwalk_ml_must(heapwalk_status status);
 
+const heapwalk_graph *heapwalk_ml_graph_of(value block);
+
 /* Likewise, with Sys_error for a bad file and Invalid_argument for a bad plan. */
 void heapwalk_ml_must_snapshot(heapwalk_status status);
 

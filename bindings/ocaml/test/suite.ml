@@ -6,6 +6,7 @@ let () =
   Check.int "a handler for SIGBUS before any walk" 0 (mask () land 0x40);
   Sizes.run ();
   Questions.run ();
+  Trends.run ();
   Effects.run ();
   Watching.run ();
   Check.report ()

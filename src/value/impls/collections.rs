@@ -21,7 +21,7 @@ macro_rules! text {
             fn walk<'a>(&'a self, visit: &mut Visit<'a>) {
                 self.as_leaf().into_iter().for_each(|block| visit.leaf(block));
                 let $this = self;
-                if let Some(graph) = &mut visit.graph {
+                if let (true, Some(graph)) = (visit.is_observed, &mut visit.graph) {
                     graph.add_excerpt($bytes);
                 }
             }
@@ -118,6 +118,13 @@ pub(super) fn hidden<M>(owner: &M, block: Block, visit: &mut Visit<'_>) -> Block
         graph.add_inner_addresses(&block, words.map(|word| Address::new(word as u64)), false);
     }
     block
+}
+
+/// A vector of `T` that `owner` keeps to itself.
+#[cfg(any(feature = "petgraph", feature = "slab", feature = "slotmap"))]
+pub(super) fn hidden_array<M, T>(owner: &M, length: usize, capacity: usize, visit: &mut Visit<'_>) -> Block {
+    let block = Block::array::<M, T>(std::ptr::null(), length, capacity);
+    hidden(owner, Block { address: address_of(owner), ..block }, visit)
 }
 
 /// Finding a table's own address could mean a scan.

@@ -12,6 +12,8 @@ module HeapWalk.Internal.Walk
   , walkTree
   , checkSize
   , checkNoThunks
+  , result
+  , takeText
   , ownSize
   , count
   , result
