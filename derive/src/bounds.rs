@@ -2,11 +2,11 @@
 //!
 //! A parameter that std's containers hold must be `Walk`. What another type needs of one is
 //! unknown here. `Other<T>: Walk` asks for just enough, but the compiler never finishes checking
-//! it if `Other` leads back to this type. So where that is plausible, the bound is `T: Walk`.
+//! it if `Other` leads back to this type. So wherever that can be, the bound is `T: Walk`.
 
 use quote::ToTokens;
 use syn::visit::{self, Visit};
-use syn::{Data, DeriveInput, Generics, Ident, Type, TypeParamBound, TypePath, WherePredicate, parse_quote};
+use syn::{DeriveInput, Generics, Ident, Type, TypePath, WherePredicate, parse_quote};
 
 use crate::types::name_and_arguments;
 
@@ -33,23 +33,6 @@ const CONTAINERS: &[&str] = &[
     "Vec",
     "VecDeque",
 ];
-/// A parameter with only these bounds is likely to be data.
-const TRAITS_OF_DATA: &[&str] = &[
-    "Clone",
-    "Copy",
-    "Debug",
-    "Default",
-    "Display",
-    "Eq",
-    "Hash",
-    "Ord",
-    "PartialEq",
-    "PartialOrd",
-    "Send",
-    "Sized",
-    "Sync",
-    "Walk",
-];
 
 /// Each field's type comes with whether it is walked.
 pub(crate) fn infer<'a>(
@@ -65,19 +48,14 @@ pub(crate) fn infer<'a>(
     }
     let others = std::mem::take(&mut search.others);
     let mentions = Vec::from_iter(others.iter().map(|other| mentioned(&input.generics, other)));
-    let all_mentions = [&mentions.concat()[..], &search.held, &search.unheld, &search.passed_over].concat();
+    let all_mentions = [&mentions.concat()[..], &search.uses].concat();
 
     let mut rest = Search { opens_others: true, ..Search::new(input) };
     for (other, parameters) in others.into_iter().zip(&mentions) {
         // Some type in a cycle has a second use for a parameter, or nothing would ever hold it.
         let is_only_passed_on =
             |name: &&Ident| all_mentions.iter().filter(|found| *found == name).count() == 1;
-        let is_no_data = |name: &&Ident| {
-            !search.held.contains(name) && (search.unheld.contains(name) || has_a_role(&input.generics, name))
-        };
-        if parameters.iter().all(is_only_passed_on)
-            || !search.looks_recursive && parameters.iter().any(is_no_data)
-        {
+        if parameters.iter().all(is_only_passed_on) {
             search.bounds.push(parse_quote!(#other: ::heapwalk::Walk));
         } else {
             rest.visit_type_path(other);
@@ -112,54 +90,20 @@ fn parameter_at_start<'a>(generics: &'a Generics, ty: &TypePath) -> Option<&'a I
     }
 }
 
-/// Whether it is declared with a trait such as `BuildHasher` or `Store`.
-fn has_a_role(generics: &Generics, name: &Ident) -> bool {
-    let beside = generics.type_params().filter(|found| found.ident == *name).flat_map(|found| &found.bounds);
-    let predicates = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
-    let after = predicates.filter_map(|predicate| match predicate {
-        WherePredicate::Type(found) if *name == spelling(&found.bounded_ty) => Some(&found.bounds),
-        _ => None,
-    });
-    beside.chain(after.flatten()).any(|bound| match bound {
-        TypeParamBound::Trait(found) => found
-            .path
-            .segments
-            .last()
-            .is_some_and(|last| TRAITS_OF_DATA.iter().all(|usual| last.ident != usual)),
-        _ => false,
-    })
-}
-
 struct Search<'a> {
     input: &'a DeriveInput,
     bounds: Vec<WherePredicate>,
-    /// The parameters that must be `Walk`.
-    held: Vec<&'a Ident>,
-    /// Those that are used as a marker, a hasher or the source of an associated type.
-    unheld: Vec<&'a Ident>,
-    /// Those in what is not walked.
-    passed_over: Vec<&'a Ident>,
+    /// Each use of a parameter outside the unknown types, whether or not it is walked.
+    uses: Vec<&'a Ident>,
     /// The unknown types that have a parameter in them.
     others: Vec<&'a TypePath>,
     /// Takes it that they hold their arguments instead.
     opens_others: bool,
-    is_behind_pointer: bool,
-    looks_recursive: bool,
 }
 
 impl<'a> Search<'a> {
     fn new(input: &'a DeriveInput) -> Self {
-        Self {
-            input,
-            bounds: Vec::new(),
-            held: Vec::new(),
-            unheld: Vec::new(),
-            passed_over: Vec::new(),
-            others: Vec::new(),
-            opens_others: false,
-            is_behind_pointer: false,
-            looks_recursive: matches!(input.data, Data::Enum(_)),
-        }
+        Self { input, bounds: Vec::new(), uses: Vec::new(), others: Vec::new(), opens_others: false }
     }
 
     /// Adds what std's containers need of their first argument, besides `Walk`.
@@ -173,7 +117,7 @@ impl<'a> Search<'a> {
     }
 
     fn pass_over(&mut self, ty: &Type) {
-        self.passed_over.extend(mentioned(&self.input.generics, ty));
+        self.uses.extend(mentioned(&self.input.generics, ty));
     }
 
     fn names_this_type(&self, ty: &TypePath) -> bool {
@@ -201,8 +145,7 @@ impl<'a> Visit<'a> for Search<'a> {
     fn visit_type_path(&mut self, ty: &'a TypePath) {
         let generics = &self.input.generics;
         if let Some(parameter) = parameter_at_start(generics, ty) {
-            let is_itself = ty.qself.is_none() && ty.path.segments.len() == 1;
-            if is_itself { &mut self.held } else { &mut self.unheld }.push(parameter);
+            self.uses.push(parameter);
             return self.bounds.push(parse_quote!(#ty: ::heapwalk::Walk));
         }
         let (name, arguments) = name_and_arguments(ty);
@@ -214,7 +157,6 @@ impl<'a> Visit<'a> for Search<'a> {
             container if CONTAINERS.contains(&container) => arguments.len(),
             _ if self.opens_others => return visit::visit_type_path(self, ty),
             _ if self.names_this_type(ty) => {
-                self.looks_recursive = true;
                 // The type itself asks for no more than its other fields do.
                 let is_same =
                     |(argument, parameter): (&&Type, &syn::TypeParam)| parameter.ident == spelling(argument);
@@ -227,7 +169,6 @@ impl<'a> Visit<'a> for Search<'a> {
                 return;
             }
             _ => {
-                self.looks_recursive |= self.is_behind_pointer;
                 if self.others.iter().all(|other| spelling(other) != spelling(ty)) {
                     self.others.push(ty);
                 }
@@ -237,12 +178,7 @@ impl<'a> Visit<'a> for Search<'a> {
         if let Some(first) = arguments.first() {
             self.add_needs_of(&name, first);
         }
-        let was_behind_pointer = self.is_behind_pointer;
-        self.is_behind_pointer |= ["Arc", "Box", "Rc"].contains(&&*name);
         arguments.iter().take(held_count).for_each(|argument| self.visit_type(argument));
-        self.is_behind_pointer = was_behind_pointer;
-        for argument in arguments.iter().skip(held_count) {
-            self.unheld.extend(mentioned(generics, argument));
-        }
+        arguments.iter().skip(held_count).for_each(|argument| self.pass_over(argument));
     }
 }

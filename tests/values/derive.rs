@@ -217,6 +217,7 @@ fn markers_hashers_and_sources_of_associated_types_need_no_impl() {
     #[derive(Walk)]
     struct Page<S: Store>(Vec<Entry<S>>);
     #[derive(Walk)]
+    #[walk(bound = "S::Key: Walk")]
     struct Book<S: Store>(S::Key, Option<Entry<S>>, Page<S>);
     #[derive(Walk)]
     struct Length<U>(f64, PhantomData<U>);
@@ -263,6 +264,17 @@ fn generic_types_that_hold_each_other() {
     #[derive(Walk)]
     struct Odd<T>(Even<T>);
 
+    // A trait of its own does not show that a parameter is no data.
+    #[derive(Walk)]
+    struct Tree<T: ToString>(Spanned<T>, Children<T>);
+    type Children<T> = Vec<Tree<T>>;
+    #[derive(Walk)]
+    struct Part<T: Iterator>(Option<T::Item>, Vec<Joint<T>>);
+    #[derive(Walk)]
+    struct Joint<T: Iterator>(Part<T>);
+
+    assert_eq!(exact(|| Tree(Spanned(0u32, 0), vec![Tree(Spanned(0, 0), vec![])])), 32);
+    assert_eq!(exact(|| Part::<std::ops::Range<u8>>(None, vec![Joint(Part(Some(1), vec![]))])), 32);
     assert_eq!(exact(|| Even(0u8, vec![Odd(Even(0, vec![]))])), 32);
     let block = || Expression::Block(vec![Statement(Expression::Literal(Spanned(bytes(1), 0)))]);
     assert_eq!(exact(block), 33);

@@ -33,6 +33,7 @@ fn lower_bound<T: Walk>(build: impl FnOnce() -> T) -> (u64, u64) {
 struct Wide(u8);
 
 /// `$check!(value)` for values of several sizes, alignments and niches.
+#[allow(unused_macros, reason = "only some features have a use for it")]
 macro_rules! for_each_layout {
     ($check:ident) => {
         $check!(());
