@@ -154,7 +154,9 @@ impl Breakdown {
                 rows.rows[row].weight.bytes += node.heap_bytes();
                 rows.rows[row].weight.spare_bytes += node.spare_bytes();
                 queue.try_reserve(node.edges().len())?;
-                queue.extend(node.edges().map(|edge| (Some(row), edge)));
+                // Assertions are about the heap's bytes.
+                let on_heap = node.edges().filter(|edge| !edge.target().is_external());
+                queue.extend(on_heap.map(|edge| (Some(row), edge)));
             }
         }
         let mut paths = Vec::new();

@@ -58,7 +58,7 @@ pub(crate) const LONGEST_EXCERPT: usize = 1024;
 
 /// A copy of a heap's structure. It never reads the heap again.
 ///
-/// Its nodes are the objects that its [`Size`] counts, static ones included.
+/// Its nodes are the objects that its [`Size`] counts, static ones and [external](Node::is_external) blocks included.
 /// For a Rust value they are the value itself and its blocks, where a tree or
 /// a list of many allocations is one block, and the parts that have [labels](Node::label).
 ///

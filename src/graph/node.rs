@@ -56,6 +56,12 @@ impl<'g> Node<'g> {
         self.shape().is_static()
     }
 
+    /// Whether it is no object, but a block outside the heap that objects own, such as a Bigarray's data.
+    /// It has a node if its size is known, and counts towards its owner's retained size.
+    pub fn is_external(self) -> bool {
+        self.shape().is_external()
+    }
+
     /// Its own size, header included.
     pub fn bytes(self) -> u64 {
         self.shape().bytes
@@ -70,7 +76,7 @@ impl<'g> Node<'g> {
         self.shape().heap_bytes()
     }
 
-    /// The heap bytes that the roots reach only through it, its own among them.
+    /// The heap bytes and external bytes that the roots reach only through it, its own among them.
     pub fn retained_bytes(self) -> u64 {
         self.graph.dominators().retained[self.id as usize]
     }

@@ -41,6 +41,10 @@ impl Shape {
         self.flags.contains(ObjectFlags::STATIC)
     }
 
+    pub(super) fn is_external(&self) -> bool {
+        self.flags.contains(ObjectFlags::EXTERNAL)
+    }
+
     pub(super) fn is_inline(&self) -> bool {
         self.flags.contains(ObjectFlags::INLINE)
     }

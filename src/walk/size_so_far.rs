@@ -127,6 +127,16 @@ impl SizeSoFar {
         self.skips.retain(|(reason, ..)| *reason == SkipReason::Thread);
     }
 
+    /// The external blocks whose sizes are known, with those, in the order of their identities.
+    pub(super) fn sized_externals(&mut self) -> Vec<(Address, u64)> {
+        let all = self.externals.iter().map(|(&identity, size)| (identity, size.bytes()));
+        let mut sized = collected(all.filter(|&(_, bytes)| bytes > 0))
+            .inspect_err(|_| self.has_lost_entries = true)
+            .unwrap_or_default();
+        sized.sort_unstable();
+        sized
+    }
+
     /// The registered ranges that were counted, in the order of their addresses.
     pub(super) fn ranges(&mut self) -> Vec<NamedRange> {
         let mut ranges = collected(self.ranges.values().cloned())

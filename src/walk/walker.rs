@@ -71,6 +71,7 @@ impl<R: Runtime> Walker<R> {
         traversal.count(&mut cache, roots);
         let recording = Recording {
             ranges: traversal.so_far.ranges(),
+            externals: traversal.so_far.sized_externals(),
             size: traversal.so_far.close(&self.runtime, &mut cache, &memory),
             log: traversal.recorder,
             marks: traversal.marks,

@@ -67,6 +67,21 @@ fn external_memory_is_a_total_of_its_own() {
 }
 
 #[test]
+fn external_memory_is_retained_by_its_only_owner() {
+    let mut heap = Heap::new();
+    let buffers = [Address::new(0x1000), Address::new(0x1000), Address::new(0x2000), UNSIZED_BUFFER];
+    let handles = buffers.map(|buffer| heap.add(HANDLE, &[buffer]));
+    let sharers = heap.add(PAIR, &handles[..2]);
+    let graph = heap.walker().capture([sharers, handles[2], handles[3]]);
+    let beyond_own = |address| graph.node_at(address).map(|node| node.retained_bytes() - node.bytes());
+    assert_eq!(handles.map(beyond_own), [0, 0, 100, 0].map(Some));
+    assert_eq!(beyond_own(sharers), Some(2 * 32 + 100));
+    let externals = Vec::from_iter(graph.nodes().filter(|node| node.is_external()));
+    assert_eq!(Vec::from_iter(externals.iter().map(|node| node.retainers().count())), [2, 1]);
+    assert_eq!(externals.iter().map(|node| node.bytes()).sum::<u64>(), graph.size().external_bytes());
+}
+
+#[test]
 fn thunks_are_counted_wherever_they_lie() {
     let mut heap = Heap::new();
     let thunks = [heap.add(THUNK, &[]), heap.add(THUNK | STATIC, &[])];

@@ -140,6 +140,18 @@ let snapshots () =
      at_exit (fun () -> Sys.remove other);
      try snapshot other log; "" with Sys_error message -> message)
 
+(* And this one. *)
+let snapshots_of_bigarrays () =
+  let path = "bigarrays.heapwalk" and images = ref [] and names = Queue.create () in
+  if Sys.file_exists path then Sys.remove path;
+  for _ = 1 to 3 do
+    images := List.init 10 (fun _ -> Bigarray.(Array1.create char c_layout 100_000)) @ !images;
+    Queue.add (String.make 10_000 'x') names;
+    snapshot path (images, names)
+  done;
+  let top = List.hd (Graph.top_retainers (Graph.capture [ root images ]) ~limit:1) in
+  Check.int "a Bigarray retains its data" (bytes (measure images) + 3_000_000) (Node.retained_bytes top)
+
 let labels_and_flame_graphs () =
   let later = lazy (n + 1) in
   let value = (-n, String.make 3 'x', float n, Int64.of_int n, later, Bytes.create 1000) in
@@ -155,4 +167,5 @@ let labels_and_flame_graphs () =
 
 let run () =
   List.iter (fun test -> test ())
-    [ with_options; retained_sizes; graphs; assertions; unrelated_blocks; stack_overflow; many_small_results; snapshots; labels_and_flame_graphs ]
+    [ with_options; retained_sizes; graphs; assertions; unrelated_blocks; stack_overflow; many_small_results; snapshots;
+      snapshots_of_bigarrays; labels_and_flame_graphs ]

@@ -216,7 +216,8 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
 
 impl<R: Runtime, T: Recorder> Sink for Traversal<'_, R, T> {
     fn outside(&mut self, identity: Address, size: External) {
-        let outcome = self.so_far.count_external(identity, size, &mut self.scratch);
+        let counted = self.so_far.count_external(identity, size, &mut self.scratch);
+        let outcome = counted.and_then(|()| self.recorder.external(identity, &mut self.scratch));
         self.stop_on_error(outcome, self.at_source());
     }
 }
