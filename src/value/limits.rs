@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::{ValueWalker, Visit};
 use crate::model::GapReason;
 
-/// The clock and the scratch memory are looked at once in so many steps.
+/// The clock is read once in so many steps.
 const STEPS_PER_LOOK: u32 = 256;
 const SHORTEST_SLEEP: Duration = Duration::from_micros(20);
 const LONGEST_SLEEP: Duration = Duration::from_millis(1);
@@ -97,10 +97,11 @@ impl<'a> Visit<'a> {
         let steps = limits.steps.replace(limits.steps.get().wrapping_add(1));
         if limits.max_objects.is_some_and(|most| objects > most) {
             Some(GapReason::ObjectBudget)
+        } else if limits.max_scratch_bytes.is_some_and(|most| self.scratch_bytes() > most) {
+            // On a scattered heap, each step can cost a new chunk of marks.
+            Some(GapReason::ScratchBudget)
         } else if steps % STEPS_PER_LOOK != 0 {
             None
-        } else if limits.max_scratch_bytes.is_some_and(|most| self.scratch_bytes() > most) {
-            Some(GapReason::ScratchBudget)
         } else {
             limits.deadline.filter(|&end| Instant::now() >= end).map(|_| GapReason::TimeBudget)
         }

@@ -61,7 +61,7 @@ impl ValueWalker {
         self
     }
 
-    /// Limits the memory that a walk allocates. It is looked at as often as the clock, so a
+    /// Limits the memory that a walk allocates. It is looked at after each object, so a
     /// table that doubles can pass the limit once. For a capture it includes the graph.
     pub fn set_max_scratch_bytes(&mut self, bytes: Option<usize>) -> &mut Self {
         self.max_scratch_bytes = bytes;

@@ -137,6 +137,16 @@ fn budgets_of_time_and_scratch_memory() {
 }
 
 #[test]
+fn the_scratch_budget_holds_on_a_scattered_heap() {
+    let far_apart = Vec::from_iter((0..300).map(|_| Rc::new([0u8; 1 << 16])));
+    let twice = (far_apart.clone(), far_apart);
+    let (size, peak) =
+        allocator::peak_of(|| ValueWalker::new().set_max_scratch_bytes(Some(20_000)).measure(&twice));
+    assert_eq!(only_gap(&size), GapReason::ScratchBudget);
+    assert!(peak < 3 * 20_000, "{peak}");
+}
+
+#[test]
 fn a_breakdown_has_what_each_field_allocated() {
     // So deep that most of it is put off.
     let (app, in_sessions) = (app(20_000), allocator::growth_of(|| sessions(20_000)).1 as u64);
