@@ -7,6 +7,7 @@ mod formats;
 mod input;
 mod lsp;
 mod output;
+mod places;
 mod queries;
 mod report;
 mod run;

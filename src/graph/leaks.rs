@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 use super::fallible::{OrPanic, OutOfMemory, TryMap, TryVec, all_collected, collected, copied, filled};
 use super::gains::gains;
 use super::place::place_of;
-use super::{Graph, Node, Outline, Tally};
+use super::{Graph, Node, Outline, Path, Tally};
 
 /// Compares graphs of one program, taken as it ran. It keeps a small tally of
 /// each, so only one need be in memory at a time. If memory runs out, it panics and does not abort.
@@ -86,7 +86,15 @@ impl<'g> Suspect<'g> {
 
     /// Where they are kept, in the program's own names: `Server.store.receipts[]`.
     pub fn place(&self) -> String {
-        place_of(self.head.0, self.head.1).or_panic()
+        self.try_place().or_panic()
+    }
+
+    fn try_place(&self) -> Result<String, OutOfMemory> {
+        place_of(self.head.0, &Path::to(self.head.0)?, self.head.1)
+    }
+
+    pub(crate) fn own_head(&self) -> (Node<'g>, bool) {
+        self.head
     }
 
     /// The node that retains them, unless several roots do.
@@ -199,7 +207,7 @@ impl Leaks {
 fn merged_by_place(suspects: Vec<Suspect<'_>>) -> Result<Vec<Suspect<'_>>, OutOfMemory> {
     let (mut merged, mut indexes) = (Vec::<Suspect<'_>>::new(), HashMap::new());
     for suspect in suspects {
-        let index = indexes.get_or_make(place_of(suspect.head.0, suspect.head.1)?, || Ok(merged.len()))?;
+        let index = indexes.get_or_make(suspect.try_place()?, || Ok(merged.len()))?;
         match merged.get_mut(index) {
             Some(gravest) => gravest.absorb(suspect)?,
             None => merged.try_push(suspect)?,

@@ -3,7 +3,7 @@
 use super::fallible::{OrPanic, collected};
 use super::place::place_of;
 use super::storage::optional;
-use super::{Claim, Edge, EdgeTag, Graph, Names, Node, Properties, Shape, Type};
+use super::{Claim, Edge, EdgeTag, Graph, Names, Node, Path, Properties, Shape, Type};
 use crate::model::GapReason;
 
 impl Graph {
@@ -94,9 +94,9 @@ impl<'g> Node<'g> {
         optional(&self.graph.storage.labels, self.id)
     }
 
-    /// Where it is kept, in the program's own names.
-    pub(crate) fn own_place(self) -> String {
-        place_of(self, false).or_panic()
+    /// Where it is kept, in the program's own names, going by a path to it.
+    pub(crate) fn own_place(self, path: &Path<'g>, is_one_of_many: bool) -> String {
+        place_of(self, path, is_one_of_many).or_panic()
     }
 
     /// Itself, and all that the roots reach only through it.
@@ -111,7 +111,11 @@ impl<'g> Node<'g> {
     }
 }
 
-impl Edge<'_> {
+impl<'g> Edge<'g> {
+    pub(crate) fn own_path(self) -> Path<'g> {
+        Path::through(self).or_panic()
+    }
+
     /// Its place among [all edges](Graph::all_edges).
     #[inline]
     pub(crate) fn place(self) -> u32 {

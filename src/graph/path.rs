@@ -79,6 +79,12 @@ impl<'g> Path<'g> {
         Ok(Self(steps))
     }
 
+    /// That to the edge's source, and then the edge.
+    pub(super) fn through(edge: Edge<'g>) -> Result<Self, OutOfMemory> {
+        let mut path = edge.source().map_or(Ok(Self(Vec::new())), Self::to)?;
+        path.0.try_push(Step { edge, count: 1, takes_turns: false }).map(|()| path)
+    }
+
     /// Its steps, the one to the root first. There are none if nothing reaches the node.
     pub fn steps(&self) -> &[Step<'g>] {
         &self.0

@@ -1,7 +1,7 @@
 //! Where in a program something is kept, as one line in the program's own names.
 
 use super::fallible::{OutOfMemory, TryVec, append, copied};
-use super::{Node, Step};
+use super::{Node, Path, Step};
 use crate::model::Kind;
 
 /// The root of the blocks that no other root reaches. Its edges are titles, and not fields.
@@ -12,10 +12,10 @@ const MOST_PARTS: usize = 32;
 /// A link of a list or a tree leads back to its own type within so many steps.
 const LONGEST_LINK: usize = 3;
 
-/// The fields on the path to `node`, as in `app.store.receipts[]`. With `is_one_of_many`, it ends in an element.
-pub(super) fn place_of(node: Node<'_>, is_one_of_many: bool) -> Result<String, OutOfMemory> {
+/// The fields on a path to `node`, as in `app.store.receipts[]`. With `is_one_of_many`, it ends in an element.
+pub(super) fn place_of(node: Node<'_>, path: &Path<'_>, is_one_of_many: bool) -> Result<String, OutOfMemory> {
     let mut place = Place::default();
-    node.path().steps().iter().try_for_each(|step| place.follow(step))?;
+    path.steps().iter().try_for_each(|step| place.follow(step))?;
     if place.parts.is_empty() {
         place.push(node.type_name())?;
     }

@@ -1,7 +1,7 @@
 //! More questions for a graph than the API has.
 
 use crate::graph::fallible::OrPanic;
-use crate::graph::{CensusRow, Edge, EdgeTag, Graph, Names, Node, Outline, Properties, Type};
+use crate::graph::{CensusRow, Edge, EdgeTag, Graph, Names, Node, Outline, Path, Properties, Suspect, Type};
 
 /// More methods of a [`Graph`].
 pub trait GraphParts {
@@ -16,6 +16,9 @@ pub trait GraphParts {
 
     /// By a node's id, a number that it shares with those of its type in the same field of like owners.
     fn places(&self) -> Vec<u32>;
+
+    /// Whether only a sample of its blocks have their allocation stacks.
+    fn has_sampled_stacks(&self) -> bool;
 
     /// The node that retains the most, of those that come from this line.
     fn heaviest_from(&self, file: &str, line: u32) -> Option<Node<'_>>;
@@ -42,6 +45,10 @@ impl GraphParts for Graph {
         Outline::new(false).and_then(|mut outline| outline.tally(self)).or_panic().1
     }
 
+    fn has_sampled_stacks(&self) -> bool {
+        self.own_properties().is_of_whole_process || self.unreached().is_some_and(|rest| rest.is_estimate)
+    }
+
     fn heaviest_from(&self, file: &str, line: u32) -> Option<Node<'_>> {
         self.heaviest_of_line(file, line)
     }
@@ -52,24 +59,25 @@ impl GraphParts for Graph {
 }
 
 /// More methods of a [`Node`].
-pub trait NodeParts: Sized {
+pub trait NodeParts<'g>: Sized {
     /// Its type's place among [all types](GraphParts::types).
     fn type_id(self) -> u32;
 
-    /// Where it is kept, in the program's own names: `Shop.orders[].note`.
-    fn place(self) -> String;
+    /// Where it is kept, in the program's own names, going by a path to it: `Shop.orders[].note`.
+    /// With `is_one_of_many`, it ends in an element: `Shop.orders[]`.
+    fn place(self, path: &Path<'g>, is_one_of_many: bool) -> String;
 
     /// Itself, and all that the roots reach only through it.
     fn retained_nodes(self) -> Vec<Self>;
 }
 
-impl NodeParts for Node<'_> {
+impl<'g> NodeParts<'g> for Node<'g> {
     fn type_id(self) -> u32 {
         self.shape().type_id
     }
 
-    fn place(self) -> String {
-        self.own_place()
+    fn place(self, path: &Path<'g>, is_one_of_many: bool) -> String {
+        self.own_place(path, is_one_of_many)
     }
 
     fn retained_nodes(self) -> Vec<Self> {
@@ -96,7 +104,10 @@ impl<'g> TypeParts<'g> for CensusRow<'g> {
 }
 
 /// More methods of an [`Edge`].
-pub trait EdgeParts {
+pub trait EdgeParts<'g> {
+    /// The path to its source, and then itself.
+    fn path(self) -> Path<'g>;
+
     /// Its place among all edges, which are in the order of their sources.
     fn index(self) -> u32;
 
@@ -104,7 +115,11 @@ pub trait EdgeParts {
     fn tag(self) -> EdgeTag;
 }
 
-impl EdgeParts for Edge<'_> {
+impl<'g> EdgeParts<'g> for Edge<'g> {
+    fn path(self) -> Path<'g> {
+        self.own_path()
+    }
+
     #[inline]
     fn index(self) -> u32 {
         self.place()
@@ -113,5 +128,17 @@ impl EdgeParts for Edge<'_> {
     #[inline]
     fn tag(self) -> EdgeTag {
         self.own_tag()
+    }
+}
+
+/// More methods of a [`Suspect`].
+pub trait SuspectParts<'g> {
+    /// One of the outermost things that grew, and whether there are more and more of those.
+    fn head(&self) -> (Node<'g>, bool);
+}
+
+impl<'g> SuspectParts<'g> for Suspect<'g> {
+    fn head(&self) -> (Node<'g>, bool) {
+        self.own_head()
     }
 }

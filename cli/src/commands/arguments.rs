@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
 
+use crate::places::NodeName;
 use crate::queries::{Exclusions, Filter, Group, Order, Page};
 use crate::subject::View;
 
@@ -65,23 +66,13 @@ pub(crate) enum Command {
         #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
         command: Vec<OsString>,
     },
-    /// Rank what grows, with the path to its owner
+    /// Rank what grows, with its place and the line that allocates it
     #[command(after_help = "Examples:
   heapwalk leaks app.heapwalk --from 2
   heapwalk leaks before.heapsnapshot after.heapsnapshot --fail-over 1M
-  heapwalk leaks app.heapwalk --from -3 --fail-over-percent 5 --allow App.cache")]
-    Leaks {
-        #[command(flatten)]
-        span: Span,
-        /// How many suspects to show [default: 3, or all with --json]
-        #[arg(long, value_name = "N")]
-        limit: Option<usize>,
-        /// For a whole process, also show what only wavers, or grew once and stayed
-        #[arg(long)]
-        all: bool,
-        #[command(flatten)]
-        limits: Limits,
-    },
+  heapwalk leaks app.heapwalk --from -3 --fail-over-percent 5 --allow App.cache
+  heapwalk leaks monday.pb.gz tuesday.pb.gz wednesday.pb.gz")]
+    Leaks(LeaksRequest),
     /// The totals of each snapshot, or of a profile
     #[command(after_help = "Example:\n  heapwalk summary app.mvmheap")]
     Summary {
@@ -176,7 +167,9 @@ pub(crate) enum Command {
         limit: Limit,
     },
     /// One node, and what it points at
-    #[command(after_help = "Example:\n  heapwalk show app.mvmheap 226")]
+    #[command(
+        after_help = "Examples:\n  heapwalk show app.mvmheap 226\n  heapwalk show app.heapwalk 'Server.sessions[]'"
+    )]
     Show(Neighbours),
     /// What points at a node
     #[command(after_help = "Example:\n  heapwalk retainers app.mvmheap 226")]
@@ -188,8 +181,11 @@ pub(crate) enum Command {
     Path {
         #[command(flatten)]
         heap: Heap,
-        /// The node, as `find` gives it
-        id: u64,
+        /// An id as `find` gives it, or a place as `leaks` does
+        node: NodeName,
+        /// Show the runtime's plumbing too
+        #[arg(long)]
+        raw: bool,
     },
     /// How each type changed between two snapshots, or each function between two profiles
     #[command(
@@ -262,6 +258,26 @@ pub(crate) enum Command {
 }
 
 #[derive(Debug, Args)]
+pub(crate) struct LeaksRequest {
+    #[command(flatten)]
+    pub(crate) span: Span,
+    /// How many suspects to show [default: 3, or all with --json]
+    #[arg(long, value_name = "N")]
+    pub(crate) limit: Option<usize>,
+    /// For a whole process, also show what only wavers, or grew once and stayed
+    #[arg(long)]
+    pub(crate) all: bool,
+    /// Show the runtime's plumbing in paths
+    #[arg(long)]
+    pub(crate) raw: bool,
+    /// For profiles, what to compare. `summary` lists theirs [default: live_bytes]
+    #[arg(long, value_name = "NAME")]
+    pub(crate) metric: Option<String>,
+    #[command(flatten)]
+    pub(crate) limits: Limits,
+}
+
+#[derive(Debug, Args)]
 pub(crate) struct Heap {
     /// The file to read
     pub(crate) file: PathBuf,
@@ -276,8 +292,8 @@ pub(crate) struct Heap {
 pub(crate) struct Neighbours {
     #[command(flatten)]
     pub(crate) heap: Heap,
-    /// The node, as `find` gives it
-    pub(crate) id: u64,
+    /// An id as `find` gives it, or a place as `leaks` does
+    pub(crate) node: NodeName,
     #[command(flatten)]
     pub(crate) limit: Limit,
 }

@@ -1,15 +1,17 @@
 //! The subcommands that compare snapshots or profiles.
 
+use std::io;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use heapwalk::toolkit::inspect::GraphParts;
+use heapwalk::toolkit::stacks::CallTree;
 
 use super::CHECK_FAILED;
-use super::arguments::{Limits, Span};
+use super::arguments::{LeaksRequest, Span};
 use super::gate::Gate;
 use crate::output::{Answer, complain};
-use crate::queries::{self, Grown, Page, stacks, with_caveats};
+use crate::queries::{self, Finding, Grown, GrownLines, Page, Sifted, stacks, with_caveats};
 use crate::subject::{Comparison, Files, NoVerdict, Timeline, View};
 
 impl Span {
@@ -41,32 +43,68 @@ pub(super) fn diff(span: &Span, view: &View, page: Page) -> Result<Answer> {
     }
 }
 
-pub(super) fn leaks(
-    span: &Span,
+pub(super) fn leaks(request: &LeaksRequest, json: bool) -> Result<ExitCode> {
+    let page = Page::first(request.limit, Page::SUSPECTS, json);
+    match Files::open_with_warnings(&request.span.files)? {
+        (Files::Heaps(timeline), _) => leaks_in_heaps(request, timeline, page, json),
+        (Files::Profiles(profiles), warning) => leaks_in_profiles(request, profiles, warning, page, json),
+    }
+}
+
+fn leaks_in_heaps(
+    request: &LeaksRequest,
+    mut timeline: Timeline,
     page: Page,
-    shows_all: bool,
-    limits: &Limits,
     json: bool,
 ) -> Result<ExitCode> {
-    let mut timeline = Files::heaps(&span.files)?;
-    let [from, to] = span.ends(timeline.count())?;
-    let Grown { comparison, graph, leaks, unreached } = Grown::of(&mut timeline, from, to)?;
-    let suspects = leaks.suspects(&graph);
-    let gate =
-        Gate::new(limits, &suspects, [timeline.summary(comparison.ends()[0])?.bytes, graph.size().bytes()]);
-    let failures = Vec::from_iter(gate.failures());
+    ensure!(request.metric.is_none(), "--metric is for profiles; heaps are compared by their bytes");
+    let [from, to] = request.span.ends(timeline.count())?;
+    let Grown { comparison, graph, leaks, circumstances } = Grown::of(&mut timeline, from, to)?;
+    let findings = Finding::all(&graph, leaks.suspects(&graph));
+    let growers = findings.iter().map(|found| (&*found.place, found.suspect.growth_bytes()));
+    let gate = Gate::new(&request.limits, growers, circumstances.totals);
     // A check shows whatever can fail it.
-    let suspects = queries::Sifted::of(&graph, suspects, shows_all || !failures.is_empty());
+    let suspects = Sifted::of(&graph, findings, request.all || gate.failures().next().is_some());
     if suspects.accused.is_empty() && to.is_none() && graph.properties().is_of_whole_process {
         must_not_be_emptied(&mut timeline, &comparison)?;
     }
-    let printed = with_caveats(queries::leaks(&graph, &suspects, &unreached, page), &comparison).print(json);
-    // The check fails even if nobody reads why.
-    if !failures.is_empty() {
-        failures.iter().for_each(|failure| complain("failed", failure));
+    let answer = with_caveats(circumstances.answer(&graph, &suspects, page, request.raw), &comparison);
+    conclude(answer.print(json), &gate, || {
+        gate.must_have_seen_the_end(&mut timeline, &comparison, to.is_none())
+    })
+}
+
+fn leaks_in_profiles(
+    request: &LeaksRequest,
+    profiles: Vec<CallTree>,
+    warning: Option<String>,
+    page: Page,
+    json: bool,
+) -> Result<ExitCode> {
+    let [from, to] = request.span.ends(profiles.len())?;
+    let (from, to) = (from.unwrap_or(0), to.unwrap_or(profiles.len() - 1));
+    ensure!(to < profiles.len(), "there is no profile {to}; they run from 0 to {}", profiles.len() - 1);
+    let chosen = profiles.into_iter().enumerate().take(to + 1).skip(from).collect();
+    let grown = GrownLines::of(chosen, request.metric.as_deref())?;
+    let gate =
+        Gate::new(&request.limits, grown.lines.iter().map(|line| (&*line.place, line.growth)), grown.totals);
+    conclude(grown.answer(page).print(json), &gate, || match warning.filter(|_| gate.has_limits()) {
+        Some(warning) => Err(NoVerdict(format!("a profile may not be whole: {warning}")).into()),
+        None => Ok(()),
+    })
+}
+
+/// A check fails even if nobody reads why, and passes only if it can be sure.
+fn conclude(
+    printed: io::Result<()>,
+    gate: &Gate,
+    must_be_sure: impl FnOnce() -> Result<()>,
+) -> Result<ExitCode> {
+    if gate.failures().next().is_some() {
+        gate.failures().for_each(|failure| complain("failed", failure));
         return Ok(CHECK_FAILED.into());
     }
-    gate.must_have_seen_the_end(&mut timeline, &comparison, to.is_none())?;
+    must_be_sure()?;
     Ok(printed.map(|()| ExitCode::SUCCESS)?)
 }
 

@@ -1,10 +1,10 @@
 //! Limits on growth, for CI. Where the files cannot settle the question, there is no verdict, and so no pass.
 
 use anyhow::{Result, ensure};
-use heapwalk::Suspect;
 
 use super::arguments::Limits;
 use crate::output::{number, short};
+use crate::places::covers;
 use crate::subject::{Comparison, NoVerdict, Runs, Timeline};
 
 /// Each limit that was given, beside the growth that counts against it.
@@ -18,27 +18,24 @@ struct Check {
     as_given: String,
 }
 
-/// `cache` covers `cache[]` and `cache.index`, but not `cached`.
-fn covers(allowed: &str, place: &str) -> bool {
-    place.strip_prefix(allowed).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[', ' ']))
-}
-
 impl Gate {
-    /// `bytes` are those of the first snapshot and the last.
-    pub(super) fn new(limits: &Limits, suspects: &[Suspect<'_>], [first, last]: [u64; 2]) -> Self {
-        let is_allowed =
-            |suspect: &&Suspect<'_>| limits.allow.iter().any(|allowed| covers(allowed, &suspect.place()));
-        let (allowed, others): (Vec<_>, Vec<_>) = suspects.iter().partition(is_allowed);
-        let total = allowed
-            .iter()
-            .fold(last.saturating_sub(first), |rest, suspect| rest.saturating_sub(suspect.growth_bytes()));
+    /// Each suspect is a place and its growth. The totals are those of the first snapshot and the last.
+    pub(super) fn new<'s>(
+        limits: &Limits,
+        suspects: impl Iterator<Item = (&'s str, u64)>,
+        [first, last]: [u64; 2],
+    ) -> Self {
+        let (allowed, others): (Vec<_>, Vec<_>) =
+            suspects.partition(|(place, _)| limits.allow.iter().any(|allowed| covers(allowed, place)));
+        let total =
+            allowed.iter().fold(last.saturating_sub(first), |rest, (_, growth)| rest.saturating_sub(*growth));
         let of_total =
             |limit, as_given| Check { subject: "the total".to_owned(), growth: total, limit, as_given };
 
-        let worst = others.into_iter().max_by_key(|suspect| suspect.growth_bytes());
+        let worst = others.into_iter().max_by_key(|&(_, growth)| growth);
         let of_suspect = limits.fail_over.map(|limit| Check {
-            subject: worst.map_or(String::new(), |worst| format!("{}: a suspect", short(&worst.place()))),
-            growth: worst.map_or(0, Suspect::growth_bytes),
+            subject: worst.map_or(String::new(), |(place, _)| format!("{}: a suspect", short(place))),
+            growth: worst.map_or(0, |(_, growth)| growth),
             limit,
             as_given: String::new(),
         });
@@ -47,6 +44,10 @@ impl Gate {
         });
         let in_bytes = limits.fail_over_total.map(|limit| of_total(limit, String::new()));
         Self([of_suspect, in_bytes, in_percent].into_iter().flatten().collect())
+    }
+
+    pub(super) fn has_limits(&self) -> bool {
+        !self.0.is_empty()
     }
 
     pub(super) fn failures(&self) -> impl Iterator<Item = String> {

@@ -16,7 +16,7 @@ use clap::CommandFactory;
 
 use crate::export::{self, replace};
 use crate::output::{complain, is_closed_pipe};
-use crate::queries::{self, Page, stacks};
+use crate::queries::{self, stacks};
 use crate::report::{self, Report};
 use crate::subject::Files;
 use crate::{lsp, run, shell};
@@ -29,9 +29,7 @@ pub(crate) fn dispatch(Arguments { command, json }: Arguments) -> Result<ExitCod
         Command::Run { output, every, above, keep, command } => {
             return run::run(&run::Request { command, output, every, above, keep: keep.map(usize::from) });
         }
-        Command::Leaks { span, limit, all, limits } => {
-            return compare::leaks(&span, Page::first(limit, Page::SUSPECTS, json), all, &limits, json);
-        }
+        Command::Leaks(request) => return compare::leaks(&request, json),
         Command::Diff { span, limit, view } => compare::diff(&span, &view, limit.page(json))?.print(json)?,
         Command::Summary { files, snapshot } => inspect::summary(&files, snapshot)?.print(json)?,
         Command::Top { heap, by, of, stacks, limit, view } => {
@@ -45,11 +43,11 @@ pub(crate) fn dispatch(Arguments { command, json }: Arguments) -> Result<ExitCod
         }
         Command::Count { heap, filter } => queries::count(&heap.graph()?, &filter)?.print(json)?,
         Command::Waste { heap, limit } => queries::waste(&heap.graph()?, limit.page(json)).print(json)?,
-        Command::Show(of) => queries::show(&of.heap.graph()?, of.id, of.limit.page(json))?.print(json)?,
+        Command::Show(of) => queries::show(&of.heap.graph()?, &of.node, of.limit.page(json))?.print(json)?,
         Command::Retainers(of) => {
-            queries::retainers(&of.heap.graph()?, of.id, of.limit.page(json))?.print(json)?
+            queries::retainers(&of.heap.graph()?, &of.node, of.limit.page(json))?.print(json)?
         }
-        Command::Path { heap, id } => queries::path(&heap.graph()?, id)?.print(json)?,
+        Command::Path { heap, node, raw } => queries::path(&heap.graph()?, &node, raw)?.print(json)?,
         Command::Flame { files, output, from, snapshot, inverted, view } => {
             must_not_name_another_picture(&output)?;
             let picture = export::flame(&files, from, snapshot, inverted, &view)?;

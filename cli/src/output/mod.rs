@@ -1,5 +1,7 @@
 //! Answers, as aligned text or as JSON. Names from a file stay plain text in both.
 
+mod terminal;
+
 use std::fmt::{self, Write as _};
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -7,6 +9,7 @@ use std::path::PathBuf;
 pub(crate) use heapwalk::toolkit::text::inert;
 use heapwalk::toolkit::text::{Grouped, cut, is_active};
 use serde_json::Value;
+pub(crate) use terminal::{FAINT, GROWTH, STRONG, change, change_in_words, painted, size, size_in_words};
 use unicode_width::UnicodeWidthStr;
 
 const WIDEST_NAME: usize = 120;
@@ -68,8 +71,12 @@ pub(crate) fn number(value: u64) -> String {
     Grouped(value).to_string()
 }
 
+pub(crate) fn sign(value: i128) -> &'static str {
+    ["-", "", "+"][(value.signum() + 1) as usize]
+}
+
 pub(crate) fn signed(value: i128) -> String {
-    format!("{}{}", ["-", "", "+"][(value.signum() + 1) as usize], Grouped(value.unsigned_abs() as u64))
+    sign(value).to_owned() + &number(value.unsigned_abs() as u64)
 }
 
 /// Numbers line up on the right. A column whose title begins with `<` is text.
@@ -84,7 +91,8 @@ pub(crate) fn table(titles: &[&str], rows: impl IntoIterator<Item = Vec<String>>
             let padding = " ".repeat(width - cell.width());
             if title.starts_with('<') { format!("{cell}{padding}") } else { format!("{padding}{cell}") }
         });
-        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned() + "\n"
+        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
     };
-    rows.iter().map(line).collect()
+    let heading = painted(FAINT, &line(&rows[0]));
+    [heading].into_iter().chain(rows[1..].iter().map(line)).map(|line| line + "\n").collect()
 }

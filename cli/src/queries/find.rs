@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::nodes::{title, weighed_json};
 use super::{Group, Page, text};
-use crate::output::{Answer, number, short, table, warn};
+use crate::output::{Answer, number, short, size, table, warn};
 use crate::subject::id;
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -147,12 +147,7 @@ pub(crate) fn find(graph: &Graph, filter: &Filter, page: Page) -> Result<Answer>
     all.sort_by_key(|node| Reverse(node.retained_bytes()));
     let rows = page.of(&all);
     let cells = |&node: &Node<'_>| {
-        vec![
-            id(graph, node).to_string(),
-            number(node.bytes()),
-            number(node.retained_bytes()),
-            title(graph, node),
-        ]
+        vec![id(graph, node).to_string(), size(node.bytes()), size(node.retained_bytes()), title(graph, node)]
     };
     Ok(Answer {
         text: table(&["id", "bytes", "retained", "<node"], rows.iter().map(cells)) + &page.rest(all.len()),
@@ -163,6 +158,6 @@ pub(crate) fn find(graph: &Graph, filter: &Filter, page: Page) -> Result<Answer>
 pub(crate) fn count(graph: &Graph, filter: &Filter) -> Result<Answer> {
     let nodes = filter.nodes(graph)?;
     let bytes = nodes.iter().fold(0u64, |sum, node| sum.saturating_add(node.bytes()));
-    let text = table(&["count", "bytes"], [vec![number(nodes.len() as u64), number(bytes)]]);
+    let text = table(&["count", "bytes"], [vec![number(nodes.len() as u64), size(bytes)]]);
     Ok(Answer { text, json: json!({"count": nodes.len(), "bytes": bytes}) })
 }

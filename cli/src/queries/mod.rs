@@ -1,28 +1,29 @@
 //! The questions, for the command line and the shell alike.
 
 mod caveats;
+mod diff;
 mod find;
-mod growth;
+mod leaks;
 mod neighbours;
 mod nodes;
-mod sifting;
+mod origins;
+mod skips;
 pub(crate) mod stacks;
 mod summary;
 mod totals;
-mod unreached;
 mod waste;
 
 use anyhow::{Result, anyhow};
 pub(crate) use caveats::{caveats, comparison_json, with_caveats};
+pub(crate) use diff::diff;
 pub(crate) use find::{Filter, count, find};
-pub(crate) use growth::{Grown, diff, leaks, suspects_json};
 use heapwalk::Graph;
 use heapwalk::toolkit::build::Type;
 use heapwalk::toolkit::inspect::GraphParts;
 use heapwalk::toolkit::text::Counted;
+pub(crate) use leaks::{Finding, Grown, GrownLines, Sifted};
 pub(crate) use neighbours::{Exclusions, path, retainers, show};
 pub(crate) use nodes::merged;
-pub(crate) use sifting::Sifted;
 pub(crate) use summary::summary;
 pub(crate) use totals::{Order, top};
 pub(crate) use waste::waste;

@@ -4,12 +4,15 @@ use std::cmp::Reverse;
 
 use anyhow::{Result, bail};
 use heapwalk::toolkit::inspect::NodeParts;
-use heapwalk::{Edge, Graph, Node, Path, Step};
+use heapwalk::toolkit::text::Counted;
+use heapwalk::{Edge, Graph, Node, Path};
 use serde_json::{Value, json};
 
 use super::Page;
 use super::nodes::{edge_json, edge_title, merged, node_json, title, weighed_json};
-use crate::output::{Answer, number, table};
+use super::origins::origins;
+use crate::output::{Answer, FAINT, number, painted, short, size, size_in_words, table};
+use crate::places::{Leg, NodeName, Places, edge_name};
 use crate::subject::{id, with_id};
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -40,25 +43,40 @@ impl Exclusions {
     }
 }
 
-pub(super) fn steps_json(graph: &Graph, path: &Path<'_>) -> Value {
-    let step = |step: &Step<'_>| {
+pub(super) fn steps_json<'g>(places: &Places<'g>, path: &Path<'g>, owner: Option<Node<'g>>) -> Value {
+    let object = |Leg { step, is_plumbing, .. }| {
         merged(
-            merged(node_json(graph, step.edge().target()), edge_json(step.edge())),
-            json!({"count": step.count()}),
+            merged(node_json(places.graph, step.edge().target()), edge_json(places.graph, step.edge())),
+            json!({"count": step.count(), "plumbing": is_plumbing.then_some(true)}),
         )
     };
-    path.steps().iter().map(step).collect()
+    places.legs(path, owner).into_iter().map(object).collect()
 }
 
 /// The middle of a path too long to read is left out.
-pub(super) fn steps_table(graph: &Graph, path: &Path<'_>, owner: Option<Node<'_>>) -> String {
+pub(super) fn steps_table<'g>(
+    places: &Places<'g>,
+    path: &Path<'g>,
+    owner: Option<Node<'g>>,
+    is_raw: bool,
+) -> String {
     const AT_EACH_END: usize = 40;
-    let mut rows = Vec::from_iter(path.steps().iter().map(|step| {
-        let node = step.edge().target();
+    let (graph, mut legs) = (places.graph, places.legs(path, owner));
+    legs.retain(|leg| is_raw || !leg.is_plumbing);
+    let folded = match path.steps().len() - legs.len() {
+        0 => String::new(),
+        count => {
+            painted(FAINT, &format!("(--raw shows {} of plumbing)", Counted(count as u64, "more step")))
+                + "\n"
+        }
+    };
+    let mut rows = Vec::from_iter(legs.into_iter().map(|Leg { step, name, .. }| {
+        let (edge, node) = (step.edge(), step.edge().target());
+        let name = if is_raw { edge_name(graph, edge) } else { name };
         let times =
             if step.count() > 1 { format!(" ({} times)", number(step.count())) } else { String::new() };
         let mark = if owner == Some(node) { "  <- owner" } else { "" };
-        vec![id(graph, node).to_string(), edge_title(step.edge()), title(graph, node) + &times + mark]
+        vec![id(graph, node).to_string(), edge_title(edge, &name), title(graph, node) + &times + mark]
     }));
     if let hidden @ 2.. = rows.len().saturating_sub(2 * AT_EACH_END) {
         let note = vec![String::new(), "...".into(), format!("{} more steps", number(hidden as u64))];
@@ -67,22 +85,24 @@ pub(super) fn steps_table(graph: &Graph, path: &Path<'_>, owner: Option<Node<'_>
     if rows.is_empty() {
         "No path leads to it from a root.\n".into()
     } else {
-        table(&["id", "<edge", "<node"], rows)
+        table(&["id", "<edge", "<node"], rows) + &folded
     }
 }
 
-pub(crate) fn path(graph: &Graph, id: u64) -> Result<Answer> {
-    let path = with_id(graph, id)?.path();
-    Ok(Answer { text: steps_table(graph, &path, None), json: json!({"steps": steps_json(graph, &path)}) })
+pub(crate) fn path(graph: &Graph, wanted: &NodeName, is_raw: bool) -> Result<Answer> {
+    let (places, node) = (Places::of(graph), wanted.find(graph)?);
+    let json = json!({"steps": steps_json(&places, &node.path(), None), "place": places.of_node(node)});
+    Ok(Answer { text: steps_table(&places, &node.path(), None, is_raw), json })
 }
 
 /// Each edge, and the node at its other end. That of a root has none.
 fn edge_list(graph: &Graph, all: &[(Edge<'_>, Option<Node<'_>>)], page: Page) -> Answer {
+    let edge_title = |edge: Edge<'_>| edge_title(edge, &edge_name(graph, edge));
     let cells = |&(edge, node): &(Edge<'_>, Option<Node<'_>>)| match node {
         Some(node) => vec![
             id(graph, node).to_string(),
-            number(node.bytes()),
-            number(node.retained_bytes()),
+            size(node.bytes()),
+            size(node.retained_bytes()),
             edge_title(edge),
             title(graph, node),
         ],
@@ -91,7 +111,7 @@ fn edge_list(graph: &Graph, all: &[(Edge<'_>, Option<Node<'_>>)], page: Page) ->
     let object = |&(edge, node): &(Edge<'_>, Option<Node<'_>>)| {
         merged(
             node.map_or(json!({"id": null, "name": "(a root)"}), |node| weighed_json(graph, node)),
-            edge_json(edge),
+            edge_json(graph, edge),
         )
     };
     Answer {
@@ -101,32 +121,33 @@ fn edge_list(graph: &Graph, all: &[(Edge<'_>, Option<Node<'_>>)], page: Page) ->
     }
 }
 
-pub(crate) fn show(graph: &Graph, wanted: u64, page: Page) -> Result<Answer> {
-    let node = with_id(graph, wanted)?;
+pub(crate) fn show(graph: &Graph, wanted: &NodeName, page: Page) -> Result<Answer> {
+    let node = wanted.find(graph)?;
     let mut edges: Vec<_> = node.edges().map(|edge| (edge, Some(edge.target()))).collect();
     edges.sort_by_key(|(edge, _)| Reverse(edge.target().retained_bytes()));
     let list = edge_list(graph, &edges, page);
+    let place = Places::of(graph).of_node(node);
     let mut text = format!(
-        "{}\n{} bytes, {} retained",
+        "{}\nat {}\n{}, {} retained",
         title(graph, node),
-        number(node.bytes()),
-        number(node.retained_bytes())
+        short(&place),
+        size_in_words(node.bytes()),
+        size(node.retained_bytes())
     );
     if let Some(dominator) = node.dominator() {
         text += &format!("; every path to it passes {}, {}", id(graph, dominator), title(graph, dominator));
     }
     text +=
         &if edges.is_empty() { "\nIt points at nothing.\n".to_owned() } else { format!("\n\n{}", list.text) };
-    let origins = super::stacks::origins(graph, node.retained_nodes());
+    let origins = origins(graph, node.retained_nodes());
     text.extend(origins.iter().map(|origins| &*origins.text));
     let dominator = node.dominator().map(|node| id(graph, node));
-    let more =
-        json!({"dominator": dominator, "edges": list.json, "lines": origins.map(|origins| origins.json)});
+    let more = json!({"place": place, "dominator": dominator, "edges": list.json, "lines": origins.map(|origins| origins.rows)});
     Ok(Answer { text, json: merged(weighed_json(graph, node), more) })
 }
 
-pub(crate) fn retainers(graph: &Graph, wanted: u64, page: Page) -> Result<Answer> {
-    let mut edges: Vec<_> = with_id(graph, wanted)?.retainers().map(|edge| (edge, edge.source())).collect();
+pub(crate) fn retainers(graph: &Graph, wanted: &NodeName, page: Page) -> Result<Answer> {
+    let mut edges: Vec<_> = wanted.find(graph)?.retainers().map(|edge| (edge, edge.source())).collect();
     edges.sort_by_key(|(edge, _)| edge.is_weak() || edge.is_bookkeeping());
     let list = edge_list(graph, &edges, page);
     Ok(Answer { text: list.text, json: json!({"count": edges.len(), "rows": list.json}) })

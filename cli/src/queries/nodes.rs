@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::text;
 use crate::formats::ROOTS;
 use crate::output::short;
+use crate::places::edge_name;
 use crate::subject::id;
 
 /// The name, and what tells it from other types of that name.
@@ -55,7 +56,7 @@ pub(super) fn type_json(graph: &Graph, found: &Type) -> Value {
 
 /// Needs no dominators.
 pub(super) fn node_json(graph: &Graph, node: Node<'_>) -> Value {
-    let own = json!({"id": id(graph, node), "bytes": node.bytes(), "text": node.text(), "label": node.label(), "static": node.is_static().then_some(true)});
+    let own = json!({"id": id(graph, node), "bytes": node.bytes(), "text": node.text(), "label": node.label(), "static": node.is_static().then_some(true), "external": node.is_external().then_some(true)});
     merged(type_json(graph, node.own_type()), own)
 }
 
@@ -63,7 +64,7 @@ pub(super) fn weighed_json(graph: &Graph, node: Node<'_>) -> Value {
     merged(node_json(graph, node), json!({"retained": node.retained_bytes()}))
 }
 
-pub(super) fn edge_title(edge: Edge<'_>) -> String {
+pub(super) fn edge_title(edge: Edge<'_>, name: &str) -> String {
     let note = if edge.is_weak() {
         " (weak)"
     } else if edge.is_guess() {
@@ -75,12 +76,12 @@ pub(super) fn edge_title(edge: Edge<'_>) -> String {
     } else {
         ""
     };
-    short(&edge.label()) + note
+    short(name) + note
 }
 
-pub(super) fn edge_json(edge: Edge<'_>) -> Value {
+pub(super) fn edge_json(graph: &Graph, edge: Edge<'_>) -> Value {
     json!({
-        "edge": edge.label(),
+        "edge": edge_name(graph, edge),
         "weak": edge.is_weak().then_some(true),
         "bookkeeping": edge.is_bookkeeping().then_some(true),
         "guess": edge.is_guess().then_some(true),

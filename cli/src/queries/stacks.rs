@@ -4,15 +4,13 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail, ensure};
-use heapwalk::toolkit::inspect::GraphParts;
 use heapwalk::toolkit::stacks::{CallTree, Column, Frame, Sums, Weight};
 use serde_json::{Map, Value, json};
 
 use super::nodes::merged;
 use super::{Order, Page};
-use crate::output::{Answer, number, short, table};
-use crate::subject::{View, Weighed};
-use heapwalk::{Graph, Node};
+use crate::output::{Answer, number, short, sign, size, table};
+use crate::subject::Weighed;
 
 /// The file of the stacks that have none.
 pub(super) const NO_SOURCE: &str = "(no source)";
@@ -23,6 +21,10 @@ fn amount(metric: &Column, value: u64) -> Value {
     } else {
         (value as f64 / 10f64.powi(metric.decimals as i32)).into()
     }
+}
+
+fn shown(metric: &Column, value: u64) -> String {
+    if metric.unit == "bytes" && metric.decimals == 0 { size(value) } else { metric.show(value) }
 }
 
 pub(crate) fn place(file: &str, line: u32) -> String {
@@ -48,7 +50,7 @@ impl Weighed {
 
     fn cells(&self, weight: Weight) -> Vec<String> {
         let count = self.profile.count_of(self.index).map(|_| number(weight.count));
-        [self.metric().show(weight.value)].into_iter().chain(count).collect()
+        [shown(self.metric(), weight.value)].into_iter().chain(count).collect()
     }
 
     fn weight_json(&self, weight: Weight) -> Value {
@@ -71,7 +73,7 @@ impl Weighed {
         let cells = |(sums, last): (&Sums, [String; 2])| {
             self.cells(sums.own)
                 .into_iter()
-                .chain([self.metric().show(sums.inclusive.value)])
+                .chain([shown(self.metric(), sums.inclusive.value)])
                 .chain(last)
                 .collect()
         };
@@ -89,7 +91,7 @@ impl Weighed {
 }
 
 pub(crate) fn summary(profile: &CallTree) -> Answer {
-    let cells = |metric: &Column| vec![metric.show(metric.total()), short(&metric.name)];
+    let cells = |metric: &Column| vec![shown(metric, metric.total()), short(&metric.name)];
     let totals = profile.metrics.iter().map(|metric| (metric.name.clone(), amount(metric, metric.total())));
     Answer {
         text: table(&["total", "<metric"], profile.metrics.iter().map(cells)),
@@ -213,22 +215,18 @@ pub(crate) fn diff(sides: &[Weighed; 2], page: Page) -> Answer {
     all.sort_by_key(|&(_, [before, now])| Reverse(before.abs_diff(now)));
 
     let (metric, totals) = (sides[1].metric(), sides.each_ref().map(|side| side.metric().total()));
-    let signed = |[before, now]: [u64; 2]| {
-        format!(
-            "{}{}",
-            ["-", "", "+"][(now.cmp(&before) as isize + 1) as usize],
-            metric.show(before.abs_diff(now))
-        )
-    };
-    let growth = |values| {
-        let growth: Value = signed(values).replace([',', '+'], "").parse().unwrap_or_default();
+    let sign = |[before, now]: [u64; 2]| sign(i128::from(now) - i128::from(before));
+    let signed = |values: [u64; 2]| sign(values).to_owned() + &shown(metric, values[0].abs_diff(values[1]));
+    let growth = |values: [u64; 2]| {
+        let exact = sign(values).to_owned() + &metric.show(values[0].abs_diff(values[1]));
+        let growth: Value = exact.replace([',', '+'], "").parse().unwrap_or_default();
         merged(
             json!({"growth": growth}),
             json!({"growth_bytes": (metric.unit == "bytes").then_some(&growth)}),
         )
     };
     let cells =
-        |(name, values): &(String, [u64; 2])| vec![signed(*values), metric.show(values[1]), short(name)];
+        |(name, values): &(String, [u64; 2])| vec![signed(*values), shown(metric, values[1]), short(name)];
     let object = |(name, values): &(String, [u64; 2])| {
         merged(json!({"name": name, "value": amount(metric, values[1])}), growth(*values))
     };
@@ -240,27 +238,4 @@ pub(crate) fn diff(sides: &[Weighed; 2], page: Page) -> Answer {
             growth(totals),
         ),
     }
-}
-
-/// The lines that allocated most of these nodes, if the heap knows.
-pub(super) fn origins<'g>(graph: &'g Graph, nodes: impl IntoIterator<Item = Node<'g>>) -> Option<Answer> {
-    // The places in another tool's heap are those of definitions.
-    let graph = Some(graph).filter(|graph| !graph.properties().addresses_are_ids)?;
-    let mut nodes = Vec::from_iter(nodes);
-    let bytes_of = |nodes: &[Node<'_>]| nodes.iter().map(|node| node.bytes() as f64).sum::<f64>();
-    let all_bytes = bytes_of(&nodes);
-    nodes.retain(|node| !graph.properties().is_of_whole_process || node.allocation_stack().next().is_some());
-    let heading = match (100.0 * bytes_of(&nodes) / all_bytes).ceil() {
-        percent @ ..100.0 => format!("Allocated at, for the {percent}% of its bytes that were sampled"),
-        _ => "Allocated at".to_owned(),
-    };
-    let view =
-        if graph.properties().is_of_whole_process { View::without_dependencies() } else { View::default() };
-    let weighed = view.cleaned(CallTree::of_origins(graph, nodes)?).ok()?;
-    let Answer { text, mut json } = lines(&weighed, Page { skip: 0, limit: 5 }).ok()?;
-    json["rows"]
-        .as_array()?
-        .iter()
-        .any(|row| row["file"] != NO_SOURCE)
-        .then(|| Answer { text: format!("\n{heading}:\n{text}"), json: json["rows"].take() })
 }

@@ -6,10 +6,10 @@ use std::time::SystemTime;
 use heapwalk::snapshot::Process;
 use serde_json::{Map, Value, json};
 
+use super::leaks::unreached::percent_explained;
 use super::merged;
-use super::unreached::percent_explained;
 use crate::formats::Summary;
-use crate::output::{Answer, number, short, table};
+use crate::output::{Answer, number, short, size, table};
 
 type Cell<'c> = &'c dyn Fn(&Summary) -> Option<String>;
 
@@ -37,8 +37,8 @@ pub(crate) fn summary(snapshots: &[(usize, Summary)]) -> Answer {
     let has_several_runs = processes.len() > 1;
     // One is shown if any snapshot has something for it.
     let optional: [(&str, Cell<'_>); 6] = [
-        ("resident", &|summary| summary.resident_bytes.map(number)),
-        ("unreached", &|summary| summary.unreached_bytes.map(number)),
+        ("resident", &|summary| summary.resident_bytes.map(size)),
+        ("unreached", &|summary| summary.unreached_bytes.map(size)),
         ("process", &|summary| {
             summary.process.filter(|_| has_several_runs).map(|process| process.id().to_string())
         }),
@@ -55,9 +55,12 @@ pub(crate) fn summary(snapshots: &[(usize, Summary)]) -> Answer {
     titles.extend(optional.iter().map(|(title, _)| title));
     let row = |(index, summary): &(usize, Summary)| {
         let more = summary.more.iter().map(|&(_, count)| count);
-        let numbers =
-            [summary.bytes, summary.objects, summary.references].into_iter().chain(more).map(number);
-        let numbers = numbers.chain(std::iter::repeat(String::new())).take(counted);
+        let counts = [summary.objects, summary.references].into_iter().chain(more).map(number);
+        let numbers = [size(summary.bytes)]
+            .into_iter()
+            .chain(counts)
+            .chain(std::iter::repeat(String::new()))
+            .take(counted);
         let others = optional.iter().map(|(_, cell)| cell(summary).unwrap_or_default());
         [index.to_string()].into_iter().chain(numbers).chain(others).collect()
     };

@@ -8,8 +8,8 @@ use heapwalk::toolkit::inspect::TypeParts;
 use serde_json::{Value, json};
 
 use super::nodes::{merged, type_json, type_title};
-use super::{Group, Page, text};
-use crate::output::{Answer, number, short, table};
+use super::{Group, Page, skips, text};
+use crate::output::{Answer, number, short, size, table};
 
 #[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
 pub(crate) enum Order {
@@ -36,7 +36,10 @@ pub(crate) fn top(graph: &Graph, group: Group, order: Order, page: Page) -> Resu
             type_title(graph, row.own_type(), false),
             short(text(graph, row.own_type().representation).unwrap_or_default()),
         ];
-        [row.bytes(), row.count(), row.retained_bytes()].map(number).into_iter().chain(names).collect()
+        [size(row.bytes()), number(row.count()), size(row.retained_bytes())]
+            .into_iter()
+            .chain(names)
+            .collect()
     });
     let objects = rows.iter().map(|row| {
         merged(
@@ -45,5 +48,7 @@ pub(crate) fn top(graph: &Graph, group: Group, order: Order, page: Page) -> Resu
         )
     });
     let text = table(&titles[..4 + usize::from(has_representations)], cells) + &page.rest(all.len());
-    Ok(Answer { text, json: json!({"rows": Value::from_iter(objects)}) })
+    let skipped = skips::of(graph.size());
+    let text = if skipped.text.is_empty() { text } else { text + "\n" + &skipped.text };
+    Ok(Answer { text, json: merged(json!({"rows": Value::from_iter(objects)}), skipped.json) })
 }

@@ -4,12 +4,13 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use hashbrown::HashSet;
-use heapwalk::toolkit::inspect::{GraphParts, NodeParts};
+use heapwalk::toolkit::inspect::GraphParts;
 use heapwalk::{Graph, Kind, Node};
 use serde_json::{Value, json};
 
 use super::Page;
-use crate::output::{Answer, number, short, table};
+use crate::output::{Answer, number, short, size, size_in_words, table};
+use crate::places::Places;
 use crate::subject::id;
 
 /// V8 cuts the text of a string here, and no excerpt of ours is longer.
@@ -82,25 +83,25 @@ pub(crate) fn waste(graph: &Graph, page: Page) -> Answer {
         }
     }
     // Several places can have one name.
-    let mut by_name = BTreeMap::new();
+    let (mut by_name, places) = (BTreeMap::new(), Places::of(graph));
     by_number
         .into_iter()
-        .for_each(|((sort, _), waste)| add(&mut by_name, (sort, waste.worst.0.place()), waste));
+        .for_each(|((sort, _), waste)| add(&mut by_name, (sort, places.of_node(waste.worst.0)), waste));
     let mut all = Vec::from_iter(by_name);
     all.sort_by_key(|(_, waste)| Reverse(waste.bytes));
 
     let total = all.iter().fold(0u64, |total, (_, waste)| total.saturating_add(waste.bytes));
     let cells = |((sort, place), waste): &((Sort, String), Waste<'_>)| {
         let example = id(graph, waste.worst.0).to_string();
-        vec![number(waste.bytes), number(waste.count), example, sort.name().to_owned(), short(place)]
+        vec![size(waste.bytes), number(waste.count), example, sort.name().to_owned(), short(place)]
     };
     let object = |((sort, place), Waste { bytes, count, worst: (node, _) }): &((Sort, String), Waste<'_>)| json!({"waste": sort.name(), "place": place, "bytes": bytes, "count": count, "id": id(graph, *node), "name": node.type_name()});
     let mut text = match total {
         0 => "No waste was found.\n".to_owned(),
         _ => format!(
-            "Up to {} of {} bytes could be saved.\n\n{}{}",
-            number(total),
-            number(graph.size().bytes()),
+            "Up to {} of {} could be saved.\n\n{}{}",
+            size(total),
+            size_in_words(graph.size().bytes()),
             table(&["bytes", "count", "id", "<waste", "<place"], page.of(&all).iter().map(cells)),
             page.rest(all.len())
         ),

@@ -75,11 +75,12 @@ fn of_profile(weighed: Weighed) -> Result<(Value, Weighed)> {
 
 /// The suspects, then the last snapshot that was compared and its graph.
 fn growth(timeline: &mut Timeline, from: Option<usize>, to: Option<usize>) -> Result<(Value, usize, Graph)> {
-    let Grown { comparison, graph, leaks, .. } = Grown::of(timeline, from, to)?;
+    let Grown { comparison, graph, leaks, circumstances } = Grown::of(timeline, from, to)?;
     let [_, last] = comparison.ends();
-    let suspects = queries::Sifted::of(&graph, leaks.suspects(&graph), false).accused;
+    let suspects =
+        queries::Sifted::of(&graph, queries::Finding::all(&graph, leaks.suspects(&graph)), false).accused;
     let data = json!({
-        "suspects": queries::suspects_json(&graph, &suspects[..suspects.len().min(MOST_SUSPECTS)]),
+        "suspects": circumstances.suspects_json(&graph, &suspects[..suspects.len().min(MOST_SUSPECTS)]),
         "comparison": queries::comparison_json(&comparison),
         "caveats": queries::caveats(&comparison),
     });

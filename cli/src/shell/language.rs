@@ -2,6 +2,7 @@
 
 use anyhow::{Result, anyhow, bail};
 
+use crate::places::NodeName;
 use crate::queries::{Filter, Group, Order};
 
 pub(super) const HELP: &str = r#"snapshot N                  Work with this snapshot. At first it is the last
@@ -10,7 +11,7 @@ summary [all | every N]     The totals of this snapshot, or of the series
 top [N] GROUP [by ORDER]    ORDER is size, count or retained
 find [N] GROUP FILTER...    FILTER is type="...", repr="..." or name="...", or with ~ for = a regex
 count GROUP FILTER...       GROUP is objects, frames or stables
-path ID                     Why this node is alive
+path ID [--raw]             Why this node is alive. A place can stand for an ID
 show ID                     What it points at
 incidents ID                What points at it; also `retainers`
 more [N]                    The next rows of the last list
@@ -49,8 +50,8 @@ pub(super) const OTHER_WORDS: [&str; 15] = [
 pub(super) enum List {
     Top(Group, Order),
     Find(Filter),
-    Show(u64),
-    Retainers(u64),
+    Show(NodeName),
+    Retainers(NodeName),
     Diff(usize),
     Leaks,
 }
@@ -64,7 +65,10 @@ pub(super) enum Command {
     /// With the step from one snapshot to the next, if it is of the series.
     Summary(Option<usize>),
     Count(Filter),
-    Path(u64),
+    Path {
+        node: NodeName,
+        is_raw: bool,
+    },
     ExcludeNode(u64),
     ExcludeLabel(String),
     ExcludeNothing,
@@ -158,9 +162,10 @@ pub(super) fn parse(line: &str) -> Result<Command> {
             let (_, group, rest) = subject(rest);
             Command::Count(filter(group, rest)?)
         }
-        ["path", id] => Command::Path(number(id)?),
-        ["show", id] => Command::List(List::Show(number(id)?), None),
-        ["incidents" | "retainers", id] => Command::List(List::Retainers(number(id)?), None),
+        ["path", node] => Command::Path { node: node.parse()?, is_raw: false },
+        ["path", node, "--raw"] => Command::Path { node: node.parse()?, is_raw: true },
+        ["show", node] => Command::List(List::Show(node.parse()?), None),
+        ["incidents" | "retainers", node] => Command::List(List::Retainers(node.parse()?), None),
         ["more"] => Command::More(None),
         ["more", count] => Command::More(Some(number(count)?)),
         ["exclude", "nothing"] => Command::ExcludeNothing,

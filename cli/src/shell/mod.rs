@@ -13,7 +13,7 @@ use language::{Command, HELP, List};
 use serde_json::json;
 
 use crate::output::{Answer, complain, is_closed_pipe};
-use crate::queries::{self, Exclusions, Grown, Page, with_caveats};
+use crate::queries::{self, Exclusions, Finding, Grown, Page, Sifted, with_caveats};
 use crate::subject::{Comparison, NoVerdict, Timeline};
 
 struct Shell {
@@ -117,7 +117,7 @@ impl Shell {
                 )));
             }
             Command::Count(filter) => return queries::count(self.graph()?, &filter).map(Some),
-            Command::Path(id) => return queries::path(self.graph()?, id).map(Some),
+            Command::Path { node, is_raw } => return queries::path(self.graph()?, &node, is_raw).map(Some),
             Command::Help => return Ok(Some(Answer { text: HELP.into(), json: json!({"help": HELP}) })),
             Command::Snapshot(index) => {
                 if self.timeline.choose(Some(index))? != self.current {
@@ -145,15 +145,15 @@ impl Shell {
         let answer = match list {
             List::Top(group, order) => queries::top(self.graph()?, group, order, page)?,
             List::Find(ref filter) => queries::find(self.graph()?, filter, page)?,
-            List::Show(id) => queries::show(self.graph()?, id, page)?,
-            List::Retainers(id) => queries::retainers(self.graph()?, id, page)?,
+            List::Show(ref node) => queries::show(self.graph()?, node, page)?,
+            List::Retainers(ref node) => queries::retainers(self.graph()?, node, page)?,
             List::Diff(other) => self.diff(other, page)?,
             List::Leaks => {
                 self.graph = None;
-                let Grown { comparison, graph, leaks, unreached } =
+                let Grown { comparison, graph, leaks, circumstances } =
                     Grown::of(&mut self.timeline, None, self.chosen)?;
-                let suspects = queries::Sifted::of(&graph, leaks.suspects(&graph), false);
-                with_caveats(queries::leaks(&graph, &suspects, &unreached, page), &comparison)
+                let suspects = Sifted::of(&graph, Finding::all(&graph, leaks.suspects(&graph)), false);
+                with_caveats(circumstances.answer(&graph, &suspects, page, false), &comparison)
             }
         };
         self.shown = Some((list, page));

@@ -16,6 +16,16 @@ pub(crate) enum Files {
 
 impl Files {
     pub(crate) fn open(paths: &[PathBuf]) -> Result<Self> {
+        Self::open_with_warnings(paths).map(|(files, _)| files)
+    }
+
+    /// Also gives the first warning, after printing them all.
+    pub(crate) fn open_with_warnings(paths: &[PathBuf]) -> Result<(Self, Option<String>)> {
+        let mut first_warning = None;
+        let mut warn = |warning: String| {
+            warn(&warning);
+            first_warning.get_or_insert(warning);
+        };
         let (mut heaps, mut profiles) = (Vec::new(), Vec::new());
         for path in paths {
             match formats::open(path, &mut warn)? {
@@ -28,7 +38,9 @@ impl Files {
                 path.display()
             );
         }
-        Ok(if profiles.is_empty() { Self::Heaps(Timeline::new(heaps)) } else { Self::Profiles(profiles) })
+        let files =
+            if profiles.is_empty() { Self::Heaps(Timeline::new(heaps)) } else { Self::Profiles(profiles) };
+        Ok((files, first_warning))
     }
 
     pub(crate) fn heaps(paths: &[PathBuf]) -> Result<Timeline> {

@@ -72,6 +72,10 @@ impl View {
         Self { rule: vec!["fold file registry/src/*".to_owned()], ..Self::default() }
     }
 
+    pub(crate) fn with_metric(name: &str) -> Self {
+        Self { metric: Some(name.to_owned()), ..Self::default() }
+    }
+
     pub(crate) fn raw() -> Self {
         Self { raw: true, ..Self::default() }
     }

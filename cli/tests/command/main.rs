@@ -17,6 +17,7 @@ mod pprof;
 mod profiles;
 mod queries;
 mod shell;
+mod suspects;
 mod v8;
 mod waste;
 

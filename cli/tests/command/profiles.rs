@@ -73,7 +73,7 @@ fn an_error_names_the_line_and_the_cause() {
     ] {
         refused("summary {}", &[&holding(content)], message);
     }
-    refused("leaks {}", &[&holding(DHAT)], "this needs a heap");
+    refused("waste {}", &[&holding(DHAT)], "this needs a heap");
     refused(
         "lines {} --metric size",
         &[&holding(DHAT)],

@@ -62,7 +62,7 @@ fn a_mistake_is_explained_and_the_next_command_runs() {
         "no list",
         "no snapshot 9",
         "it goes: path ID",
-        "`x` is not a number",
+        "nothing at `x`",
         "`kind = 1` is not",
         "not closed",
         "is no command",

@@ -18,7 +18,7 @@ fn rakudo() {
             .arg(beside_tests("programs/leak.raku")),
     );
     assert_eq!(json("count {} --type Receipt", &[&file])["count"], 900);
-    first_suspect(&[&file], "Receipt", "Ledger");
+    assert_eq!(first_suspect(&[&file], "Receipt", "Ledger")["place"], "$ledger.(Ledger)[]");
 }
 
 pub(crate) fn node_snapshots(folder: &Path) -> [PathBuf; 3] {
@@ -33,6 +33,27 @@ fn node() {
     let suspect = first_suspect(&files.each_ref().map(|file| &**file), "Session", "sessions");
     let sessions = suspect["types"].as_array().unwrap().iter().find(|row| row["name"] == "Session").unwrap();
     assert_eq!(sessions["growth_count"], 1000);
+    assert_eq!(suspect["place"], "server.sessions[]");
+    let at = |place: &str| json(&format!("show {{}} {place}"), &[&files[2]])["name"].take();
+    assert_eq!(["server.sessions", "server.sessions[]"].map(at), ["Object", "Session"]);
+}
+
+#[test]
+fn node_with_variables_of_modules_and_closures() {
+    let folder = tempfile::tempdir().unwrap();
+    succeeding(Command::new("node").arg(beside_tests("programs/caches.mjs")).current_dir(&folder));
+    let files = [0, 1, 2].map(|round| folder.path().join(format!("{round}.heapsnapshot")));
+    let rows = json("leaks {} {} {}", &files.each_ref().map(|file| &**file))["rows"].take();
+    let holders = |row: &serde_json::Value| {
+        let others = row["also_held_by"].as_array().into_iter().flatten();
+        let mut all = Vec::from_iter(others.chain([&row["place"]]).map(|place| place.as_str().unwrap()));
+        all.sort_unstable();
+        all.join(" and ")
+    };
+    assert_eq!(
+        Vec::from_iter(rows.as_array().unwrap().iter().take(4).map(holders)),
+        ["requestCache.map[]", "byName[] and users[]", "seen[]", "history[]"]
+    );
 }
 
 /// What the other suites left there.
@@ -43,7 +64,7 @@ fn written(name: &str) -> PathBuf {
 #[test]
 fn rust() {
     let suspect = first_suspect(&[&written("rust.heapwalk")], "Box<Session>", "sessions");
-    assert!(suspect["growth_bytes"].as_u64() > Some(1500 * 1024));
+    assert!(suspect["growth_bytes"].as_u64() > Some(1500 * 1024) && suspect["place"] == "Server.sessions[]");
     let (line, file) = (&suspect["lines"][0], written("rust.heapwalk"));
     assert_eq!(line["value"], 2000 * 1024);
     let source = std::fs::read_to_string(line["file"].as_str().unwrap()).unwrap();
@@ -81,6 +102,11 @@ fn haskell() {
 fn ocaml() {
     let file = written("ocaml/default/test/ocaml.heapwalk");
     assert_eq!(first_suspect(&[&file], "string", "xxx")["growth_bytes"], 200 * (24 + 112));
+
+    // The strings beside them gain more bytes on the heap.
+    let file = written("ocaml/default/test/bigarrays.heapwalk");
+    assert_eq!(json("leaks {}", &[&file])["rows"][0]["growth_bytes"], 20 * (24 + 56 + 100_000));
+    assert_eq!(run("leaks {} --fail-over-total 1M", &[&file]).code, 1);
 }
 
 #[test]

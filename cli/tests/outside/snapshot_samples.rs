@@ -80,11 +80,29 @@ fn audit() {
                 json!([0, 8, 11, 488_645, 488_647, 488_648, 24, 225, 226])
             );
         }
-        assert_eq!(
-            first_suspect(&[&sample(name)], "Ticket", "$audit")["growth_bytes"],
-            400 * (16_592 + 48) + 6144
-        );
+        let suspect = first_suspect(&[&sample(name)], "Ticket", "$audit");
+        assert_eq!(suspect["growth_bytes"], 400 * (16_592 + 48) + 6144);
+        assert_eq!([&suspect["place"], &suspect["level_since"]], [&json!("$audit.(AuditLog)[]"), &json!(2)]);
     }
+}
+
+#[test]
+fn plumbing_is_folded_and_warming_up_comes_last() {
+    let file = &[&*sample("audit_v3.mvmheap")];
+    let rows = json("leaks {}", file)["rows"].take();
+    let (first, rest) = rows.as_array().unwrap().split_first().unwrap();
+    assert!(first["warm_up"].is_null() && rest.len() > 100 && rest.iter().all(|row| row["warm_up"] == true));
+
+    let [folded, raw] =
+        ["", " --raw"].map(|flag| text(&format!("path {{}} $audit.(AuditLog)[]{flag}"), file));
+    let words = |text: &str, place| {
+        Vec::from_iter(
+            text.lines().skip(1).take(4).map(|row| row.split_whitespace().nth(place).unwrap().to_owned()),
+        )
+    };
+    assert_eq!(words(&folded, 1), ["(internal)", "$audit", "(attribute)", "[599]"]);
+    assert_eq!(words(&folded, 2), ["<unit>", "AuditLog", "Array", "Ticket"]);
+    assert!(raw.contains("BOOTHash") && raw.contains("Scalar") && !raw.contains('?'), "{raw}");
 }
 
 #[test]
@@ -98,7 +116,8 @@ fn queue() {
         [&found[0]["rows"][0]["bytes"], &found[1]["retained"], &found[2]["rows"][0]["retained"]],
         [40_032, 3_148_056, 40]
     );
-    first_suspect(&[&sample("queue_v2.mvmheap.zst")], "Message", "$queue");
+    let suspect = first_suspect(&[&sample("queue_v2.mvmheap.zst")], "Message", "$queue");
+    assert_eq!(suspect["place"], "$queue.(RetryQueue)[]");
 }
 
 #[test]
@@ -129,5 +148,7 @@ fn node_and_julia() {
         }
     }
     let pair = [0, 1].map(|round| sample(&format!("listener_{round}.heapsnapshot.zst")));
-    first_suspect(&[&pair[0], &pair[1]], "Widget", "tick");
+    assert_eq!(first_suspect(&[&pair[0], &pair[1]], "Widget", "tick")["place"], "bus._events.tick[]");
+    let job = json("show {} (Main.Registry).jobs[]", &[&sample("julia_registry_cut.heapsnapshot.zst")]);
+    assert_eq!([&job["name"], &job["retained"]], [&json!("Main.Job"), &json!(8264)]);
 }

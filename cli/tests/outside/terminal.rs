@@ -4,7 +4,7 @@ use std::io::{Read, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use crate::common::HEAPWALK;
+use crate::common::{HEAPWALK, succeeding};
 
 /// Types each line once the prompt is there, and gives all that was shown.
 fn session(home: &Path, lines: &[&str]) -> String {
@@ -44,10 +44,33 @@ fn progress_completion_and_history() {
     )
     .unwrap();
     let first = session(home.path(), &["to\t", "cou\tob\tty\tStr\t"]);
-    assert!(first.contains("1,234  3,702") && first.contains(" B of "), "{first:?}");
+    assert!(first.contains("1,234  3.6 KiB") && first.contains(" B of "), "{first:?}");
     let second = session(home.path(), &["\x1b[A\x1b[A"]);
     assert!(
-        second.contains("count objects type=\"String\"") && second.contains("1,234  3,702"),
+        second.contains("count objects type=\"String\"") && second.contains("1,234  3.6 KiB"),
         "{second:?}"
     );
+}
+
+#[test]
+fn a_terminal_gets_units_and_colour_and_a_pipe_neither() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("heap");
+    for mebibytes in [1, 4] {
+        heapwalk::snapshot::append(&file, &heapwalk::capture(&vec![0u8; mebibytes << 20])).unwrap();
+    }
+    let shown = |before: &str, after: &str| {
+        let line = format!("env -u CI -u NO_COLOR TERM=xterm {before} {HEAPWALK} leaks heap {after}");
+        succeeding(Command::new("script").args(["-qec", &line, "/dev/null"]).current_dir(&folder))
+    };
+    assert!(shown("", "").contains("\x1b[31m+3.0 MiB\x1b[0m"));
+    for (before, after, growth) in
+        [("NO_COLOR=1", "", "+3.0 MiB"), ("", "| cat", "+3,145,728 bytes"), ("", "--json", "3145728")]
+    {
+        let shown = shown(before, after);
+        assert!(
+            shown.contains(growth) && !shown.contains("\x1b[31m") && !shown.contains("\x1b[1m"),
+            "{shown:?}"
+        );
+    }
 }

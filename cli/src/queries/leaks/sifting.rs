@@ -1,17 +1,23 @@
 //! Sets aside the growth that every running program has.
 //!
 //! A whole process has requests in flight, rings whose contents change, and tables that it builds once.
+//! A runtime compiles code as it goes.
 
-use heapwalk::toolkit::inspect::GraphParts;
+use heapwalk::toolkit::inspect::{GraphParts, SuspectParts};
 use heapwalk::toolkit::text::Counted;
 use heapwalk::{Graph, Suspect};
 use serde_json::{Value, json};
 
-use crate::output::{short, signed};
+use super::holders::find_other_holders;
+use super::trend::Trend;
+use crate::output::{change_in_words, short};
+use crate::places::{Place, Places};
 
 /// Less growth than either of these can be chance.
 const MANY_BYTES: u64 = 64 << 10;
 const MANY_OBJECTS: i64 = 64;
+/// A runtime that gains more and does not stop is leaking, as by a program that keeps compiling code.
+const MOST_WARM_UP: u64 = 1 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Excuse {
@@ -38,43 +44,69 @@ fn excuse(sizes: &[u64], more_objects: i64) -> Option<Excuse> {
     }
 }
 
+/// A suspect, and what the whole series says of it.
+pub(crate) struct Finding<'g> {
+    pub(crate) suspect: Suspect<'g>,
+    pub(crate) place: String,
+    pub(super) trend: Option<Trend>,
+    pub(super) is_warm_up: bool,
+    pub(super) other_holders: Vec<String>,
+}
+
+impl<'g> Finding<'g> {
+    /// In the order of the suspects, but with the runtime's warming up last.
+    pub(crate) fn all(graph: &'g Graph, suspects: Vec<Suspect<'g>>) -> Vec<Self> {
+        let places = Places::of(graph);
+        let mut all = Vec::from_iter(suspects.into_iter().map(|suspect| {
+            let ((head, is_one_of_many), trend) = (suspect.head(), Trend::of(suspect.retained_bytes()));
+            let Place { text: place, is_in_runtime } = places.along(head, &head.path(), is_one_of_many);
+            let is_bounded =
+                suspect.growth_bytes() <= MOST_WARM_UP || matches!(trend, Some(Trend::Levelled(_)));
+            Self { suspect, place, trend, is_warm_up: is_in_runtime && is_bounded, other_holders: Vec::new() }
+        }));
+        all.sort_by_key(|finding| finding.is_warm_up);
+        all
+    }
+}
+
 pub(crate) struct Sifted<'g> {
-    pub(crate) accused: Vec<Suspect<'g>>,
-    excused: Vec<(Suspect<'g>, Excuse)>,
+    pub(crate) accused: Vec<Finding<'g>>,
+    excused: Vec<(Finding<'g>, Excuse)>,
 }
 
 impl<'g> Sifted<'g> {
-    pub(crate) fn of(graph: &Graph, suspects: Vec<Suspect<'g>>, accuses_all: bool) -> Self {
+    pub(crate) fn of(graph: &'g Graph, findings: Vec<Finding<'g>>, accuses_all: bool) -> Self {
         let mut sifted = Self { accused: Vec::new(), excused: Vec::new() };
-        for suspect in suspects {
-            let more_objects = suspect.types().iter().map(|growth| growth.count()).sum();
-            match excuse(suspect.retained_bytes(), more_objects)
+        for finding in findings {
+            let more_objects = finding.suspect.types().iter().map(|growth| growth.count()).sum();
+            match excuse(finding.suspect.retained_bytes(), more_objects)
                 .filter(|_| !accuses_all && graph.properties().is_of_whole_process)
             {
-                Some(excuse) => sifted.excused.push((suspect, excuse)),
-                None => sifted.accused.push(suspect),
+                Some(excuse) => sifted.excused.push((finding, excuse)),
+                None => sifted.accused.push(finding),
             }
         }
+        find_other_holders(&Places::of(graph), &mut sifted.accused);
         sifted
     }
 
-    fn largest_excused(&self) -> Option<&(Suspect<'g>, Excuse)> {
-        self.excused.iter().max_by_key(|(suspect, _)| suspect.growth_bytes())
+    fn largest_excused(&self) -> Option<&(Finding<'g>, Excuse)> {
+        self.excused.iter().max_by_key(|(finding, _)| finding.suspect.growth_bytes())
     }
 
     pub(super) fn note(&self) -> Option<String> {
         let (largest, excuse) = self.largest_excused()?;
         Some(format!(
-            "Set aside: {}. The largest, {} bytes in {}, {}. `--all` shows them.",
+            "Set aside: {}. The largest, {} in {}, {}. `--all` shows them.\n",
             Counted(self.excused.len() as u64, "place"),
-            signed(largest.growth_bytes().into()),
-            short(&largest.place()),
+            change_in_words(largest.suspect.growth_bytes().into()),
+            short(&largest.place),
             if *excuse == Excuse::Wavers { "may be chance" } else { "grew once and stayed" }
         ))
     }
 
     pub(super) fn json(&self) -> Value {
-        let summary = |(largest, _): &(Suspect<'_>, Excuse)| json!({"count": self.excused.len(), "most_growth_bytes": largest.growth_bytes()});
+        let summary = |(largest, _): &(Finding<'_>, Excuse)| json!({"count": self.excused.len(), "most_growth_bytes": largest.suspect.growth_bytes()});
         json!({"set_aside": self.largest_excused().map(summary)})
     }
 }

@@ -7,8 +7,8 @@ use heapwalk::Graph;
 use heapwalk::toolkit::stacks::CallTree;
 use serde_json::{Value, json};
 
-use super::{Page, stacks};
-use crate::output::{Answer, number, short, signed, table};
+use crate::output::{Answer, change, short, size, table};
+use crate::queries::{Page, stacks};
 use crate::subject::View;
 
 const LINES_SHOWN: usize = 5;
@@ -37,7 +37,7 @@ struct Grower<'g> {
 }
 
 /// Rounded down, so that 100 means all.
-pub(super) fn percent_explained(reached: u64, unreached: u64) -> u64 {
+pub(crate) fn percent_explained(reached: u64, unreached: u64) -> u64 {
     (100 * u128::from(reached)).checked_div(u128::from(reached) + u128::from(unreached)).unwrap_or(100) as u64
 }
 
@@ -98,8 +98,8 @@ impl UnreachedGrowth {
         let explained = percent_explained(self.reached_bytes, total);
         let object = |Grower { file, line, function, bytes, growth }: &Grower<'_>| json!({"file": file, "line": line, "function": function, "growth_bytes": growth, "bytes": bytes});
         let cells = |Grower { file, line, function, bytes, growth }: &Grower<'_>| {
-            let now = number(bytes[bytes.len() - 1]);
-            vec![signed((*growth).into()), now, short(&stacks::place(file, *line)), short(function)]
+            let now = size(bytes[bytes.len() - 1]);
+            vec![change((*growth).into()), now, short(&stacks::place(file, *line)), short(function)]
         };
         let shown = Page { skip: 0, limit: page.limit.max(LINES_SHOWN) };
         let text = format!(
