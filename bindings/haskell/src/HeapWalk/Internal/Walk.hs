@@ -16,7 +16,6 @@ module HeapWalk.Internal.Walk
   , takeText
   , ownSize
   , count
-  , result
   , checkMessage
   ) where
 
