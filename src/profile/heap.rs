@@ -14,7 +14,7 @@ impl CallTree {
         let mut profile = Self { is_heap: true, ..Self::default() };
         let labels = profile.limited_labels(graph, arguments);
         let mut outline = Outline::new(false).or_panic();
-        let (mut tally, places) =
+        let (mut tally, mut places) =
             outline.tally_by_label(graph, |node| labels.get(&node).copied().unwrap_or(0)).or_panic();
         graph.nodes().filter(|node| node.heap_bytes() < node.bytes()).for_each(|node| {
             let count = &mut tally.counts[places[node.id() as usize] as usize];
@@ -38,6 +38,8 @@ impl CallTree {
             _ = profile.metrics[objects].add(call, tally.counts[place]);
             add(&mut calls, call);
         }
+        places.iter_mut().for_each(|place| *place = calls[*place as usize]);
+        profile.followed = places;
         profile
     }
 

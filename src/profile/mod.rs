@@ -34,6 +34,9 @@ pub struct CallTree {
     pub metrics: Vec<Column>,
     /// Whether frames are types that hold each other, not functions that call each other.
     pub is_heap: bool,
+    /// Calls to keep track of: as calls are folded and merged, each becomes the one that takes its
+    /// weight. The tree [of a heap](Self::of_heap) has that of each node here, by the node's id.
+    pub followed: Vec<u32>,
     frames: Vec<Frame>,
     frame_ids: HashMap<Frame, u32>,
     /// A caller and a frame. Each comes after its caller.
@@ -138,6 +141,7 @@ impl Default for CallTree {
         Self {
             metrics: Vec::new(),
             is_heap: false,
+            followed: Vec::new(),
             frames: list([Frame { name: names.intern("all"), ..Frame::default() }]),
             frame_ids: HashMap::new(),
             calls: list([(TOP, 0)]),
@@ -236,6 +240,7 @@ impl CallTree {
     }
 
     fn move_weights(&mut self, moves: &[u32]) {
+        self.followed.iter_mut().for_each(|call| *call = moves[*call as usize]);
         for metric in &mut self.metrics {
             let old = std::mem::replace(&mut metric.values, repeated(0, self.calls.len()));
             old.iter().zip(moves).for_each(|(value, &call)| metric.values[call as usize] += value);
@@ -295,6 +300,7 @@ impl Clone for CallTree {
             names: self.names.try_clone().or_panic(),
             metrics: list(self.metrics.iter().map(column)),
             is_heap: self.is_heap,
+            followed: list(self.followed.iter().copied()),
             frames: list(self.frames.iter().copied()),
             frame_ids: map_of(self.frame_ids.iter().map(|(&frame, &id)| (frame, id))),
             calls: list(self.calls.iter().copied()),

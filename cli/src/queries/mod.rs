@@ -21,7 +21,7 @@ use heapwalk::toolkit::build::Type;
 use heapwalk::toolkit::inspect::GraphParts;
 use heapwalk::toolkit::text::Counted;
 pub(crate) use neighbours::{Exclusions, path, retainers, show};
-pub(crate) use nodes::merged;
+pub(crate) use nodes::{merged, type_json};
 pub(crate) use sifting::Sifted;
 pub(crate) use summary::summary;
 pub(crate) use totals::{Order, top};

@@ -42,7 +42,7 @@ pub(crate) fn merged(mut object: Value, more: Value) -> Value {
     object
 }
 
-pub(super) fn type_json(graph: &Graph, found: &Type) -> Value {
+pub(crate) fn type_json(graph: &Graph, found: &Type) -> Value {
     let location = found.location.as_ref();
     let more = json!({
         "repr": text(graph, found.representation),

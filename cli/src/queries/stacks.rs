@@ -15,7 +15,7 @@ use crate::subject::{View, Weighed};
 use heapwalk::{Graph, Node};
 
 /// The file of the stacks that have none.
-pub(super) const NO_SOURCE: &str = "(no source)";
+pub(crate) const NO_SOURCE: &str = "(no source)";
 
 fn amount(metric: &Column, value: u64) -> Value {
     if metric.decimals == 0 {

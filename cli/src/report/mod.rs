@@ -1,23 +1,49 @@
 //! One page that needs no network. All that comes from a file is in its picture,
 //! escaped, or in its JSON, which its script shows as text.
 
+mod choice;
+mod document;
+mod groups;
+mod links;
+mod objects;
+mod routes;
+mod series;
+mod traces;
+mod types;
+
 use std::path::PathBuf;
 
 use anyhow::Result;
 use heapwalk::Graph;
+use heapwalk::toolkit::inspect::GraphParts;
+use heapwalk::toolkit::stacks::CallTree;
 use serde_json::{Value, json};
 
-use crate::output::{file_names, json_text};
-use crate::queries::{self, Group, Grown, Order, Page, merged, stacks};
+use self::document::{first_rows, legible};
+use self::groups::Groups;
+use self::series::Series;
+use self::types::Types;
+use crate::output::file_names;
+use crate::queries::{self, Order, Page, merged, stacks};
 use crate::subject::{Files, NoVerdict, Timeline, View, Weighed};
 
 const MOST_SUSPECTS: usize = 10;
-const LINES: Page = Page { skip: 0, limit: 25 };
+/// The parts of the page stop at so many bytes. With the picture's 1.5 MB, it stays under 10.
+const BYTES_OF_LINES: usize = 200_000;
+const BYTES_OF_TYPES: usize = 1_500_000;
+const BYTES_OF_OBJECTS: usize = 4_000_000;
 
 pub(crate) struct Report {
     pub(crate) page: String,
     /// Why it cannot tell what grows. The rest of the page is still of use.
     pub(crate) no_verdict: Option<NoVerdict>,
+}
+
+/// What the page shows. `page/data.js` has the shape of the JSON.
+struct Content {
+    data: Value,
+    picture: String,
+    no_verdict: Option<NoVerdict>,
 }
 
 pub(crate) fn make(
@@ -27,72 +53,75 @@ pub(crate) fn make(
     to: Option<usize>,
     view: &View,
 ) -> Result<Report> {
-    let mut no_verdict = None;
-    let (data, weighed) = match files {
-        Files::Heaps(mut timeline) => {
-            let chosen = timeline.choose(to)?;
-            let mut graph = None;
-            let growth = match (chosen > 0 || from.is_some()).then(|| growth(&mut timeline, from, to)) {
-                Some(Ok((growth, last, last_graph))) => {
-                    graph = (last == chosen).then_some(last_graph);
-                    growth
-                }
-                Some(Err(error)) => {
-                    json!({"no_verdict": no_verdict.insert(error.downcast::<NoVerdict>()?).0})
-                }
-                None => json!({}),
-            };
-            let graph = graph.map_or_else(|| timeline.load(chosen), Ok)?;
-            (merged(of_heap(&mut timeline, chosen, &graph, view)?, growth), view.of_heap(&graph)?)
-        }
+    let Content { data, picture, no_verdict } = match files {
+        Files::Heaps(mut timeline) => of_heaps(&mut timeline, from, to, view)?,
         profile => of_profile(profile.one(from.or(to), view)?)?,
     };
-    let data = merged(data, json!({"files": file_names(paths), "metric": weighed.metric().name}));
-    let picture = weighed.into_flame().svg("All");
-    // Without `<`, nothing in it can end its element.
-    let (data, style, script) =
-        (json_text(&data, &['<', '>', '&']), include_str!("page.css"), include_str!("page.js"));
-    let page =
-        format!(include_str!("page.html"), data = data, style = style, script = script, picture = picture);
-    Ok(Report { page, no_verdict })
+    let data = merged(data, json!({"files": file_names(paths)}));
+    Ok(Report { page: document::page(&data, &picture), no_verdict })
 }
 
-fn lines(weighed: Option<&Weighed>) -> Value {
-    weighed
-        .and_then(|weighed| stacks::lines(weighed, LINES).ok())
-        .map_or(json!([]), |mut lines| lines.json["rows"].take())
-}
-
-fn of_profile(weighed: Weighed) -> Result<(Value, Weighed)> {
-    let data = json!({
-        "metrics": stacks::summary(&weighed.profile).json["metrics"].take(),
-        "types": stacks::top(&weighed, Order::Size, Page::ALL)?.json["rows"].take(),
-        "columns": ["count", "value", "inclusive"],
-        "lines": lines(Some(&weighed)),
+fn of_profile(weighed: Weighed) -> Result<Content> {
+    let functions = stacks::top(&weighed, Order::Size, Page::ALL)?.json["rows"].take();
+    let totals = stacks::summary(&weighed.profile).json["metrics"].take();
+    let metric = |name: &str, unit: &str| json!({"name": name, "unit": unit, "total": totals[name]});
+    let metrics = weighed.profile.metrics.iter().map(|found| metric(&found.name, &found.unit));
+    let profile = json!({
+        "metrics": legible(metrics.collect()),
+        "metric": legible(metric(&weighed.metric().name, &weighed.metric().unit)),
+        "functions": first_rows(rows_of(functions), BYTES_OF_TYPES + BYTES_OF_OBJECTS),
     });
-    Ok((data, weighed))
+    let data = json!({"profile": profile, "lines": lines(&weighed)});
+    Ok(Content { data, picture: weighed.into_flame().svg("All"), no_verdict: None })
 }
 
-/// The suspects, then the last snapshot that was compared and its graph.
-fn growth(timeline: &mut Timeline, from: Option<usize>, to: Option<usize>) -> Result<(Value, usize, Graph)> {
-    let Grown { comparison, graph, leaks, .. } = Grown::of(timeline, from, to)?;
-    let [_, last] = comparison.ends();
-    let suspects = queries::Sifted::of(&graph, leaks.suspects(&graph), false).accused;
-    let data = json!({
-        "suspects": queries::suspects_json(&graph, &suspects[..suspects.len().min(MOST_SUSPECTS)]),
-        "comparison": queries::comparison_json(&comparison),
-        "caveats": queries::caveats(&comparison),
-    });
-    Ok((data, last, graph))
-}
-
-fn of_heap(timeline: &mut Timeline, chosen: usize, graph: &Graph, view: &View) -> Result<Value> {
-    Ok(json!({
+fn of_heaps(timeline: &mut Timeline, from: Option<usize>, to: Option<usize>, view: &View) -> Result<Content> {
+    let mut types = Types::default();
+    let Series { graph, chosen, growth, no_verdict } = Series::of(timeline, from, to, &mut types)?;
+    let (suspects, growth) = match growth {
+        Some((leaks, comparison)) => {
+            let mut suspects = queries::Sifted::of(&graph, leaks.suspects(&graph), false).accused;
+            let count = suspects.len();
+            suspects.truncate(MOST_SUSPECTS);
+            let growth = json!({
+                "suspects": series::with_short_paths(queries::suspects_json(&graph, &suspects)),
+                "suspect_count": count,
+                "comparison": queries::comparison_json(&comparison),
+                "caveats": queries::caveats(&comparison),
+            });
+            (suspects, growth)
+        }
+        None => (Vec::new(), json!({"no_verdict": no_verdict.as_ref().map(|why| &why.0)})),
+    };
+    let (types, rows_of_types) = types.finish(&graph, BYTES_OF_TYPES);
+    let flame = view.of_heap(&graph)?.into_flame();
+    let groups = Groups::of(&graph, &suspects, &rows_of_types, flame.followed_boxes());
+    let heap = json!({
         "chosen": chosen,
-        "snapshots": queries::summary(&timeline.summaries(0..timeline.count())?).json["snapshots"].take(),
-        "gaps": Value::from_iter(graph.size().gaps().iter().map(ToString::to_string)),
-        "types": queries::top(graph, Group::Objects, Order::Size, Page::ALL)?.json["rows"].take(),
-        "columns": ["count", "bytes", "retained"],
-        "lines": lines(view.by_origin().of_heap(graph).ok().as_ref()),
-    }))
+        "snapshots": legible(queries::summary(&timeline.summaries(0..timeline.count())?).json["snapshots"].take()),
+        "gaps": legible(graph.size().gaps().iter().map(ToString::to_string).collect()),
+        "types": types,
+    });
+    let objects = objects::json(&graph, &groups, &rows_of_types, view, BYTES_OF_OBJECTS)?;
+    let data = json!({"heap": merged(heap, objects), "lines": lines_of_heap(&graph, view)});
+    Ok(Content { data: merged(data, growth), picture: flame.svg("All"), no_verdict })
+}
+
+fn rows_of(rows: Value) -> Vec<Value> {
+    if let Value::Array(rows) = rows { rows } else { Vec::new() }
+}
+
+fn lines_of_heap(graph: &Graph, view: &View) -> Option<Value> {
+    // The lines in another tool's heap are those of definitions, which the types show.
+    let knows_origins = !graph.properties().addresses_are_ids && CallTree::of_origins(graph, []).is_some();
+    lines(&knows_origins.then(|| view.by_origin().of_heap(graph))?.ok()?)
+}
+
+/// What has no line is a total beside the rows. With no rows, there is nothing to say.
+fn lines(weighed: &Weighed) -> Option<Value> {
+    let all = rows_of(stacks::lines(weighed, Page::ALL).ok()?.json["rows"].take());
+    let (unknown, known): (Vec<_>, Vec<_>) =
+        all.into_iter().partition(|row| row["file"] == stacks::NO_SOURCE);
+    let more = json!({"unknown": unknown.first().map(|row| &row["value"]), "unit": weighed.metric().unit});
+    (!known.is_empty()).then(|| merged(first_rows(known, BYTES_OF_LINES), legible(more)))
 }

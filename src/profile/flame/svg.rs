@@ -36,13 +36,11 @@ struct Words {
 impl Flame {
     /// One element, for a file of its own or for a page.
     pub fn svg(&self, title: &str) -> String {
-        let (tree, own) = (&self.tree, self.own_widths());
-        let widths = tree.inclusive(|call| own[call as usize]);
-        let sums = list(tree.metrics.iter().map(|metric| tree.inclusive(|call| metric.value(call))));
+        let (tree, (widths, sums)) = (&self.tree, self.widths_and_sums());
         let boxes = self.widest(&widths, &sums);
 
         let (mut rows, mut lefts, mut next) =
-            (repeated(0, own.len()), repeated(0u64, own.len()), repeated(0u64, own.len()));
+            (repeated(0, widths.len()), repeated(0u64, widths.len()), repeated(0u64, widths.len()));
         for &(call, _) in &boxes[1..] {
             let (index, caller) = (call as usize, tree.caller(call) as usize);
             (rows[index], lefts[index], next[index]) = (rows[caller] + 1, next[caller], next[caller]);
@@ -79,6 +77,24 @@ impl Flame {
             boxes = drawn,
             script = include_str!("script.js"),
         ))
+    }
+
+    /// For each of the [followed](crate::profile::CallTree::followed) calls, the place of its box
+    /// among those of the [picture](Self::svg). One that is too narrow to be drawn has none.
+    pub fn followed_boxes(&self) -> impl Iterator<Item = Option<u32>> {
+        let (widths, sums) = self.widths_and_sums();
+        let mut places = repeated(None, widths.len());
+        for (place, (call, _)) in (0..).zip(self.widest(&widths, &sums)) {
+            places[call as usize] = Some(place);
+        }
+        self.tree.followed.iter().map(move |&call| places[call as usize])
+    }
+
+    /// For each call with all below it: its width, and its value in each metric.
+    fn widths_and_sums(&self) -> (Vec<u64>, Vec<Vec<u64>>) {
+        let (tree, own) = (&self.tree, self.own_widths());
+        let sums = list(tree.metrics.iter().map(|metric| tree.inclusive(|call| metric.value(call))));
+        (tree.inclusive(|call| own[call as usize]), sums)
     }
 
     fn unit(&self) -> String {

@@ -1,0 +1,39 @@
+// The first view of a heap: what grows, and where the memory is.
+import { compared, instances } from "./data.js";
+import { aside, make, note, warning } from "./dom.js";
+import { instanceTable } from "./instances.js";
+import { chart, chooser } from "./series.js";
+import { suspectList } from "./suspects.js";
+import { typeChanges, typeTable } from "./types.js";
+
+/** @import { Heap } from "./data.js" */
+
+const FIRST_ROWS = 6;
+/** An object that leaves more of its retained size than this to a single other one only leads there. */
+const MOSTLY = 0.8;
+
+/** The heaviest objects, without those on the way to them. @param {Heap} heap */
+function gatherers(heap) {
+  const heaviest = heap.instances.heap[1].map((row) => instances[row]);
+  const passages = new Set(heaviest.flatMap(({ retained, details }) =>
+    (details?.dominator && retained > MOSTLY * details.dominator.retained ? [details.dominator] : [])));
+  // A root with no place of its own stands for the whole heap.
+  const isWhole = (/** @type {import("./data.js").Instance} */ { retained, details }) =>
+    details?.length === 1 && retained >= heap.snapshots[heap.chosen].bytes && heaviest.length > 1;
+  return heaviest.filter((instance) => instance.retained > 0 && !passages.has(instance) && !isWhole(instance));
+}
+
+/** @param {Heap} heap */
+export function overview(heap) {
+  const [changed, heaviest] = [typeChanges(heap).filter(({ growth }) => growth[0] !== 0 || growth[1] !== 0), gatherers(heap)];
+  return [
+    ...heap.gaps.map((gap) => warning(`Incomplete: ${gap}`)),
+    heap.snapshots.length > 1 && chart(heap),
+    suspectList(heap),
+    compared.length > 1 && make("section", { id: "changes" },
+      make("div", { class: "heading" }, make("h2", {}, "Types that changed"), chooser()),
+      changed.length > 0 ? typeTable(changed, { order: "-growth", shown: FIRST_ROWS }) : note("None did.")),
+    heaviest.length > 0 && make("section", { id: "heaviest" },
+      make("h2", {}, "Where memory gathers", aside(`in snapshot ${heap.chosen}`)), instanceTable(heaviest, FIRST_ROWS)),
+  ];
+}
