@@ -1,4 +1,4 @@
-// Writes a heap of about four million nodes.
+// Writes heaps of seven nodes to a request. Usage: node requests.mjs REQUESTS FILE [REQUESTS FILE]...
 import { writeHeapSnapshot } from "node:v8";
 
 class Request {
@@ -9,5 +9,7 @@ class Request {
 }
 
 globalThis.cache = new Map();
-for (let id = 0; id < 570_000; id++) globalThis.cache.set(id, new Request(id));
-writeHeapSnapshot(process.argv[2]);
+for (let word = 2; word < process.argv.length; word += 2) {
+  for (let id = globalThis.cache.size; id < Number(process.argv[word]); id++) globalThis.cache.set(id, new Request(id));
+  writeHeapSnapshot(process.argv[word + 1]);
+}

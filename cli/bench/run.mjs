@@ -1,24 +1,26 @@
-// Times the analyzer beside its peers. Usage: node run.mjs HEAPWALK SCRATCH_DIR
-// Needs GNU time, zstd, nqp, HEAPWALK_NODE_TOOLS and HEAPWALK_SAMPLES.
+// Times the analyzer beside its peers. Usage: node run.mjs HEAPWALK SCRATCH_DIR [BENCHMARK]...
+// Needs GNU time, zstd, nqp, chromium, HEAPWALK_NODE_TOOLS and HEAPWALK_SAMPLES.
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { clickTimes } from "./clicks.mjs";
 
-const [heapwalk, scratch] = process.argv.slice(2).map((path) => resolve(path));
+const [heapwalk, scratch] = process.argv.slice(2, 4).map((path) => resolve(path));
 const here = (name) => new URL(name, import.meta.url).pathname;
 const sample = (name) => join(process.env.HEAPWALK_SAMPLES, "snapshots", name);
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 const node = (...words) => ["node", "--max-old-space-size=12000", ...words];
 mkdirSync(scratch, { recursive: true });
 
-/** Wall seconds and peak bytes. With `keepsOutput`, a peer gives its own time, without its start-up. */
+/** Wall seconds, CPU seconds and peak bytes. With `keepsOutput`, a peer gives its own time, without its start-up. */
 function run(words, { input = "", keepsOutput = false } = {}) {
   const [report, start] = [join(scratch, "time"), performance.now()];
   const stdio = ["pipe", keepsOutput ? "pipe" : "ignore", "inherit"];
-  const { status, stdout } = spawnSync("time", ["-f", "%M", "-o", report, ...words], { input, stdio });
+  const { status, stdout } = spawnSync("time", ["-f", "%M %U %S", "-o", report, ...words], { input, stdio });
   const seconds = keepsOutput ? JSON.parse(stdout).seconds : (performance.now() - start) / 1000;
   if (status !== 0) throw new Error(`${words.join(" ")} failed`);
-  return { seconds, bytes: 1024 * Number(readFileSync(report, "utf8")) };
+  const [kibibytes, user, system] = readFileSync(report, "utf8").split(" ").map(Number);
+  return { seconds, cpuSeconds: user + system, bytes: 1024 * kibibytes };
 }
 
 function made(name, make) {
@@ -28,7 +30,7 @@ function made(name, make) {
 }
 
 function largeNodeHeap() {
-  const file = made("large.heapsnapshot", (path) => run(node(here("requests.mjs"), path)));
+  const file = made("large.heapsnapshot", (path) => run(node(here("requests.mjs"), "570000", path)));
   const ours = () => run([heapwalk, "top", file, "--by", "retained"]);
   const peers = { DevTools: node(here("../tests/node/devtools.mjs"), file, "total"), "v8-heap-parser": node(here("vscode.mjs"), file) };
   console.log(`A Node heap of ${Math.round(statSync(file).size / 1e6)} MB, in ${(ours().bytes / statSync(file).size).toFixed(2)} times its size:`);
@@ -86,4 +88,32 @@ function hardShapes() {
   }
 }
 
-[moarSnapshot, hardShapes, longSeries, largeNodeHeap].forEach((benchmark) => benchmark());
+async function largeReport() {
+  const [earlier, page] = ["earlier.heapsnapshot", "report.html"].map((name) => join(scratch, name));
+  const later = made("later.heapsnapshot", (path) => run(node(here("requests.mjs"), "1300000", earlier, "1430000", path)));
+  const series = made("both.heapwalk", (path) => run([heapwalk, "convert", earlier, later, "-o", path]));
+  const single = made("later.heapwalk", (path) => run([heapwalk, "convert", later, "-o", path]));
+  // What the report is given, and what `top` is given for each of those snapshots.
+  const inputs = {
+    "one .heapwalk snapshot": [[single], [[single]]],
+    "two .heapwalk snapshots": [[series], [[series, "--snapshot", "0"], [series]]],
+    "one .heapsnapshot": [[later], [[later]]],
+    "two .heapsnapshot files": [[earlier, later], [[earlier], [later]]],
+  };
+  console.log("The report of a Node heap of 10 million nodes:");
+  for (const [name, [files, snapshots]] of Object.entries(inputs)) {
+    const rounds = Array.from({ length: 3 }, () => ({
+      tops: snapshots.map((words) => run([heapwalk, "top", ...words, "--by", "retained"])),
+      report: run([heapwalk, "report", ...files, "-o", page]),
+    }));
+    const ratio = (key) => median(rounds.map(({ tops, report }) => report[key] / tops.reduce((sum, top) => sum + top[key], 0))).toFixed(2);
+    const megabytes = (statSync(page).size / 1e6).toFixed(1);
+    console.log(`  ${name}: ${megabytes} MB, in ${ratio("seconds")} times the time of top, and ${ratio("cpuSeconds")} times its CPU time`);
+  }
+  for (const [name, milliseconds] of await clickTimes(page)) console.log(`  a click on ${name}: ${milliseconds.toFixed(0)} ms`);
+}
+
+const wanted = process.argv.slice(4);
+for (const benchmark of [moarSnapshot, hardShapes, longSeries, largeNodeHeap, largeReport]) {
+  if (wanted.length === 0 || wanted.includes(benchmark.name)) await benchmark();
+}

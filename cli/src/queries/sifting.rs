@@ -62,7 +62,7 @@ impl<'g> Sifted<'g> {
         self.excused.iter().max_by_key(|(suspect, _)| suspect.growth_bytes())
     }
 
-    pub(super) fn note(&self) -> Option<String> {
+    pub(crate) fn note(&self) -> Option<String> {
         let (largest, excuse) = self.largest_excused()?;
         Some(format!(
             "Set aside: {}. The largest, {} bytes in {}, {}. `--all` shows them.",

@@ -80,12 +80,14 @@ fn of_heaps(timeline: &mut Timeline, from: Option<usize>, to: Option<usize>, vie
     let Series { graph, chosen, growth, no_verdict } = Series::of(timeline, from, to, &mut types)?;
     let (suspects, growth) = match growth {
         Some((leaks, comparison)) => {
-            let mut suspects = queries::Sifted::of(&graph, leaks.suspects(&graph), false).accused;
+            let sifted = queries::Sifted::of(&graph, leaks.suspects(&graph), false);
+            let (set_aside, mut suspects) = (sifted.note(), sifted.accused);
             let count = suspects.len();
             suspects.truncate(MOST_SUSPECTS);
             let growth = json!({
                 "suspects": series::with_short_paths(queries::suspects_json(&graph, &suspects)),
                 "suspect_count": count,
+                "set_aside": set_aside,
                 "comparison": queries::comparison_json(&comparison),
                 "caveats": queries::caveats(&comparison),
             });

@@ -11,6 +11,15 @@ await browse(async (page) => {
   await page.keyboard.press("Escape");
   assert.deepEqual([await share(load), await draw.isVisible()], [60, true]);
 
+  await page.locator(".flame").focus();
+  for (const [key, widest] of [["ArrowUp", load], ["ArrowRight", draw], ["ArrowLeft", load], ["ArrowUp", parse]]) {
+    await page.keyboard.press(key);
+    assert.equal(await share(widest), 100);
+  }
+  await page.keyboard.press("ArrowDown");
+  assert.equal(await share(parse), 67);
+  await page.keyboard.press("Escape");
+
   await page.locator(".flame input").fill("PARSE");
   assert.deepEqual(await page.locator(".found text").allTextContents(), ["parse", "parse"]);
   assert.equal(await page.locator(".share").textContent(), "40.0% match");

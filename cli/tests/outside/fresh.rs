@@ -8,15 +8,20 @@ use serde_json::json;
 use crate::common::*;
 use crate::{beside_tests, from_environment};
 
-#[test]
-fn rakudo() {
-    let folder = tempfile::tempdir().unwrap();
-    let file = folder.path().join("app.mvmheap");
+pub(crate) fn rakudo_series(folder: &Path) -> PathBuf {
+    let file = folder.join("app.mvmheap");
     succeeding(
         Command::new("raku")
             .arg(format!("--profile={}", file.display()))
             .arg(beside_tests("programs/leak.raku")),
     );
+    file
+}
+
+#[test]
+fn rakudo() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = rakudo_series(folder.path());
     assert_eq!(json("count {} --type Receipt", &[&file])["count"], 900);
     first_suspect(&[&file], "Receipt", "Ledger");
 }
@@ -36,7 +41,7 @@ fn node() {
 }
 
 /// What the other suites left there.
-fn written(name: &str) -> PathBuf {
+pub(crate) fn written(name: &str) -> PathBuf {
     from_environment("HEAPWALK_WRITTEN").join(name)
 }
 

@@ -10,6 +10,7 @@ mod oracles;
 mod planted_leaks;
 mod profile_samples;
 mod profilers;
+mod report;
 mod run_peers;
 mod run_programs;
 mod running;

@@ -1,4 +1,4 @@
-//! Chrome's DevTools judge retained sizes and the export, and Chromium the report.
+//! Chrome's DevTools judge retained sizes and the export.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -66,25 +66,4 @@ fn devtools_on_fresh_files_and_our_export() {
     assert_eq!(bytes, heapwalk::measure(&value).bytes());
     let graph = heapwalk::capture(&value);
     assert!(graph.nodes().all(|node| expected[&(2 * node.id() + 1)] == node.retained_bytes()));
-}
-
-#[test]
-fn browser() {
-    let folder = tempfile::tempdir().unwrap();
-    let ([first, second, third], page) = (node_snapshots(folder.path()), folder.path().join("report.html"));
-    text("report {} {} {} -o {}", &[&first, &second, &third, &page]);
-    succeeding(script("report.mjs").arg(page).arg(concat!(env!("CARGO_TARGET_TMPDIR"), "/report.png")));
-}
-
-#[test]
-fn browser_on_flame_graphs() {
-    let profile = holding(
-        "load;parse;parse 40\nload 20\ndraw;xmalloc 30\ndraw;</text><script>alert(1)</script>]]> 10\n",
-    );
-    let folder = tempfile::tempdir().unwrap();
-    for (command, name) in [("flame", "flame.svg"), ("report", "flame.html")] {
-        let page = folder.path().join(name);
-        text(&format!("{command} {{}} -o {{}}"), &[&profile, &page]);
-        succeeding(script("flame.mjs").arg(page).arg(format!("{}/{name}.png", env!("CARGO_TARGET_TMPDIR"))));
-    }
 }

@@ -28,7 +28,15 @@ export function amend(changes) {
   history.replaceState(history.state, "", fragment([...parameters()], changes));
 }
 
-/** Shows the view again, after a change to all of it. */
-export function refresh() {
-  dispatchEvent(new Event("refresh"));
+/** As `amend`, and shows the whole view again. @param {Address} changes */
+export function revise(changes) {
+  amend(changes);
+  dispatchEvent(new Event("revised"));
+}
+
+/** A button that sets or clears one part of the address. @type {(name: string, text: string) => HTMLElement} */
+export function toggle(name, text) {
+  const button = make("button", { id: name, class: "more-rows" }, text);
+  button.onclick = () => revise({ [name]: parameter(name) ? "" : "shown" });
+  return button;
 }

@@ -57,6 +57,7 @@
  * @property {Suspect[]} [suspects]
  * @property {number} [suspect_count]
  * @property {{ compared: number[] }} [comparison]
+ * @property {string} [set_aside]
  * @property {string} [caveats]
  * @property {string} [no_verdict]
  */

@@ -38,6 +38,9 @@ export const aside = (text) => text !== "" && make("span", { class: "aside" }, `
 /** @param {string} text */
 export const code = (text) => make("code", {}, text);
 
+/** The end of a long path, with all of it in the tooltip. @param {string} place */
+export const inSource = (place) => make("code", { title: place }, place.split("/").slice(-2).join("/"));
+
 /** @type {(text: string, tone?: string) => HTMLElement} */
 export const badge = (text, tone = "") => make("span", { class: `badge ${tone}` }, text);
 

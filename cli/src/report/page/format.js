@@ -40,5 +40,8 @@ export const variety = (type) => [type.repr, type.group?.replace(/s$/, ""), sour
 /** @param {{ name: string, label?: string }} named */
 export const labelled = ({ name, label }) => (name || "(no name)") + (label ? `(~ ${label} ~)` : "");
 
+/** @param {string} edge */
+export const isNamed = (edge) => edge !== "" && edge !== "?";
+
 /** @param {number} count */
 export const leftOut = (count) => `${number(count)} more ${count === 1 ? "was" : "were"} left out`;

@@ -1,5 +1,5 @@
 // Lines of source, and a profile's functions.
-import { amount, aside, code, make, note, remainder } from "./dom.js";
+import { amount, aside, inSource, make, note, remainder } from "./dom.js";
 import { source } from "./format.js";
 import { figures, filtered, table } from "./table.js";
 
@@ -24,7 +24,7 @@ export const functionText = (row) => `${row.name} ${source(row)}`;
 
 /** @type {(rows: Line[], unit: string, shown?: number) => HTMLElement} */
 export const lineTable = (rows, unit, shown) => table("lines", [
-  { title: "line", key: lineText, cell: (/** @type {Line} */ row) => [code(source(row)), aside(row.function)] },
+  { title: "line", key: lineText, cell: (/** @type {Line} */ row) => [inSource(source(row)), aside(row.function)] },
   ...weights(unit, rows),
 ], rows, { order: "-own", shown });
 

@@ -104,7 +104,7 @@ addEventListener("hashchange", () => {
   if (!staysInPicture) scrollTo(0, history.state?.top ?? 0);
   view.querySelectorAll("a")[history.state?.link]?.focus({ preventScroll: true });
 });
-addEventListener("refresh", render);
+addEventListener("revised", render);
 
 searchField.oninput = () => {
   if (currentView() !== "search") history.pushState(null, "", href({ view: "search" }));
@@ -118,7 +118,7 @@ function totals() {
   const [snapshot, [all], kept] = [heap.snapshots[heap.chosen], heap.instances.heap, heap.details.length];
   return [
     make("span", {}, `Snapshot ${heap.chosen}: `, bytes(snapshot.bytes), ` in ${counted(snapshot.objects, "object")}`),
-    kept < all && make("span", {}, `The page has the ${number(kept)} that matter most; ${number(all - kept)} were left out`),
+    kept < all && make("span", {}, `This page has ${number(kept)} of them, the heaviest first; the rest were left out`),
   ];
 }
 

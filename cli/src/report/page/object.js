@@ -1,7 +1,7 @@
 // One object: why it is alive, what it holds, and where it came from.
 import { link } from "./address.js";
-import { aside, badge, bytes, code, facts, make, note, remainder, section } from "./dom.js";
-import { counted, labelled, leftOut, percent, variety } from "./format.js";
+import { aside, badge, bytes, code, facts, inSource, make, note, remainder, section } from "./dom.js";
+import { counted, isNamed, labelled, leftOut, percent, variety } from "./format.js";
 import { mention } from "./instances.js";
 import { pathList, stepsTo } from "./path.js";
 import { figures, table } from "./table.js";
@@ -11,7 +11,7 @@ import { figures, table } from "./table.js";
 /** @type {(id: string, links: Rows<Link>, command: string) => import("./dom.js").Child} */
 const linkSection = (id, links, command) => links.count > 0 && section(id, counted(links.count, id.replace(/s$/, "")),
   table(id, [
-    { title: "edge", key: (row) => row.label, cell: ({ label, kind }) => [label !== "?" && code(label), kind && badge(kind)] },
+    { title: "edge", key: (row) => row.label, cell: ({ label, kind }) => [isNamed(label) ? code(label) : aside("no name"), kind && badge(kind)] },
     { title: id === "fields" ? "to" : "from", key: (row) => row.other?.name ?? "", cell: ({ other }) => [other ? mention(other) : aside("a root")] },
     figures("retained", (row) => row.other?.retained ?? -1, (value) => value >= 0 && bytes(value)),
   ], links.rows),
@@ -19,7 +19,7 @@ const linkSection = (id, links, command) => links.count > 0 && section(id, count
 
 /** @param {NonNullable<Details["stack"]>} stack */
 const stackSection = ({ rows, count }) => section("stack", "Allocation stack",
-  make("ol", { class: "stack" }, ...rows.map(({ name, place }) => make("li", {}, code(name), aside(place)))),
+  make("ol", { class: "stack" }, ...rows.map(({ name, place }) => make("li", {}, name, make("span", { class: "aside" }, " ", inSource(place))))),
   count > rows.length && note(`${leftOut(count - rows.length)}.`));
 
 /** @type {(heap: Heap, id: string, instance?: Instance) => import("./dom.js").Child[]} */

@@ -9,6 +9,7 @@ import { typeChanges, typeTable } from "./types.js";
 /** @import { Heap } from "./data.js" */
 
 const FIRST_ROWS = 6;
+const SMALLEST_SHARE = 0.005;
 /** An object that leaves more of its retained size than this to a single other one only leads there. */
 const MOSTLY = 0.8;
 
@@ -17,10 +18,8 @@ function gatherers(heap) {
   const heaviest = heap.instances.heap[1].map((row) => instances[row]);
   const passages = new Set(heaviest.flatMap(({ retained, details }) =>
     (details?.dominator && retained > MOSTLY * details.dominator.retained ? [details.dominator] : [])));
-  // A root with no place of its own stands for the whole heap.
-  const isWhole = (/** @type {import("./data.js").Instance} */ { retained, details }) =>
-    details?.length === 1 && retained >= heap.snapshots[heap.chosen].bytes && heaviest.length > 1;
-  return heaviest.filter((instance) => instance.retained > 0 && !passages.has(instance) && !isWhole(instance));
+  const least = SMALLEST_SHARE * heap.snapshots[heap.chosen].bytes;
+  return heaviest.filter((instance) => instance.retained > least && !passages.has(instance));
 }
 
 /** @param {Heap} heap */

@@ -1,8 +1,8 @@
 // The way from a root to an object.
-import { amend, parameter, refresh } from "./address.js";
+import { parameter, toggle } from "./address.js";
 import { data, EDGE_KINDS, instancesById } from "./data.js";
 import { aside, badge, code, make, note } from "./dom.js";
-import { counted, labelled, number } from "./format.js";
+import { counted, isNamed, labelled, number } from "./format.js";
 import { mention } from "./instances.js";
 
 /** @import { Details, Instance, Suspect } from "./data.js" */
@@ -70,7 +70,7 @@ function pathItem(step) {
   if ("leftOut" in step) return make("li", { class: "aside" }, `… ${counted(step.leftOut, "step")} left out`);
   const { edge, kind, node, count, isPlumbing, isOwner } = step;
   return make("li", { class: isPlumbing ? "plumbing" : "" },
-    edge !== "?" && edge !== "" && make("span", {}, code(edge), make("span", { class: "aside" }, " → ")),
+    isNamed(edge) && make("span", {}, code(edge), make("span", { class: "aside" }, " → ")),
     node, count > 1 && aside(`${number(count)} times`), kind && badge(kind), isOwner && badge("owner", "hot"));
 }
 
@@ -80,10 +80,6 @@ export function pathList(steps) {
   // The object itself stays, whatever it is.
   const plain = steps.filter((step, place) => "leftOut" in step || !step.isPlumbing || step.isOwner || place === steps.length - 1);
   const [folded, showsAll] = [steps.length - plain.length, parameter("plumbing") !== ""];
-  const toggle = make("button", { id: "plumbing", class: "more-rows" }, `${showsAll ? "Fold" : "Show"} ${counted(folded, "step")} of plumbing`);
-  toggle.onclick = () => {
-    amend({ plumbing: showsAll ? "" : "shown" });
-    refresh();
-  };
-  return make("div", {}, make("ol", { class: "path" }, ...(showsAll ? steps : plain).map(pathItem)), folded > 0 && toggle);
+  const button = toggle("plumbing", `${showsAll ? "Fold" : "Show"} ${counted(folded, "step")} of plumbing`);
+  return make("div", {}, make("ol", { class: "path" }, ...(showsAll ? steps : plain).map(pathItem)), folded > 0 && button);
 }

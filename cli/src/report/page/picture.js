@@ -9,7 +9,7 @@ const frame = byId("picture");
 const drawnBoxes = frame.querySelectorAll(".boxes > svg");
 let zoomedTo = 0;
 
-const chosenBox = () => (Number(parameter("box")) in drawnBoxes ? Number(parameter("box")) : 0);
+const chosenBox = () => (drawnBoxes[Number(parameter("box"))] ? Number(parameter("box")) : 0);
 
 frame.addEventListener("zoom", (event) => {
   zoomedTo = /** @type {CustomEvent<number>} */ (event).detail;

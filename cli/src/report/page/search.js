@@ -30,10 +30,10 @@ export function searchView(query) {
       functionTable(rows, profile.metric.unit, FIRST_MATCHES)),
     lines && matches("line", lines.rows.filter((row) => has(lineText(row))), (rows) => lineTable(rows, lines.unit, FIRST_MATCHES)),
   ];
-  const all = heap?.instances.heap[0] ?? 0;
+  const isPartial = explorable.length < (heap?.instances.heap[0] ?? 0);
   return [
     make("h2", {}, found.some(Boolean) ? "Matches for " : "Nothing matches ", make("q", {}, query)),
-    all > explorable.length && note(`Only the ${counted(explorable.length, "object")} on this page were searched, of ${counted(all, "object")}.`),
+    isPartial && note(`Only the ${counted(explorable.length, "object")} on this page were searched.`),
     ...found,
   ];
 }

@@ -1,5 +1,5 @@
 // The heap over time, and the choice of two snapshots.
-import { amend, parameter, refresh } from "./address.js";
+import { parameter, revise } from "./address.js";
 import { compared } from "./data.js";
 import { draw, make } from "./dom.js";
 import { counted, duration, size } from "./format.js";
@@ -19,10 +19,7 @@ export function chooser() {
   const menu = (/** @type {"from" | "to"} */ name) => {
     const select = make("select", { id: name, "aria-label": `Compare ${name} snapshot` }, ...compared.map((index) => make("option", {}, String(index))));
     select.selectedIndex = chosen[name];
-    select.onchange = () => {
-      amend({ [name]: select.value });
-      refresh();
-    };
+    select.onchange = () => revise({ [name]: select.value });
     return select;
   };
   return compared.length > 1 && make("span", { class: "chooser" }, "Compare snapshot ", menu("from"), " with ", menu("to"));

@@ -1,7 +1,7 @@
 // What grows.
-import { link } from "./address.js";
+import { link, parameter, toggle } from "./address.js";
 import { compared, data, instances } from "./data.js";
-import { aside, badge, bytes, change, code, facts, make, note, remainder, section, warning } from "./dom.js";
+import { aside, badge, bytes, change, code, facts, inSource, make, note, remainder, section, warning } from "./dom.js";
 import { counted, labelled, size, source } from "./format.js";
 import { largest } from "./instances.js";
 import { lineTable } from "./lines.js";
@@ -10,6 +10,9 @@ import { pair, sparkline } from "./series.js";
 import { figures, table } from "./table.js";
 
 /** @import { Heap, Suspect } from "./data.js" */
+
+/** A suspect that grew by less than this share of the greatest growth is shown only on request. */
+const SMALLEST_GROWTH = 0.01;
 
 /** @param {Suspect} suspect */
 const verdicts = ({ trend, warm_up }) => [
@@ -44,7 +47,7 @@ export function suspectCard(heap, suspect, rank) {
       make("h3", {}, link({ view: "suspect", rank: rank + 1 }, code(suspect.place)), ...verdicts(suspect)),
       note(`${counted(count, "instance")} of `, make("b", {}, suspect.name), suspect.owner && `, held by ${labelled(suspect.owner)}`, ". ",
         example !== null && link({ view: "object", id: instances[example].id }, "See one")),
-      line && note("Allocated at ", code(source(line)), line.function && ` in ${line.function}`),
+      line && note("Allocated at ", inSource(source(line)), line.function && ` in ${line.function}`),
       chosenChange(suspect), otherHolders(suspect)),
     sparkline(suspect.retained),
     make("div", { class: "growth" }, change(suspect.growth_bytes, "bytes"), suspect.bytes_per_second !== undefined && aside(rate(suspect.bytes_per_second))));
@@ -52,13 +55,18 @@ export function suspectCard(heap, suspect, rank) {
 
 /** @param {Heap} heap */
 export function suspectList(heap) {
-  const { suspects, suspect_count = 0, no_verdict, caveats } = data;
+  const { suspects, suspect_count = 0, set_aside, no_verdict, caveats } = data;
   if (!suspects) return no_verdict ? warning(`No verdict on what grows: ${no_verdict}.`) : note("To see what grows, give two snapshots or more.");
+  const least = SMALLEST_GROWTH * Math.max(...suspects.map(({ growth_bytes, warm_up }) => (warm_up ? 0 : growth_bytes)));
+  const shown = suspects.filter(({ growth_bytes, warm_up }, rank) => rank === 0 || parameter("lesser") || (growth_bytes >= least && !warm_up));
+  const rest = toggle("lesser", `Show ${counted(suspects.length - shown.length, "lesser suspect")}`);
   return make("section", { id: "suspects" },
     make("h2", {}, "What grows", aside(`from snapshot ${compared[0]} to ${compared.at(-1)}`)),
     caveats && warning(caveats),
-    suspects.length > 0 ? make("ol", {}, ...suspects.map((suspect, rank) => suspectCard(heap, suspect, rank))) : note("Nothing kept growing."),
-    remainder({ rows: suspects, count: suspect_count }, "leaks --limit N"));
+    suspects.length === 0 && note("Nothing that the roots reach kept growing."),
+    make("ol", {}, ...shown.map((suspect) => suspectCard(heap, suspect, suspects.indexOf(suspect)))),
+    shown.length < suspects.length ? rest : remainder({ rows: suspects, count: suspect_count }, "leaks --limit N"),
+    set_aside && note(set_aside.replace("`--all`", "heapwalk leaks --all")));
 }
 
 /** @type {(heap: Heap, suspect: Suspect, rank: number) => import("./dom.js").Child[]} */

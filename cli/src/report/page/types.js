@@ -26,7 +26,7 @@ export function typeTable(rows, options) {
   const [most, isSeries] = [rows.reduce((most, { now }) => Math.max(most, now[2]), 0), compared.length > 1];
   return table("types", [
     { title: "type", key: typeText, cell: ({ row, type }) => [link({ view: "type", row }, labelled(type)), aside(variety(type))] },
-    isSeries && figures("new", ({ growth }) => growth[0], change, "minor"),
+    isSeries && figures("count change", ({ growth }) => growth[0], change, "minor"),
     isSeries && figures("growth", ({ growth }) => growth[1], (value) => change(value, "bytes")),
     figures("count", ({ now }) => now[0], amount, isSeries ? "minor" : ""),
     figures("own", ({ now }) => now[1], bytes, "minor"),
