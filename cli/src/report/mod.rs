@@ -124,6 +124,7 @@ fn lines(weighed: &Weighed) -> Option<Value> {
     let all = rows_of(stacks::lines(weighed, Page::ALL).ok()?.json["rows"].take());
     let (unknown, known): (Vec<_>, Vec<_>) =
         all.into_iter().partition(|row| row["file"] == stacks::NO_SOURCE);
-    let more = json!({"unknown": unknown.first().map(|row| &row["value"]), "unit": weighed.metric().unit});
+    let (metric, unknown) = (weighed.metric(), unknown.first().map(|row| &row["value"]));
+    let more = json!({"metric": metric.name, "unit": metric.unit, "unknown": unknown});
     (!known.is_empty()).then(|| merged(first_rows(known, BYTES_OF_LINES), legible(more)))
 }

@@ -17,7 +17,7 @@ async function sortingAndComparing(page) {
   await follow(page, "nav a:text('Types')");
   const assertSorted = async (title, sign) => {
     const values = await figures(page, "#view", title);
-    assert.ok(values.length > 50);
+    assert.equal(values.length, 50);
     assert.deepEqual(values, values.toSorted((a, b) => sign * (a - b)));
   };
   await assertSorted("retained", -1);

@@ -53,7 +53,7 @@
  * @property {string[]} files
  * @property {Heap} [heap]
  * @property {{ metrics: Metric[], metric: Metric, functions: Rows<Callee> }} [profile]
- * @property {Rows<Line> & { unit: string, unknown?: number }} [lines]
+ * @property {Rows<Line> & { metric: string, unit: string, unknown?: number }} [lines]
  * @property {Suspect[]} [suspects]
  * @property {number} [suspect_count]
  * @property {{ compared: number[] }} [comparison]

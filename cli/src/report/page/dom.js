@@ -35,8 +35,8 @@ export const warning = (...children) => make("p", { class: "warning" }, ...child
 /** @param {string} text */
 export const aside = (text) => text !== "" && make("span", { class: "aside" }, ` ${text}`);
 
-/** @param {string} text */
-export const code = (text) => make("code", {}, text);
+/** A long place breaks at its dots. @param {string} text */
+export const code = (text) => make("code", {}, ...text.split(/(?=\.)/).flatMap((part, index) => [index > 0 && make("wbr", {}), part]));
 
 /** The end of a long path, with all of it in the tooltip. @param {string} place */
 export const inSource = (place) => make("code", { title: place }, place.split("/").slice(-2).join("/"));

@@ -40,6 +40,9 @@ export const variety = (type) => [type.repr, type.group?.replace(/s$/, ""), sour
 /** @param {{ name: string, label?: string }} named */
 export const labelled = ({ name, label }) => (name || "(no name)") + (label ? `(~ ${label} ~)` : "");
 
+/** @param {string} metric */
+export const spoken = (metric) => metric.replaceAll("_", " ");
+
 /** @param {string} edge */
 export const isNamed = (edge) => edge !== "" && edge !== "?";
 

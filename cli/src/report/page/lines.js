@@ -1,6 +1,6 @@
 // Lines of source, and a profile's functions.
 import { amount, aside, inSource, make, note, remainder } from "./dom.js";
-import { source } from "./format.js";
+import { source, spoken } from "./format.js";
 import { figures, filtered, table } from "./table.js";
 
 /** @import { Callee, Data, Line } from "./data.js" */
@@ -38,7 +38,7 @@ export const functionTable = (rows, unit, shown) => table("functions", [
 export function linesView(lines) {
   const { input, found } = filtered(lines.rows, lineText, (rows) => lineTable(rows, lines.unit));
   return [
-    make("div", { class: "heading" }, make("h2", {}, "Lines"), input), found, remainder(lines, "lines"),
+    make("div", { class: "heading" }, make("h2", {}, `Lines, by ${spoken(lines.metric)}`), input), found, remainder(lines, "lines"),
     lines.unknown !== undefined && note("Another ", amount(lines.unknown, lines.unit), " came from no known line."),
   ];
 }
@@ -46,6 +46,6 @@ export function linesView(lines) {
 /** @param {NonNullable<Data["profile"]>} profile */
 export function functionsView({ functions, metric }) {
   const { input, found } = filtered(functions.rows, functionText, (rows) => functionTable(rows, metric.unit));
-  const title = `Functions, by ${metric.name.replaceAll("_", " ")}`;
+  const title = `Functions, by ${spoken(metric.name)}`;
   return [make("div", { class: "heading" }, make("h2", {}, title), input), found, remainder(functions, "top")];
 }

@@ -2,7 +2,7 @@
 import { amend, href, link, parameter } from "./address.js";
 import { data, instancesById } from "./data.js";
 import { amount, byId, bytes, make, note, present } from "./dom.js";
-import { counted, number } from "./format.js";
+import { counted, number, spoken } from "./format.js";
 import { functionsView, linesView } from "./lines.js";
 import { objectView } from "./object.js";
 import { overview } from "./overview.js";
@@ -114,7 +114,7 @@ searchField.oninput = () => {
 byId("theme").onclick = switchTheme;
 
 function totals() {
-  if (!heap) return profile?.metrics.map(({ name, unit, total }) => make("span", {}, `${name.replaceAll("_", " ")} `, amount(total, unit))) ?? [];
+  if (!heap) return profile?.metrics.map(({ name, unit, total }) => make("span", {}, `${spoken(name)} `, amount(total, unit))) ?? [];
   const [snapshot, [all], kept] = [heap.snapshots[heap.chosen], heap.instances.heap, heap.details.length];
   return [
     make("span", {}, `Snapshot ${heap.chosen}: `, bytes(snapshot.bytes), ` in ${counted(snapshot.objects, "object")}`),

@@ -1,6 +1,7 @@
 // The first view of a heap: what grows, and where the memory is.
 import { compared, instances } from "./data.js";
 import { aside, make, note, warning } from "./dom.js";
+import { counted } from "./format.js";
 import { instanceTable } from "./instances.js";
 import { chart, chooser } from "./series.js";
 import { suspectList } from "./suspects.js";
@@ -31,7 +32,8 @@ export function overview(heap) {
     suspectList(heap),
     compared.length > 1 && make("section", { id: "changes" },
       make("div", { class: "heading" }, make("h2", {}, "Types that changed"), chooser()),
-      changed.length > 0 ? typeTable(changed, { order: "-growth", shown: FIRST_ROWS }) : note("None did.")),
+      changed.length > 0 ? typeTable(changed, { order: "-growth", shown: FIRST_ROWS }) : note("None did."),
+      heap.types.count > heap.types.rows.length && note(`The lightest ${counted(heap.types.count - heap.types.rows.length, "type")} were left out.`)),
     heaviest.length > 0 && make("section", { id: "heaviest" },
       make("h2", {}, "Where memory gathers", aside(`in snapshot ${heap.chosen}`)), instanceTable(heaviest, FIRST_ROWS)),
   ];

@@ -3,7 +3,7 @@ import { amend, parameter } from "./address.js";
 import { make } from "./dom.js";
 import { number } from "./format.js";
 
-const ROWS_AT_ONCE = 100;
+const ROWS_AT_ONCE = 50;
 
 /**
  * @template Row
