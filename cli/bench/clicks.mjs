@@ -24,18 +24,25 @@ async function timeClick(element) {
   return performance.now() - start;
 }
 
-/** Each click's name and its median time, of five in pages that were just opened. */
+/** Each click's name, its time and the CPU time of the page's thread: medians of five, in pages that were just opened. */
 export async function clickTimes(file) {
   const [browser, times] = [await launch(), CLICKS.map(() => [])];
   try {
     for (let round = 0; round < 5; round++) {
       const page = await browser.newPage();
       await page.goto(pathToFileURL(file).href);
-      for (const [place, [, selector]] of CLICKS.entries()) times[place].push(await page.locator(selector).first().evaluate(timeClick));
+      const session = await page.context().newCDPSession(page);
+      await session.send("Performance.enable", { timeDomain: "threadTicks" });
+      const used = async () => 1000 * (await session.send("Performance.getMetrics")).metrics.find(({ name }) => name === "TaskDuration").value;
+      for (const [place, [, selector]] of CLICKS.entries()) {
+        const element = await page.locator(selector).first().elementHandle();
+        const before = await used();
+        times[place].push([await element.evaluate(timeClick), (await used()) - before]);
+      }
       await page.close();
     }
   } finally {
     await browser.close();
   }
-  return CLICKS.map(([name], place) => [name, times[place].toSorted((a, b) => a - b)[2]]);
+  return CLICKS.map(([name], place) => [name, ...[0, 1].map((clock) => times[place].map((pair) => pair[clock]).toSorted((a, b) => a - b)[2])]);
 }

@@ -110,7 +110,7 @@ async function largeReport() {
     const megabytes = (statSync(page).size / 1e6).toFixed(1);
     console.log(`  ${name}: ${megabytes} MB, in ${ratio("seconds")} times the time of top, and ${ratio("cpuSeconds")} times its CPU time`);
   }
-  for (const [name, milliseconds] of await clickTimes(page)) console.log(`  a click on ${name}: ${milliseconds.toFixed(0)} ms`);
+  for (const [name, wall, cpu] of await clickTimes(page)) console.log(`  a click on ${name}: ${wall.toFixed(0)} ms, and ${cpu.toFixed(0)} ms of CPU time`);
 }
 
 const wanted = process.argv.slice(4);

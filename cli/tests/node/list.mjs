@@ -5,6 +5,7 @@ import { browse, follow } from "./browser.mjs";
 await browse(async (page) => {
   assert.match(await page.locator("#totals").textContent(), /the rest were left out/);
   assert.equal(await page.locator("#timeline, #suspects, select").count(), 0);
+  assert.deepEqual(await page.locator("#heaviest td a").allTextContents(), ["Box<Link> #2"]);
   await follow(page, "nav a:text('Types')");
   await follow(page, "a:text-is('Vec<u8>')");
   await follow(page, "#instances a");

@@ -7,16 +7,20 @@ import { chart, chooser } from "./series.js";
 import { suspectList } from "./suspects.js";
 import { typeChanges, typeTable } from "./types.js";
 
-/** @import { Heap } from "./data.js" */
+/** @import { Heap, Instance } from "./data.js" */
 
 const FIRST_ROWS = 6;
 const SMALLEST_SHARE = 0.005;
 /** An object that leaves more of its retained size than this to a single other one only leads there. */
 const MOSTLY = 0.8;
 
+/** Whether it goes on with a list or a tree, which its first node stands for. @param {Instance} instance */
+const isLink = ({ name, details }) =>
+  name === details?.dominator?.name && details.fields.rows.some(({ label }) => label === details.retainers.rows[0]?.label);
+
 /** The heaviest objects, without those on the way to them. @param {Heap} heap */
 function gatherers(heap) {
-  const heaviest = heap.instances.heap[1].map((row) => instances[row]);
+  const heaviest = heap.instances.heap[1].map((row) => instances[row]).filter((instance) => !isLink(instance));
   const passages = new Set(heaviest.flatMap(({ retained, details }) =>
     (details?.dominator && retained > MOSTLY * details.dominator.retained ? [details.dominator] : [])));
   const least = SMALLEST_SHARE * heap.snapshots[heap.chosen].bytes;
