@@ -199,7 +199,7 @@ pub(crate) enum Command {
         #[command(flatten)]
         view: View,
     },
-    /// Write one page with the heap over time, the suspects, a table and a flame graph
+    /// Write one page to explore, from suspects and types to objects and their retainers
     #[command(after_help = "Example:\n  heapwalk report app.heapwalk -o report.html")]
     Report {
         #[command(flatten)]

@@ -10,7 +10,7 @@ use crate::output::{Answer, short};
 const HIDING: [(SkipReason, &str); 2] = [(SkipReason::Rule, "skip"), (SkipReason::Thread, "running thread")];
 
 /// Its text is empty if there is nothing.
-pub(super) fn of(size: &Size) -> Answer {
+pub(crate) fn of(size: &Size) -> Answer {
     let (mut text, mut rows) = (String::new(), Vec::new());
     for (reason, noun) in HIDING.into_iter().filter(|&(reason, _)| size.skip_count(reason) > 0) {
         let listed = size.skips().iter().filter(|skip| skip.reason() == reason);

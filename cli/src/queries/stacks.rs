@@ -13,7 +13,7 @@ use crate::output::{Answer, number, short, sign, size, table};
 use crate::subject::Weighed;
 
 /// The file of the stacks that have none.
-pub(super) const NO_SOURCE: &str = "(no source)";
+pub(crate) const NO_SOURCE: &str = "(no source)";
 
 fn amount(metric: &Column, value: u64) -> Value {
     if metric.decimals == 0 {

@@ -44,10 +44,21 @@ pub(crate) struct Circumstances {
 
 impl Grown {
     pub(crate) fn of(timeline: &mut Timeline, from: Option<usize>, to: Option<usize>) -> Result<Self> {
+        Self::showing_each(timeline, from, to, |_| ())
+    }
+
+    /// `look` is given each snapshot that is compared, but the last.
+    pub(crate) fn showing_each(
+        timeline: &mut Timeline,
+        from: Option<usize>,
+        to: Option<usize>,
+        mut look: impl FnMut(&Graph),
+    ) -> Result<Self> {
         let total = |size: &Size| size.bytes().saturating_add(size.external_bytes());
         let (mut leaks, mut unreached, mut first_total) =
             (Leaks::default(), UnreachedGrowth::default(), None);
         let comparison = Comparison::for_leaks(timeline, from, to, |graph| {
+            look(graph);
             leaks.add(graph);
             unreached.add(graph);
             first_total.get_or_insert(total(graph.size()));

@@ -94,7 +94,7 @@ impl<'g> Sifted<'g> {
         self.excused.iter().max_by_key(|(finding, _)| finding.suspect.growth_bytes())
     }
 
-    pub(super) fn note(&self) -> Option<String> {
+    pub(crate) fn note(&self) -> Option<String> {
         let (largest, excuse) = self.largest_excused()?;
         Some(format!(
             "Set aside: {}. The largest, {} in {}, {}. `--all` shows them.\n",
