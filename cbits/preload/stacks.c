@@ -15,6 +15,8 @@ enum {
     TIME_SHARE = 50,
     MOST_SAVED_TICKS = 10 << 20,
     SPARSE_GAP = 256 << 10,
+    /* The time of a process's first samples is not counted. They meet cold pages, and a small program would get no more. */
+    FREE_SAMPLES = 1024,
     /* A stack's number may push a block into the next size class, so all blocks get one only at first. */
     FIRST_SAMPLES = 16 << 10,
     DENSE_GAP = 512,
@@ -34,6 +36,7 @@ struct stack {
 
 static _Atomic stack_id buckets[BUCKETS];
 static _Atomic size_t words_used = 1;
+static _Atomic size_t free_samples_used;
 static _Atomic bool is_stopped;
 
 THREAD_LOCAL intptr_t bytes_until_sample;
@@ -108,7 +111,8 @@ stack_id sample_stack(void) {
     stack_id id = id_of(returns, unwind(returns));
 
     thread.last_tick = __rdtsc();
-    thread.saved_ticks -= (int64_t)(thread.last_tick - start);
+    if (free_samples_used < FREE_SAMPLES) free_samples_used++;
+    else thread.saved_ticks -= (int64_t)(thread.last_tick - start);
     if (thread.saved_ticks < -MOST_SAVED_TICKS) {
         thread.saved_ticks = -MOST_SAVED_TICKS;
         bytes_until_sample = gap_of_about(16 * SPARSE_GAP);
