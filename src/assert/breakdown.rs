@@ -154,9 +154,7 @@ impl Breakdown {
                 rows.rows[row].weight.bytes += node.heap_bytes();
                 rows.rows[row].weight.spare_bytes += node.spare_bytes();
                 queue.try_reserve(node.edges().len())?;
-                // Assertions are about the heap's bytes.
-                let on_heap = node.edges().filter(|edge| !edge.target().is_external());
-                queue.extend(on_heap.map(|edge| (Some(row), edge)));
+                queue.extend(node.edges().map(|edge| (Some(row), edge)));
             }
         }
         let mut paths = Vec::new();

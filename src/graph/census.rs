@@ -14,6 +14,7 @@ pub struct CensusRow<'g> {
     count: u64,
     bytes: u64,
     spare_bytes: u64,
+    external_bytes: u64,
     retained_bytes: u64,
 }
 
@@ -47,6 +48,11 @@ impl<'g> CensusRow<'g> {
         self.spare_bytes
     }
 
+    /// The bytes outside the heap that they own.
+    pub fn external_bytes(&self) -> u64 {
+        self.external_bytes
+    }
+
     /// The bytes that one or another of them retains, each byte once.
     pub fn retained_bytes(&self) -> u64 {
         self.retained_bytes
@@ -63,6 +69,7 @@ pub(super) fn take<'g>(
         count: 0,
         bytes: 0,
         spare_bytes: 0,
+        external_bytes: 0,
         retained_bytes: 0,
     }))?;
     // For each type, its outermost object on the current path of the dominator tree.
@@ -77,6 +84,7 @@ pub(super) fn take<'g>(
             row.count += 1;
             row.bytes = row.bytes.saturating_add(shape.bytes);
             row.spare_bytes = row.spare_bytes.saturating_add(shape.spare_bytes);
+            row.external_bytes = row.external_bytes.saturating_add(shape.external_bytes);
             if *outermost == NONE {
                 *outermost = node;
                 row.retained_bytes = row.retained_bytes.saturating_add(dominators.retained[node as usize]);

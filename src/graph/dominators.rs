@@ -41,7 +41,7 @@ impl Dominators {
         // A dominator comes first in preorder, so it is summed after all that it dominates.
         for (&node, &dominator) in nodes.iter().zip(&dominators).skip(1).rev() {
             let dominator = nodes[dominator as usize];
-            let total = retained[node as usize].saturating_add(storage.shape(node).heap_bytes());
+            let total = retained[node as usize].saturating_add(storage.retainable_bytes(node));
             immediate[node as usize] = dominator;
             retained[node as usize] = total;
             retained[dominator as usize] = retained[dominator as usize].saturating_add(total);

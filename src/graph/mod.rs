@@ -5,6 +5,7 @@ mod census;
 mod cycles;
 mod dominators;
 mod edge_tag;
+mod externals;
 pub(crate) mod fallible;
 mod gains;
 mod interned;
@@ -58,7 +59,7 @@ pub(crate) const LONGEST_EXCERPT: usize = 1024;
 
 /// A copy of a heap's structure. It never reads the heap again.
 ///
-/// Its nodes are the objects that its [`Size`] counts, static ones and [external](Node::is_external) blocks included.
+/// Its nodes are the objects that its [`Size`] counts, static ones included.
 /// For a Rust value they are the value itself and its blocks, where a tree or
 /// a list of many allocations is one block, and the parts that have [labels](Node::label).
 ///

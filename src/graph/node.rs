@@ -56,12 +56,6 @@ impl<'g> Node<'g> {
         self.shape().is_static()
     }
 
-    /// Whether it is no object, but a block outside the heap that objects own, such as a Bigarray's data.
-    /// It has a node if its size is known, and counts towards its owner's retained size.
-    pub fn is_external(self) -> bool {
-        self.shape().is_external()
-    }
-
     /// Its own size, header included.
     pub fn bytes(self) -> u64 {
         self.shape().bytes
@@ -72,11 +66,18 @@ impl<'g> Node<'g> {
         self.shape().spare_bytes
     }
 
+    /// The bytes outside the heap that it owns, such as a Bigarray's data. A block that several
+    /// objects share belongs to the nearest node that retains them all, if there is one. They are in
+    /// no retained size, but count as growth in [`Leaks`](super::Leaks) and in a flame graph.
+    pub fn external_bytes(self) -> u64 {
+        self.shape().external_bytes
+    }
+
     pub(crate) fn heap_bytes(self) -> u64 {
         self.shape().heap_bytes()
     }
 
-    /// The heap bytes and external bytes that the roots reach only through it, its own among them.
+    /// The heap bytes that the roots reach only through it, its own among them.
     pub fn retained_bytes(self) -> u64 {
         self.graph.dominators().retained[self.id as usize]
     }

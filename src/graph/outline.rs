@@ -156,7 +156,7 @@ impl Outline {
             places[node as usize] = place;
             tally.resize(self.count())?;
             tally.counts[place as usize] += 1;
-            tally.bytes[place as usize] = tally.bytes[place as usize].saturating_add(shape.heap_bytes());
+            tally.bytes[place as usize] = tally.bytes[place as usize].saturating_add(shape.weight());
         }
         tally.resize(self.count())?;
         Ok((tally, places))

@@ -8,6 +8,7 @@ use crate::model::{Kind, Location, ObjectFlags};
 pub struct Shape {
     pub(crate) bytes: u64,
     pub(crate) spare_bytes: u64,
+    pub(crate) external_bytes: u64,
     pub(crate) type_id: u32,
     pub(crate) kind: Kind,
     pub(crate) flags: ObjectFlags,
@@ -19,7 +20,7 @@ impl Shape {
 
     /// That of an object on the heap.
     pub const fn new(type_id: u32, kind: Kind, bytes: u64) -> Self {
-        Self { bytes, spare_bytes: 0, type_id, kind, flags: ObjectFlags::empty() }
+        Self { bytes, spare_bytes: 0, external_bytes: 0, type_id, kind, flags: ObjectFlags::empty() }
     }
 
     /// Says that so many of its bytes are unused capacity.
@@ -41,10 +42,6 @@ impl Shape {
         self.flags.contains(ObjectFlags::STATIC)
     }
 
-    pub(super) fn is_external(&self) -> bool {
-        self.flags.contains(ObjectFlags::EXTERNAL)
-    }
-
     pub(super) fn is_inline(&self) -> bool {
         self.flags.contains(ObjectFlags::INLINE)
     }
@@ -55,6 +52,11 @@ impl Shape {
 
     pub(crate) fn heap_bytes(&self) -> u64 {
         if self.is_on_heap() { self.bytes } else { 0 }
+    }
+
+    /// What freeing it would give back.
+    pub(crate) fn weight(&self) -> u64 {
+        self.heap_bytes().saturating_add(self.external_bytes)
     }
 }
 

@@ -37,6 +37,8 @@ pub(super) struct Storage {
     pub(super) claims: Vec<Claim>,
     /// For each edge, whether the user wants it ignored. Empty if none is.
     pub(super) excluded: Vec<bool>,
+    /// In the API a retained size is a part of the heap's. The command adds what lies outside.
+    pub(super) retains_external_bytes: bool,
     pub(super) shapes: Cow<'static, [Shape]>,
     pub(super) types: Vec<Type>,
     pub(super) names: Names,
@@ -57,6 +59,7 @@ impl Storage {
             tags: Vec::new(),
             claims: Vec::new(),
             excluded: Vec::new(),
+            retains_external_bytes: false,
             shapes: Cow::Borrowed(&[Shape::OF_NODE_ZERO]),
             types: Vec::new(),
             names: Names::default(),
@@ -67,6 +70,11 @@ impl Storage {
 
     pub(super) fn node_count(&self) -> u32 {
         self.addresses.len() as u32
+    }
+
+    #[inline]
+    pub(super) fn retainable_bytes(&self, node: u32) -> u64 {
+        if self.retains_external_bytes { self.shape(node).weight() } else { self.shape(node).heap_bytes() }
     }
 
     #[inline]

@@ -63,8 +63,6 @@ bitflags::bitflags! {
         const INTERIOR = 8;
         /// Several blocks that count as one, so its bytes lie in no one range.
         const SCATTERED = 16;
-        /// Not an object but memory outside the heap that objects own.
-        const EXTERNAL = 32;
     }
 }
 

@@ -98,3 +98,6 @@ pub(super) fn property_flags(properties: &mut Properties) -> [(&mut bool, u64); 
         (&mut properties.is_of_whole_process, 2048),
     ]
 }
+
+/// Among the flags of a shape.
+pub(super) const HAS_EXTERNAL_BYTES: u64 = 32;

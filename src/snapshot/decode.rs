@@ -193,8 +193,11 @@ impl<R: BufRead> Decoder<'_, R> {
     fn shape(&mut self, types: &[u32]) -> io::Result<Shape> {
         let type_id = self.optional(types.len(), "the type")?.map_or(NONE, |id| types[id as usize]);
         let kind = self.one_of(KINDS, "the kind")?;
-        let flags = ObjectFlags::from_bits_truncate(self.below(256, "the set of flags")? as u8);
-        Ok(Shape { type_id, kind, flags, bytes: self.number()?, spare_bytes: self.number()? })
+        let bits = self.below(256, "the set of flags")?;
+        let (flags, bytes, spare_bytes) =
+            (ObjectFlags::from_bits_truncate(bits as u8), self.number()?, self.number()?);
+        let external_bytes = if u64::from(bits) & HAS_EXTERNAL_BYTES == 0 { 0 } else { self.number()? };
+        Ok(Shape { type_id, kind, flags, bytes, spare_bytes, external_bytes })
     }
 
     /// Returns their number, which includes node 0.

@@ -202,9 +202,10 @@ impl<W: Write> Encoder<W> {
         self.number(graph.all_shapes().len() as u64)?;
         for shape in graph.all_shapes() {
             self.optional((shape.type_id != NONE).then_some(shape.type_id.into()))?;
-            let numbers =
-                [code(KINDS, shape.kind), shape.flags.bits().into(), shape.bytes, shape.spare_bytes];
-            numbers.into_iter().try_for_each(|number| self.number(number))?;
+            let external = Some(shape.external_bytes).filter(|&bytes| bytes > 0);
+            let flags = u64::from(shape.flags.bits()) | external.map_or(0, |_| HAS_EXTERNAL_BYTES);
+            let numbers = [code(KINDS, shape.kind), flags, shape.bytes, shape.spare_bytes];
+            numbers.into_iter().chain(external).try_for_each(|number| self.number(number))?;
         }
         Ok(())
     }

@@ -48,7 +48,7 @@ pub fn export(graph: &Graph, out: impl Write) -> io::Result<()> {
         let is_synthetic = node == top || shape.kind == Kind::Internal && shape.bytes == 0;
         let sort = if is_synthetic { SYNTHETIC } else { OBJECT };
         let id = 2 * (node.id() - top.id()) + 1;
-        let fields = [sort.into(), name.into(), id, shape.heap_bytes(), node.edges().len() as u64, 0, 0];
+        let fields = [sort.into(), name.into(), id, shape.weight(), node.edges().len() as u64, 0, 0];
         write_record(&fields, node == top, &mut out)?;
     }
 

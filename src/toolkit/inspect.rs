@@ -17,6 +17,9 @@ pub trait GraphParts {
     /// By a node's id, a number that it shares with those of its type in the same field of like owners.
     fn places(&self) -> Vec<u32>;
 
+    /// From now on, retained sizes include external bytes.
+    fn retain_external_bytes(&mut self);
+
     /// Whether only a sample of its blocks have their allocation stacks.
     fn has_sampled_stacks(&self) -> bool;
 
@@ -43,6 +46,10 @@ impl GraphParts for Graph {
 
     fn places(&self) -> Vec<u32> {
         Outline::new(false).and_then(|mut outline| outline.tally(self)).or_panic().1
+    }
+
+    fn retain_external_bytes(&mut self) {
+        self.add_external_bytes_to_retained();
     }
 
     fn has_sampled_stacks(&self) -> bool {

@@ -20,7 +20,7 @@ pub(super) trait Recorder {
     fn edge(&mut self, tag: EdgeTag, target: Address, scratch: &mut Scratch) -> Result<(), GapReason>;
     fn alias(&mut self, interior: Address, base: Address, scratch: &mut Scratch) -> Result<(), GapReason>;
 
-    /// An edge from the last node to a block outside the heap.
+    /// The last node owns this block outside the heap.
     fn external(&mut self, _identity: Address, _scratch: &mut Scratch) -> Result<(), GapReason> {
         Ok(())
     }
@@ -75,9 +75,8 @@ pub(super) struct Log {
     pub(super) names: Names,
     /// Interior addresses, and the objects that they stand for.
     pub(super) aliases: Vec<(Address, Address)>,
-    /// The edges to external blocks, in order, and those blocks. An object may have the same address, so
-    /// their targets are null.
-    pub(super) external_edges: Vec<(u32, Address)>,
+    /// The identities of external blocks, and the nodes that own them, counted from 1.
+    pub(super) externals: Vec<(Address, u32)>,
     /// Nodes, counted from 1, and the ids of their texts.
     pub(super) texts: Vec<(u32, u32)>,
     /// Likewise for their labels.
@@ -173,9 +172,7 @@ impl Recorder for Log {
     }
 
     fn external(&mut self, identity: Address, scratch: &mut Scratch) -> Result<(), GapReason> {
-        let (edge, tag) = (self.targets.len() as u32, EdgeTag::of_name(self.names.try_intern("*")?));
-        scratch.push(&mut self.external_edges, (edge, identity))?;
-        self.edge(tag, Address::default(), scratch)
+        scratch.push(&mut self.externals, (identity, self.addresses.len() as u32))
     }
 
     fn text(&mut self, text: &str, scratch: &mut Scratch) -> Result<(), GapReason> {

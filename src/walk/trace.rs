@@ -17,6 +17,7 @@ pub(crate) struct Recording {
     pub(super) log: Log,
     pub(super) marks: Marks,
     pub(super) ranges: Vec<NamedRange>,
+    /// The sizes of external blocks.
     pub(super) externals: Vec<(Address, u64)>,
 }
 
@@ -28,33 +29,32 @@ impl Recording {
     }
 
     pub(super) fn into_graph(self, runtime: &impl Runtime, memory: &Memory) -> Graph {
-        let Self { mut size, log, marks, ranges, externals } = self;
-        let index = NodeIndex::new(&log, marks, ranges, externals);
+        let Self { mut size, mut log, marks, ranges, externals } = self;
+        let claims = std::mem::take(&mut log.externals);
+        let index = NodeIndex::new(&log, marks, ranges);
         let builder = index.and_then(|index| build(log, index, runtime, memory));
         if memory.has_lost_text() {
             size.end_with(GapReason::OutOfMemory);
         }
-        GraphBuilder::finish_walk(builder, size)
+        let mut graph = GraphBuilder::finish_walk(builder, size);
+        if graph.give_external_bytes(claims, &externals).is_err() {
+            graph.add_gap(GapReason::OutOfMemory);
+        }
+        graph
     }
 }
 
-/// Finds the node of an address. Objects come first, from 1 on, then ranges, then external blocks.
+/// Finds the node of an address. Objects come first, from 1 on, then ranges.
 struct NodeIndex {
     ranks: Ranks,
     nodes_by_rank: Vec<u32>,
     ranges: Vec<NamedRange>,
-    externals: Vec<(Address, u64)>,
     first_range_node: u32,
 }
 
 impl NodeIndex {
-    fn new(
-        log: &Log,
-        marks: Marks,
-        ranges: Vec<NamedRange>,
-        externals: Vec<(Address, u64)>,
-    ) -> Result<Self, GapReason> {
-        if log.addresses.len() + ranges.len() + externals.len() >= NONE as usize {
+    fn new(log: &Log, marks: Marks, ranges: Vec<NamedRange>) -> Result<Self, GapReason> {
+        if log.addresses.len() + ranges.len() >= NONE as usize {
             return Err(GapReason::OutOfMemory);
         }
         let mut ranks = marks.into_ranks()?;
@@ -65,7 +65,7 @@ impl NodeIndex {
             nodes_by_rank[ranks.rank(address).expect("an object is marked before it is logged")] = node;
         }
         let first_range_node = log.addresses.len() as u32 + 1;
-        let mut index = Self { ranks, nodes_by_rank, ranges, externals, first_range_node };
+        let mut index = Self { ranks, nodes_by_rank, ranges, first_range_node };
         for &(interior, base) in &log.aliases {
             if let Some(rank) = index.ranks.rank(interior) {
                 index.nodes_by_rank[rank] = index.node(base).unwrap_or(NONE);
@@ -90,15 +90,6 @@ impl NodeIndex {
             .get(index)
             .filter(|range| range.start <= address)
             .map(|_| self.first_range_node + index as u32)
-    }
-
-    /// `None` unless the edge leads to an external block whose size is known.
-    #[inline(never)]
-    fn node_of_external(&self, external_edges: &[(u32, Address)], edge: usize) -> Option<u32> {
-        let found = external_edges.binary_search_by_key(&edge, |&(edge, _)| edge as usize).ok()?;
-        let index =
-            self.externals.binary_search_by_key(&external_edges[found].1, |&(start, _)| start).ok()?;
-        Some(self.first_range_node + (self.ranges.len() + index) as u32)
     }
 }
 
@@ -126,20 +117,14 @@ fn build(
     let mut shape_ids = header_ids;
     shape_ids.iter_mut().for_each(|id| *id = shapes[*id as usize]);
 
-    let other_nodes = index.ranges.len() + index.externals.len() + 1;
-    reserve(&mut addresses, other_nodes)?;
-    reserve(&mut shape_ids, other_nodes)?;
+    reserve(&mut addresses, index.ranges.len() + 1)?;
+    reserve(&mut shape_ids, index.ranges.len() + 1)?;
     builder.add_nodes(addresses, shape_ids)?;
     for range in &index.ranges {
         let shape = Shape::new(builder.add_named_type(&range.name)?, Kind::Bytes, range.length);
         let shape =
             builder.add_shape(Shape { flags: ObjectFlags::STATIC | ObjectFlags::REGISTERED, ..shape })?;
         builder.add_node(range.start, shape)?;
-    }
-    for &(identity, bytes) in &index.externals {
-        let shape = Shape::new(builder.add_named_type("(external memory)")?, Kind::Bytes, bytes);
-        let shape = builder.add_shape(Shape { flags: ObjectFlags::EXTERNAL, ..shape })?;
-        builder.add_node(identity, shape)?;
     }
     texts.into_iter().try_for_each(|(node, name)| builder.set_text(node, name))?;
     node_labels.into_iter().try_for_each(|(node, name)| builder.set_label_id(node, name))?;
@@ -165,12 +150,9 @@ fn resolve_edges(
     for next_node in 0..=log.addresses.len() {
         let end = log.first_edges.get(next_node).map_or(addresses.len(), |&end| end as usize);
         for (edge, &address) in (start..).zip(&addresses[start..end]) {
-            let target = index.node(address).or_else(|| index.node_of_external(&log.external_edges, edge));
-            let Some(target) = target else { continue };
+            let Some(target) = index.node(address) else { continue };
             let mut tag = log.tags[edge];
-            if let (Some(header), Some(number)) =
-                (source.filter(|_| tag.name().is_none()), tag.field().number())
-            {
+            if let (Some(header), Some(number)) = (source, tag.field().number()) {
                 let ask = || {
                     let name = runtime.field_name(memory, log.headers[header as usize].type_key, number);
                     name.map(|name| log.names.try_intern(&name)).transpose()

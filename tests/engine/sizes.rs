@@ -67,18 +67,41 @@ fn external_memory_is_a_total_of_its_own() {
 }
 
 #[test]
-fn external_memory_is_retained_by_its_only_owner() {
+fn external_memory_belongs_to_its_only_owner() {
     let mut heap = Heap::new();
     let buffers = [Address::new(0x1000), Address::new(0x1000), Address::new(0x2000), UNSIZED_BUFFER];
     let handles = buffers.map(|buffer| heap.add(HANDLE, &[buffer]));
     let sharers = heap.add(PAIR, &handles[..2]);
     let graph = heap.walker().capture([sharers, handles[2], handles[3]]);
-    let beyond_own = |address| graph.node_at(address).map(|node| node.retained_bytes() - node.bytes());
-    assert_eq!(handles.map(beyond_own), [0, 0, 100, 0].map(Some));
-    assert_eq!(beyond_own(sharers), Some(2 * 32 + 100));
-    let externals = Vec::from_iter(graph.nodes().filter(|node| node.is_external()));
-    assert_eq!(Vec::from_iter(externals.iter().map(|node| node.retainers().count())), [2, 1]);
-    assert_eq!(externals.iter().map(|node| node.bytes()).sum::<u64>(), graph.size().external_bytes());
+    let external = |address| graph.node_at(address).map(|node| node.external_bytes());
+    assert_eq!(handles.map(external), [0, 0, 100, 0].map(Some));
+    assert_eq!(external(sharers), Some(100));
+    let apart = heap.walker().capture([handles[0], handles[1]]);
+    assert!(apart.nodes().all(|node| node.external_bytes() == 0) && apart.size().external_bytes() == 100);
+}
+
+#[test]
+fn shared_external_memory_belongs_where_the_paths_to_its_owners_part() {
+    let mut heap = Heap::new();
+    let end = heap.add(HANDLE, &[UNSIZED_BUFFER]);
+    let mut list = |blocks: std::ops::Range<u64>| {
+        let cells = blocks.scan(end, |rest, block| {
+            let handle = heap.add(HANDLE, &[Address::new(0x1000 * block)]);
+            *rest = heap.add(PAIR, &[handle, *rest]);
+            Some(*rest)
+        });
+        Vec::from_iter(cells)
+    };
+    // Blocks 61 to 99 are in both.
+    let (long, short) = (list(1..100), list(61..120));
+    let both = heap.add(PAIR, &[long[98], short[58]]);
+    let again = heap.add(HANDLE, &[Address::new(0x1000 * 119)]);
+    let top = heap.add(PAIR, &[again, both]);
+    let graph = heap.walker().capture([top]);
+    let owners = graph.nodes().filter(|node| node.type_name() == graph.node_at(top).unwrap().type_name());
+    let owners = owners.map(|node| (node.address(), node.external_bytes())).filter(|&(_, bytes)| bytes > 0);
+    assert_eq!(Vec::from_iter(owners), [(top, 100), (both, 3900)]);
+    assert_eq!(graph.census().iter().map(|row| row.external_bytes()).sum::<u64>(), 11_900);
 }
 
 #[test]

@@ -149,8 +149,7 @@ let snapshots_of_bigarrays () =
     Queue.add (String.make 10_000 'x') names;
     snapshot path (images, names)
   done;
-  let top = List.hd (Graph.top_retainers (Graph.capture [ root images ]) ~limit:1) in
-  Check.int "a Bigarray retains its data" (bytes (measure images) + 3_000_000) (Node.retained_bytes top)
+  Check.int "their data" 3_000_000 (external_bytes (measure images))
 
 let labels_and_flame_graphs () =
   let later = lazy (n + 1) in

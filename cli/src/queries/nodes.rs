@@ -56,7 +56,7 @@ pub(crate) fn type_json(graph: &Graph, found: &Type) -> Value {
 
 /// Needs no dominators.
 pub(super) fn node_json(graph: &Graph, node: Node<'_>) -> Value {
-    let own = json!({"id": id(graph, node), "bytes": node.bytes(), "text": node.text(), "label": node.label(), "static": node.is_static().then_some(true), "external": node.is_external().then_some(true)});
+    let own = json!({"id": id(graph, node), "bytes": node.bytes(), "text": node.text(), "label": node.label(), "static": node.is_static().then_some(true), "external_bytes": Some(node.external_bytes()).filter(|&bytes| bytes > 0)});
     merged(type_json(graph, node.own_type()), own)
 }
 

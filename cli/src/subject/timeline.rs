@@ -3,6 +3,7 @@
 use anyhow::Result;
 use heapwalk::Graph;
 use heapwalk::snapshot::Process;
+use heapwalk::toolkit::inspect::GraphParts;
 
 use super::gaps::{Gaps, shortfall};
 use crate::formats::{HeapFile, Summary};
@@ -71,7 +72,8 @@ impl Timeline {
             return Ok(*graph);
         }
         let snapshot = &mut self.snapshots[index];
-        let graph = self.files[snapshot.file].load(snapshot.index_in_file)?;
+        let mut graph = self.files[snapshot.file].load(snapshot.index_in_file)?;
+        graph.retain_external_bytes();
         (snapshot.summary, snapshot.gaps) = (Some(Summary::of(&graph)), Some(Gaps::of(graph.size())));
         Ok(graph)
     }

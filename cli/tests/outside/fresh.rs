@@ -111,6 +111,9 @@ fn ocaml() {
     // The strings beside them gain more bytes on the heap.
     let file = written("ocaml/default/test/bigarrays.heapwalk");
     assert_eq!(json("leaks {}", &[&file])["rows"][0]["growth_bytes"], 20 * (24 + 56 + 100_000));
+    let top = json("top {}", &[&file])["rows"][0].take();
+    assert_eq!([&top["name"], &top["external_bytes"]], [&json!("bigarray"), &json!(3_000_000)]);
+    assert_eq!(top["retained"], 30 * (56 + 100_000));
     assert_eq!(run("leaks {} --fail-over-total 1M", &[&file]).code, 1);
 }
 

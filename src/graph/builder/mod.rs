@@ -251,6 +251,7 @@ impl GraphBuilder {
             tags,
             claims,
             excluded: Vec::new(),
+            retains_external_bytes: false,
             shapes: Cow::Owned(shapes),
             types,
             names: self.names,
