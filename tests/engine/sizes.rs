@@ -86,7 +86,7 @@ fn shared_external_memory_belongs_where_the_paths_to_its_owners_part() {
     let end = heap.add(HANDLE, &[UNSIZED_BUFFER]);
     let mut list = |blocks: std::ops::Range<u64>| {
         let cells = blocks.scan(end, |rest, block| {
-            let handle = heap.add(HANDLE, &[Address::new(0x1000 * block)]);
+            let handle = heap.add(HANDLE, &[Address::new(block << 20)]);
             *rest = heap.add(PAIR, &[handle, *rest]);
             Some(*rest)
         });
@@ -95,7 +95,7 @@ fn shared_external_memory_belongs_where_the_paths_to_its_owners_part() {
     // Blocks 61 to 99 are in both.
     let (long, short) = (list(1..100), list(61..120));
     let both = heap.add(PAIR, &[long[98], short[58]]);
-    let again = heap.add(HANDLE, &[Address::new(0x1000 * 119)]);
+    let again = heap.add(HANDLE, &[Address::new(119 << 20)]);
     let top = heap.add(PAIR, &[again, both]);
     let graph = heap.walker().capture([top]);
     let owners = graph.nodes().filter(|node| node.type_name() == graph.node_at(top).unwrap().type_name());
