@@ -133,7 +133,9 @@ fn budgets_of_time_and_scratch_memory() {
         assert_eq!((only_gap(&size), size.objects() > 0), (GapReason::ScratchBudget, true));
         assert!(peak < 3 * 20_000, "question {number} took {peak}");
     }
-    assert_eq!(walker.set_max_scratch_bytes(Some(1 << 20)).measure(&twice), heapwalk::measure(&twice));
+    // How much is enough depends on how far apart the allocator put the cells.
+    let (whole, needed) = allocator::peak_of(|| heapwalk::measure(&twice));
+    assert_eq!(walker.set_max_scratch_bytes(Some(needed as usize)).measure(&twice), whole);
 }
 
 #[test]
