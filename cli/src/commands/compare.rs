@@ -59,7 +59,7 @@ fn leaks_in_heaps(
 ) -> Result<ExitCode> {
     ensure!(request.metric.is_none(), "--metric is for profiles; heaps are compared by their bytes");
     let [from, to] = request.span.ends(timeline.count())?;
-    let Grown { comparison, graph, leaks, circumstances } = Grown::of(&mut timeline, from, to)?;
+    let Grown { comparison, graph, leaks, circumstances } = Grown::of(&mut timeline, from, to, |_| ())?;
     let findings = Finding::all(&graph, leaks.suspects(&graph));
     let growers = findings.iter().map(|found| (&*found.place, found.suspect.growth_bytes()));
     let gate = Gate::new(&request.limits, growers, circumstances.totals);

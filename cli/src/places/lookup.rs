@@ -66,12 +66,9 @@ impl<'g> Places<'g> {
             let is_plumbing = self.dialect.as_ref().is_some_and(|dialect| dialect.is_plumbing(node));
             let rank = (place == wanted, !is_plumbing, node.retained_bytes(), Reverse(node.id()));
             // The first link of a list has the list's own place, and is an element too.
-            (covers(wanted, &place) || wanted.strip_suffix(ELEMENT) == Some(&place)).then_some((
-                covers(wanted, &place),
-                rank,
-                node,
-            ))
+            let is_within = covers(wanted, &place);
+            (is_within || wanted.strip_suffix(ELEMENT) == Some(&place)).then_some(((is_within, rank), node))
         });
-        ranked.max_by_key(|&(is_within, rank, _)| (is_within, rank)).map(|(.., node)| node)
+        ranked.max_by_key(|&(rank, _)| rank).map(|(_, node)| node)
     }
 }

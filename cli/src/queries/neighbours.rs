@@ -91,8 +91,10 @@ pub(super) fn steps_table<'g>(
 
 pub(crate) fn path(graph: &Graph, wanted: &NodeName, is_raw: bool) -> Result<Answer> {
     let (places, node) = (Places::of(graph), wanted.find(graph)?);
-    let json = json!({"steps": steps_json(&places, &node.path(), None), "place": places.of_node(node)});
-    Ok(Answer { text: steps_table(&places, &node.path(), None, is_raw), json })
+    let path = node.path();
+    let json =
+        json!({"steps": steps_json(&places, &path, None), "place": places.along(node, &path, false).text});
+    Ok(Answer { text: steps_table(&places, &path, None, is_raw), json })
 }
 
 /// Each edge, and the node at its other end. That of a root has none.

@@ -26,8 +26,8 @@ impl Series {
         types: &mut Types,
     ) -> Result<Self> {
         let last = timeline.choose(to)?;
-        let grown = (last > 0 || from.is_some())
-            .then(|| Grown::showing_each(timeline, from, to, |graph| types.add(graph)));
+        let grown =
+            (last > 0 || from.is_some()).then(|| Grown::of(timeline, from, to, |graph| types.add(graph)));
         let no_verdict = match grown {
             Some(Ok(Grown { comparison, graph, leaks, circumstances })) => {
                 let chosen = comparison.ends()[1];

@@ -151,7 +151,7 @@ impl Shell {
             List::Leaks => {
                 self.graph = None;
                 let Grown { comparison, graph, leaks, circumstances } =
-                    Grown::of(&mut self.timeline, None, self.chosen)?;
+                    Grown::of(&mut self.timeline, None, self.chosen, |_| ())?;
                 let suspects = Sifted::of(&graph, Finding::all(&graph, leaks.suspects(&graph)), false);
                 with_caveats(circumstances.answer(&graph, &suspects, page, false), &comparison)
             }

@@ -43,12 +43,8 @@ pub(crate) struct Circumstances {
 }
 
 impl Grown {
-    pub(crate) fn of(timeline: &mut Timeline, from: Option<usize>, to: Option<usize>) -> Result<Self> {
-        Self::showing_each(timeline, from, to, |_| ())
-    }
-
     /// `look` is given each snapshot that is compared, but the last.
-    pub(crate) fn showing_each(
+    pub(crate) fn of(
         timeline: &mut Timeline,
         from: Option<usize>,
         to: Option<usize>,
