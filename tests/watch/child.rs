@@ -6,6 +6,7 @@ use std::io::Read;
 use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use heapwalk::snapshot::{self, Series};
 use heapwalk::watch::{Error, Snapshots};
@@ -204,6 +205,34 @@ fn a_thousand_beside_threads_that_allocate_lock_fork_and_exit() {
     }
     // With one arena, a fork often finds the allocator locked.
     must_pass(this_test().env("MALLOC_ARENA_MAX", "1"));
+}
+
+/// The kernel copies the number of the heap's end before it copies the heap.
+#[test]
+fn beside_a_thread_that_keeps_moving_the_end_of_the_heap() {
+    if !is_alone() {
+        let no_slack = [("MALLOC_ARENA_MAX", "1"), ("MALLOC_TOP_PAD_", "0"), ("MALLOC_TRIM_THRESHOLD_", "0")];
+        return must_pass(this_test().envs(no_slack));
+    }
+    let path = fresh_path();
+    let spin = || {
+        let began = Instant::now();
+        while began.elapsed() < Duration::from_micros(300) {}
+    };
+    std::thread::spawn(move || {
+        loop {
+            let block = black_box(Vec::<u8>::with_capacity(100_000));
+            spin();
+            drop(block);
+            spin();
+        }
+    });
+    // On a slow machine, every fork for a snapshot may find the allocator locked.
+    let taken = |_| match Snapshots::to(&path).take(&vec![0u8; 10]).and_then(|background| background.wait()) {
+        Err(Error::Locked) => 0,
+        outcome => outcome.map(|()| 1).unwrap(),
+    };
+    assert_eq!((0..300).map(taken).sum::<usize>(), summaries(&path).len());
 }
 
 #[test]

@@ -101,6 +101,7 @@ fn live(job: &Job<'_>, deadline: Duration, report: &Report) -> ! {
         forget_the_hosts_handlers();
         end_after(deadline);
         close_the_hosts_files();
+        sleep_if_the_heap_is_torn();
         unrecorded(try_the_allocators);
         if !std::thread::panicking() {
             mem::forget(std::panic::take_hook());
@@ -136,6 +137,17 @@ fn close_the_hosts_files() {
         // What a walk prints must not land in the snapshot.
         for _ in 0..3 {
             libc::open(c"/dev/null".as_ptr(), libc::O_RDWR);
+        }
+    }
+}
+
+/// The kernel copies its note of where the heap ends, and only then stops other threads from moving that end.
+/// If one did, `malloc` would hand out memory that is not mapped. A child that sleeps is replaced.
+fn sleep_if_the_heap_is_torn() {
+    // SAFETY: with 0 both calls only ask, one the C library and the other the kernel. `pause` touches no memory.
+    unsafe {
+        while libc::sbrk(0).addr() != libc::syscall(libc::SYS_brk, 0usize) as usize {
+            libc::pause();
         }
     }
 }
