@@ -3,8 +3,9 @@ use std::io::{self, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use super::deflate::Deflater;
-use super::framing::{FILE_HEADER, RECORD_HEADER, Record, Scan, VERSION, file_header};
+use super::framing::{FILE_HEADER, RECORD_HEADER, Record, VERSION, file_header};
 use super::lock::Locked;
+use super::scan::{Scan, Tail};
 use super::streams::Checksummed;
 use super::summary::{Entry, LONGEST_NAME, Summary};
 use super::{Error, encode};
@@ -40,9 +41,18 @@ pub struct Appender {
 }
 
 impl Appender {
-    /// Makes the file if it is missing, and drops a snapshot that was cut off.
+    /// Makes the file if it is missing, and drops a snapshot that was cut off. Other damage stays as it is.
     pub fn open(path: &Path) -> Result<Self, Error> {
-        let mut file = Locked::open(path)?;
+        Self::after_what_is_in(Locked::open(path)?)
+    }
+
+    /// For a file that nobody else can open.
+    #[cfg(feature = "toolkit")]
+    pub fn of_own(file: File) -> Result<Self, Error> {
+        Self::after_what_is_in(Locked(file))
+    }
+
+    fn after_what_is_in(mut file: Locked) -> Result<Self, Error> {
         let (mut scan, mut checked) = (Scan::start(&mut file.0)?, 0);
         while scan.next(&mut file.0)?.is_some() {
             checked += 1;
@@ -50,8 +60,10 @@ impl Appender {
                 scan.skip_to_last(&mut file.0)?;
             }
         }
-        if scan.is_cut_off {
-            file.0.set_len(scan.end)?;
+        match scan.tail {
+            Some(Tail::Unfinished) => file.0.set_len(scan.end)?,
+            Some(Tail::Damaged) => scan.end = file.0.metadata()?.len(),
+            _ => {}
         }
         if scan.end == 0 {
             write_at(&file.0, 0, &file_header())?;

@@ -33,6 +33,7 @@ mod lock;
 pub(crate) mod pprof;
 #[cfg_attr(not(feature = "toolkit"), allow(dead_code, unreachable_pub))]
 pub(crate) mod process;
+mod scan;
 mod series;
 mod streams;
 #[cfg_attr(not(feature = "toolkit"), allow(unreachable_pub))]

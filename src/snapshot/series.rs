@@ -3,11 +3,12 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use super::deflate::Inflater;
-use super::framing::{RECORD_HEADER, Record, Scan};
+use super::framing::{RECORD_HEADER, Record};
+use super::scan::{Found, Scan, Tail};
 use super::streams::Checksummed;
 use super::{Error, Summary, decode};
 use crate::graph::Graph;
-use crate::graph::fallible::{TryVec, copied};
+use crate::graph::fallible::{OutOfMemory, TryVec, copied};
 
 /// The whole snapshots that a `.heapwalk` file had when it was opened.
 #[derive(Debug)]
@@ -18,6 +19,7 @@ pub struct Series<R = File> {
     /// Of the snapshots that have one, with their indexes.
     names: Vec<(usize, String)>,
     cut_off_at: Option<u64>,
+    damaged_at: Vec<u64>,
 }
 
 impl Series {
@@ -30,17 +32,25 @@ impl Series {
 impl<R: Read + Seek> Series<R> {
     /// As [`open`](Series::open), for the bytes of a file. It seeks only from their start.
     pub fn new(mut source: R) -> Result<Self, Error> {
-        let (mut scan, mut records, mut summaries, mut names) =
-            (Scan::start(&mut source)?, Vec::new(), Vec::new(), Vec::new());
-        while let Some((record, summary, name)) = scan.next(&mut source)? {
-            let named = if name.is_empty() {
-                Ok(())
-            } else {
-                copied(name).and_then(|name| names.try_push((records.len(), name)))
-            };
-            named.and(records.try_push(record)).and(summaries.try_push(summary)).map_err(io::Error::from)?;
+        let mut scan = Scan::start(&mut source)?;
+        let (records, summaries, names, damaged_at) = Default::default();
+        let mut series = Self { source, records, summaries, names, cut_off_at: None, damaged_at };
+        while let Some(found) = scan.next(&mut series.source)? {
+            series.add(found).map_err(io::Error::from)?;
         }
-        Ok(Self { source, records, summaries, names, cut_off_at: scan.is_cut_off.then_some(scan.end) })
+        series.cut_off_at = (scan.tail != Some(Tail::Nothing)).then_some(scan.end);
+        if scan.tail == Some(Tail::Damaged) {
+            series.damaged_at.try_push(scan.end).map_err(io::Error::from)?;
+        }
+        Ok(series)
+    }
+
+    fn add(&mut self, Found { record, summary, name, damage }: Found<'_>) -> Result<(), OutOfMemory> {
+        if !name.is_empty() {
+            self.names.try_push((self.records.len(), copied(name)?))?;
+        }
+        damage.map_or(Ok(()), |offset| self.damaged_at.try_push(offset))?;
+        self.records.try_push(record).and(self.summaries.try_push(summary))
     }
 
     /// One for each snapshot, the oldest first.
@@ -54,25 +64,39 @@ impl<R: Read + Seek> Series<R> {
         Some(&self.names[place].1)
     }
 
-    /// Where the whole snapshots end, if a part of another follows.
+    /// Where the whole snapshots end, if anything follows them, such as a part of another.
     pub fn cut_off_at(&self) -> Option<u64> {
         self.cut_off_at
     }
 
+    /// Where each run of bytes begins that is no snapshot, and was passed over. Snapshots may be lost there.
+    pub fn damaged_at(&self) -> &[u64] {
+        &self.damaged_at
+    }
+
+    /// Whether a snapshot fails its checksum, so that [`load`](Self::load) would refuse it. It decodes nothing.
+    pub fn is_damaged(&mut self, index: usize) -> Result<bool, Error> {
+        Ok(self.read(index, |_| ())?.is_none())
+    }
+
+    /// What `decode` makes of a snapshot's stored body. `None` if that fails its checksum.
+    fn read<T>(&mut self, index: usize, decode: impl FnOnce(&mut dyn Read) -> T) -> Result<Option<T>, Error> {
+        let record = *self.records.get(index).ok_or(Error::NoSuchSnapshot { index })?;
+        self.source.seek(SeekFrom::Start(record.offset + RECORD_HEADER as u64))?;
+        let mut stored = Checksummed::new((&mut self.source).take(record.length));
+        let decoded = decode(&mut stored);
+        io::copy(&mut stored, &mut io::sink())?;
+        Ok((stored.checksum() == record.checksum).then_some(decoded))
+    }
+
     /// Decodes one snapshot, counted from 0.
     pub fn load(&mut self, index: usize) -> Result<Graph, Error> {
-        let record = *self.records.get(index).ok_or(Error::NoSuchSnapshot { index })?;
-        let offset = record.offset + RECORD_HEADER as u64;
-        self.source.seek(SeekFrom::Start(offset))?;
-        let mut stored = Checksummed::new((&mut self.source).take(record.length));
-        let decoded = decode::graph(&mut Inflater::new(&mut stored)?);
-        // The checksum names the cause better than whatever the decoder tripped over.
-        io::copy(&mut stored, &mut io::sink())?;
+        let decoded = self.read(index, |stored| decode::graph(&mut Inflater::new(stored)?))?;
+        let offset = self.records[index].offset + RECORD_HEADER as u64;
         let damaged =
             |problem: String| Error::Damaged { offset, problem: format!("snapshot {index} {problem}") };
-        if stored.checksum() != record.checksum {
-            return Err(damaged("fails its checksum".into()));
-        }
+        // The checksum names the cause better than whatever the decoder tripped over.
+        let decoded = decoded.ok_or_else(|| damaged("fails its checksum".into()))?;
         decoded.map_err(|error| match error.kind() {
             io::ErrorKind::OutOfMemory => error.into(),
             _ => damaged(format!("cannot be decoded: {error}")),

@@ -5,7 +5,8 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use super::append::Appender;
-use super::framing::{Record, Scan, file_header};
+use super::framing::{Record, file_header};
+use super::scan::{Found, Scan};
 use super::{Error, Summary};
 use crate::graph::fallible::TryVec;
 
@@ -16,7 +17,7 @@ impl Appender {
     pub fn thin(mut self, path: &Path, most: usize) -> Result<(), Error> {
         let file = &mut self.file.0;
         let (mut scan, mut disposable) = (Scan::start(file)?, Vec::new());
-        while let Some((record, summary, _)) = scan.next(file)? {
+        while let Some(Found { record, summary, .. }) = scan.next(file)? {
             if summary.is_disposable {
                 disposable.try_push((record.offset, summary)).map_err(io::Error::from)?;
             }
@@ -50,7 +51,7 @@ fn copy_series(
     copy.set_permissions(file.metadata()?.permissions())?;
     copy.write_all(&file_header())?;
     let mut scan = Scan::start(file)?;
-    while let Some((record, summary, _)) = scan.next(file)? {
+    while let Some(Found { record, summary, .. }) = scan.next(file)? {
         if is_kept(record, summary) {
             file.seek(SeekFrom::Start(record.offset))?;
             io::copy(&mut Read::take(&mut *file, record.end() - record.offset), copy)?;
