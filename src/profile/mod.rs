@@ -8,12 +8,14 @@ mod labels;
 mod origins;
 mod pattern;
 mod rules;
+mod sides;
 mod tables;
 
 pub use flame::Flame;
 use growing::{add, list, map_of, repeated, roomy, sorted, text};
 use hashbrown::HashMap;
 pub use rules::Rules;
+pub use sides::{EARLIER, OtherSide};
 pub use tables::{Sums, Weight};
 
 use crate::graph::fallible::{OrPanic, TryVec};

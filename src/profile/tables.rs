@@ -6,6 +6,7 @@ use std::hash::Hash;
 use hashbrown::HashMap;
 
 use super::growing::{add, list, repeated, roomy};
+use super::sides::split_side;
 use super::{CallTree, Frame, TOP};
 
 /// Metrics of bytes, and those that count the same blocks.
@@ -47,8 +48,8 @@ pub struct Sums {
 impl CallTree {
     /// The metric that counts the blocks whose bytes are in `metric`.
     pub fn count_of(&self, metric: usize) -> Option<usize> {
-        let (_, name) = COUNTS.iter().find(|(bytes, _)| *bytes == self.metrics[metric].name)?;
-        self.metrics.iter().position(|metric| metric.name == *name)
+        let (name, side) = split_side(&self.metrics[metric].name);
+        self.side_named(COUNTS.iter().find(|(bytes, _)| *bytes == name)?.1, side)
     }
 
     /// Each call's own weight.

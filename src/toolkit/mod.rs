@@ -48,7 +48,7 @@ pub mod fallible {
 pub mod files {
     pub use crate::snapshot::append::Appender;
     pub use crate::snapshot::codes::GAP_REASONS;
-    pub use crate::snapshot::pprof::{GO_NAMES, write_pprof};
+    pub use crate::snapshot::pprof::{schema as pprof_schema, write_pprof};
     pub use crate::snapshot::process::{process_with_id, resident_bytes};
     pub use crate::snapshot::summary::Entry;
 }
@@ -69,7 +69,15 @@ pub mod native {
 
 /// Weighted stacks, the rules that clean them, and flame graphs. What runs out of memory panics.
 pub mod stacks {
-    pub use crate::profile::{CallTree, Column, Flame, Frame, FrameRole, Rules, Sums, TOP, Weight};
+    pub use crate::profile::{
+        CallTree, Column, EARLIER, Flame, Frame, FrameRole, OtherSide, Rules, Sums, TOP, Weight,
+    };
+}
+
+/// The functions, files and lines of addresses in this process, or on Linux in any program or library.
+#[cfg(feature = "track")]
+pub mod symbols {
+    pub use crate::track::names::{Resolver, SourceFrame, Symbols};
 }
 
 /// Numbers and names as the library's own messages show them.

@@ -31,7 +31,8 @@ mod join;
 mod large;
 mod live;
 mod locks;
-mod names;
+#[cfg_attr(not(feature = "toolkit"), allow(unreachable_pub))]
+pub(crate) mod names;
 #[cfg(has_registry)]
 pub(crate) mod registry;
 mod report;

@@ -6,17 +6,18 @@ use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
 
+use crate::export::Format;
 use crate::places::NodeName;
-use crate::queries::{Exclusions, Filter, Group, Order, Page};
+use crate::queries::{Exclusions, Filter, Group, Order};
 use crate::subject::View;
 
 /// Finds what fills a heap, what keeps it alive, and what grows.
 ///
 /// Its heaps are .heapwalk, MoarVM's .mvmheap, and .heapsnapshot from Node, Chrome or
-/// Julia. Its profiles are from massif, xtree, DHAT, heaptrack, D's profilegc.log, `perf
-/// script`, pprof and Instruments, or folded stacks. All may be in zstd or gzip. It exits
-/// with 0 on success, 1 if a check fails, and 2 for bad usage, a file that cannot be read,
-/// or snapshots that are too incomplete to compare.
+/// Julia. Its profiles are from massif, xtree, DHAT, heaptrack, jemalloc, gperftools, Go, D's
+/// profilegc.log, `perf script`, pprof and Instruments, or folded stacks. All may be in zstd or
+/// gzip, and `-` is standard input or output. It exits with 0 on success, 1 if a check fails, and 2
+/// for bad usage, a file that cannot be read, or snapshots that are too incomplete to compare.
 #[derive(Debug, Parser)]
 #[command(
     name = "heapwalk",
@@ -66,6 +67,40 @@ pub(crate) enum Command {
         #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
         command: Vec<OsString>,
     },
+    #[command(flatten)]
+    Ask(Box<Question>),
+    /// Ask many questions of one file, also from a pipe. It takes those above, and moar-ha's
+    #[command(after_help = "Examples:
+  echo 'top --by retained --limit 5' | heapwalk shell app.heapwalk
+  echo 'top 5 objects by count' | heapwalk shell app.mvmheap")]
+    Shell {
+        /// The snapshots of several files are one series
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+        /// The one to begin with, counted from 0 [default: the last]
+        #[arg(long, value_name = "N")]
+        snapshot: Option<usize>,
+    },
+    /// Show profiles beside the source, as a language server on standard input and output
+    #[command(after_help = "Example, as an editor's command:\n  heapwalk lsp --metric live_bytes")]
+    Lsp {
+        /// The profiles to show [default: those of the editor's settings, or else those in the workspace]
+        #[arg(value_name = "FILE")]
+        files: Vec<PathBuf>,
+        /// Some editors pass this
+        #[arg(long, hide = true)]
+        stdio: bool,
+        #[command(flatten)]
+        view: View,
+    },
+    /// Print the completions for a shell
+    #[command(after_help = "Example:\n  source <(heapwalk completions bash)")]
+    Completions { shell: clap_complete::Shell },
+}
+
+// What the shell can ask too.
+#[derive(Debug, Subcommand)]
+pub(crate) enum Question {
     /// Rank what grows, with its place and the line that allocates it
     #[command(after_help = "Examples:
   heapwalk leaks app.heapwalk --from 2
@@ -221,6 +256,9 @@ pub(crate) enum Command {
         /// Its name ends in .heapwalk, .heapsnapshot (for Chrome's DevTools), .folded or .pb.gz (pprof)
         #[arg(short, long, value_name = "FILE")]
         output: PathBuf,
+        /// The format, whatever the output's name [default: by the name, or folded for standard output]
+        #[arg(long, value_enum)]
+        format: Option<Format>,
         /// Only this one, counted from 0 [default: all for a .heapwalk file, or else the last]
         #[arg(long, value_name = "N")]
         snapshot: Option<usize>,
@@ -230,31 +268,6 @@ pub(crate) enum Command {
         #[command(flatten)]
         view: View,
     },
-    /// Ask many questions of one file, also from a pipe. It takes moar-ha's commands
-    #[command(after_help = "Example:\n  echo 'top 5 objects by count' | heapwalk shell app.mvmheap")]
-    Shell {
-        /// The snapshots of several files are one series
-        #[arg(required = true, value_name = "FILE")]
-        files: Vec<PathBuf>,
-        /// The one to begin with, counted from 0 [default: the last]
-        #[arg(long, value_name = "N")]
-        snapshot: Option<usize>,
-    },
-    /// Show profiles beside the source, as a language server on standard input and output
-    #[command(after_help = "Example, as an editor's command:\n  heapwalk lsp --metric live_bytes")]
-    Lsp {
-        /// The profiles to show [default: those of the editor's settings, or else those in the workspace]
-        #[arg(value_name = "FILE")]
-        files: Vec<PathBuf>,
-        /// Some editors pass this
-        #[arg(long, hide = true)]
-        stdio: bool,
-        #[command(flatten)]
-        view: View,
-    },
-    /// Print the completions for a shell
-    #[command(after_help = "Example:\n  source <(heapwalk completions bash)")]
-    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Debug, Args)]
@@ -333,13 +346,7 @@ pub(crate) struct Limits {
 pub(crate) struct Limit {
     /// How many rows to show [default: 15, or all with --json]
     #[arg(long, value_name = "N")]
-    limit: Option<usize>,
-}
-
-impl Limit {
-    pub(crate) fn page(self, is_json: bool) -> Page {
-        Page::first(self.limit, Page::ROWS, is_json)
-    }
+    pub(crate) limit: Option<usize>,
 }
 
 fn interval(text: &str) -> Result<Duration, String> {

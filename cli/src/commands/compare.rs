@@ -1,7 +1,6 @@
-//! The subcommands that compare snapshots or profiles.
+//! The questions that compare snapshots or profiles.
 
 use std::io;
-use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use heapwalk::toolkit::inspect::GraphParts;
@@ -27,60 +26,49 @@ impl Span {
     }
 }
 
-pub(super) fn diff(span: &Span, view: &View, page: Page) -> Result<Answer> {
-    let files = Files::open(&span.files)?;
+pub(super) fn diff(files: &mut Files, span: &Span, view: &View, page: Page) -> Result<Answer> {
     let [from, to] = span.ends(files.snapshot_count())?;
-    match files {
-        Files::Heaps(mut timeline) if !view.is_chosen() => {
-            let comparison = Comparison::of_ends(&mut timeline, from, to)?;
-            let answer = queries::diff(|side| timeline.load(comparison.ends()[side]), page)?;
-            Ok(with_caveats(answer, &comparison))
-        }
-        files => {
-            let (sides, comparison) = files.two(from, to, view)?;
-            Ok(comparison.iter().fold(stacks::diff(&sides, page), with_caveats))
-        }
+    if files.are_heaps() && !view.is_chosen() {
+        let timeline = files.timeline()?;
+        let comparison = Comparison::of_ends(timeline, from, to)?;
+        let answer = queries::diff(|side| timeline.load(comparison.ends()[side]), page)?;
+        return Ok(with_caveats(answer, &comparison));
+    }
+    let (sides, comparison) = files.two(from, to, view)?;
+    Ok(comparison.iter().fold(stacks::diff(&sides, page), with_caveats))
+}
+
+/// Returns the exit code.
+pub(super) fn leaks(files: &mut Files, request: &LeaksRequest, page: Page, json: bool) -> Result<u8> {
+    match files.are_heaps() {
+        true => leaks_in_heaps(request, files.timeline()?, page, json),
+        false => leaks_in_profiles(request, files.profiles(), files.first_warning.as_deref(), page, json),
     }
 }
 
-pub(super) fn leaks(request: &LeaksRequest, json: bool) -> Result<ExitCode> {
-    let page = Page::first(request.limit, Page::SUSPECTS, json);
-    match Files::open_with_warnings(&request.span.files)? {
-        (Files::Heaps(timeline), _) => leaks_in_heaps(request, timeline, page, json),
-        (Files::Profiles(profiles), warning) => leaks_in_profiles(request, profiles, warning, page, json),
-    }
-}
-
-fn leaks_in_heaps(
-    request: &LeaksRequest,
-    mut timeline: Timeline,
-    page: Page,
-    json: bool,
-) -> Result<ExitCode> {
+fn leaks_in_heaps(request: &LeaksRequest, timeline: &mut Timeline, page: Page, json: bool) -> Result<u8> {
     ensure!(request.metric.is_none(), "--metric is for profiles; heaps are compared by their bytes");
     let [from, to] = request.span.ends(timeline.count())?;
-    let Grown { comparison, graph, leaks, circumstances } = Grown::of(&mut timeline, from, to, |_| ())?;
+    let Grown { comparison, graph, leaks, circumstances } = Grown::of(timeline, from, to, |_| ())?;
     let findings = Finding::all(&graph, leaks.suspects(&graph));
     let growers = findings.iter().map(|found| (&*found.place, found.suspect.growth_bytes()));
     let gate = Gate::new(&request.limits, growers, circumstances.totals);
     // A check shows whatever can fail it.
     let suspects = Sifted::of(&graph, findings, request.all || gate.failures().next().is_some());
     if suspects.accused.is_empty() && to.is_none() && graph.properties().is_of_whole_process {
-        must_not_be_emptied(&mut timeline, &comparison)?;
+        must_not_be_emptied(timeline, &comparison)?;
     }
     let answer = with_caveats(circumstances.answer(&graph, &suspects, page, request.raw), &comparison);
-    conclude(answer.print(json), &gate, || {
-        gate.must_have_seen_the_end(&mut timeline, &comparison, to.is_none())
-    })
+    conclude(answer.print(json), &gate, || gate.must_have_seen_the_end(timeline, &comparison, to.is_none()))
 }
 
 fn leaks_in_profiles(
     request: &LeaksRequest,
     profiles: Vec<CallTree>,
-    warning: Option<String>,
+    warning: Option<&str>,
     page: Page,
     json: bool,
-) -> Result<ExitCode> {
+) -> Result<u8> {
     let [from, to] = request.span.ends(profiles.len())?;
     let (from, to) = (from.unwrap_or(0), to.unwrap_or(profiles.len() - 1));
     ensure!(to < profiles.len(), "there is no profile {to}; they run from 0 to {}", profiles.len() - 1);
@@ -95,17 +83,13 @@ fn leaks_in_profiles(
 }
 
 /// A check fails even if nobody reads why, and passes only if it can be sure.
-fn conclude(
-    printed: io::Result<()>,
-    gate: &Gate,
-    must_be_sure: impl FnOnce() -> Result<()>,
-) -> Result<ExitCode> {
+fn conclude(printed: io::Result<()>, gate: &Gate, must_be_sure: impl FnOnce() -> Result<()>) -> Result<u8> {
     if gate.failures().next().is_some() {
         gate.failures().for_each(|failure| complain("failed", failure));
-        return Ok(CHECK_FAILED.into());
+        return Ok(CHECK_FAILED);
     }
     must_be_sure()?;
-    Ok(printed.map(|()| ExitCode::SUCCESS)?)
+    Ok(printed.map(|()| 0)?)
 }
 
 /// That nothing grew means nothing if the program had freed its state by the later snapshot.

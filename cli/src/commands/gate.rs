@@ -74,7 +74,7 @@ impl Gate {
         };
         ensure!(
             !comparison.is_cut,
-            NoVerdict("a file is cut off, and its lost snapshots may have grown".into())
+            NoVerdict("a file is cut off or damaged, and its lost snapshots may have grown".into())
         );
         let newest = timeline.count() - 1;
         let skips_newest_run =

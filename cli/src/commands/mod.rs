@@ -1,73 +1,68 @@
-//! The command line, and what each subcommand does with it.
+//! The command line, and the answer to each question that it can ask.
 
 mod arguments;
 mod compare;
 mod gate;
 mod inspect;
+mod question;
+mod session;
 
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-pub(crate) use arguments::Arguments;
-use arguments::Command;
+pub(crate) use arguments::{Arguments, Command, Question};
 use clap::CommandFactory;
+pub(crate) use session::Session;
 
-use crate::export::{self, replace};
+use crate::export::{self, Conversion, Destination};
 use crate::output::{complain, is_closed_pipe};
-use crate::queries::{self, stacks};
+use crate::queries::{self, Page, stacks};
 use crate::report::{self, Report};
-use crate::subject::Files;
-use crate::{lsp, run, shell};
 
-const CHECK_FAILED: u8 = 1;
-const CANNOT_ANSWER: u8 = 2;
+pub(crate) const CHECK_FAILED: u8 = 1;
+pub(crate) const CANNOT_ANSWER: u8 = 2;
 
-pub(crate) fn dispatch(Arguments { command, json }: Arguments) -> Result<ExitCode> {
-    match command {
-        Command::Run { output, every, above, keep, command } => {
-            return run::run(&run::Request { command, output, every, above, keep: keep.map(usize::from) });
-        }
-        Command::Leaks(request) => return compare::leaks(&request, json),
-        Command::Diff { span, limit, view } => compare::diff(&span, &view, limit.page(json))?.print(json)?,
-        Command::Summary { files, snapshot } => inspect::summary(&files, snapshot)?.print(json)?,
-        Command::Top { heap, by, of, stacks, limit, view } => {
-            inspect::top(&heap, by, of, stacks.as_deref(), &view, limit.page(json))?.print(json)?
-        }
-        Command::Lines { heap, limit, view } => {
-            stacks::lines(&view.by_origin().of(heap.subject()?)?, limit.page(json))?.print(json)?
-        }
-        Command::Find { heap, filter, limit } => {
-            queries::find(&heap.graph()?, &filter, limit.page(json))?.print(json)?
-        }
-        Command::Count { heap, filter } => queries::count(&heap.graph()?, &filter)?.print(json)?,
-        Command::Waste { heap, limit } => queries::waste(&heap.graph()?, limit.page(json)).print(json)?,
-        Command::Show(of) => queries::show(&of.heap.graph()?, &of.node, of.limit.page(json))?.print(json)?,
-        Command::Retainers(of) => {
-            queries::retainers(&of.heap.graph()?, &of.node, of.limit.page(json))?.print(json)?
-        }
-        Command::Path { heap, node, raw } => queries::path(&heap.graph()?, &node, raw)?.print(json)?,
-        Command::Flame { files, output, from, snapshot, inverted, view } => {
-            must_not_name_another_picture(&output)?;
-            let picture = export::flame(&files, from, snapshot, inverted, &view)?;
-            replace(&output, &view.inputs(&files), |path| Ok(std::fs::write(path, picture)?))?;
-        }
-        Command::Report { span, output, view } => {
-            let files = Files::open(&span.files)?;
-            let [from, to] = span.ends(files.snapshot_count())?;
-            let Report { page, no_verdict } = report::make(&span.files, files, from, to, &view)?;
-            replace(&output, &view.inputs(&span.files), |path| Ok(std::fs::write(path, page)?))?;
-            no_verdict.map_or(Ok(()), Err)?;
-        }
-        Command::Convert { files, output, snapshot, payloads, view } => {
-            export::convert(&files, &output, snapshot, payloads, &view)?
-        }
-        Command::Shell { files, snapshot } => shell::run(Files::heaps(&files)?, snapshot, json)?,
-        Command::Lsp { files, view, stdio: _ } => lsp::run(files, view)?,
-        Command::Completions { shell } => print_completions(shell)?,
+impl Session {
+    /// Prints the answer, or writes it. `page` is the part of a list to show. Returns the exit code.
+    pub(crate) fn answer(&mut self, question: &Question, page: Page, json: bool) -> Result<u8> {
+        let answer = match question {
+            Question::Leaks(request) => return compare::leaks(self.files(), request, page, json),
+            Question::Diff { span, view, .. } => compare::diff(self.files(), span, view, page)?,
+            Question::Summary { snapshot, .. } => inspect::summary(&mut self.files, *snapshot)?,
+            Question::Top { heap, by, of, stacks, view, .. } => {
+                inspect::top(self, heap, *by, *of, stacks.as_deref(), view, page)?
+            }
+            Question::Lines { heap, view, .. } => {
+                stacks::lines(&self.stacks(heap, &view.by_origin())?, page)?
+            }
+            Question::Find { heap, filter, .. } => queries::find(self.graph(heap)?, filter, page)?,
+            Question::Count { heap, filter } => queries::count(self.graph(heap)?, filter)?,
+            Question::Waste { heap, .. } => queries::waste(self.graph(heap)?, page),
+            Question::Show(of) => queries::show(self.graph(&of.heap)?, &of.node, page)?,
+            Question::Retainers(of) => queries::retainers(self.graph(&of.heap)?, &of.node, page)?,
+            Question::Path { heap, node, raw } => queries::path(self.graph(heap)?, node, *raw)?,
+            Question::Flame { output, from, snapshot, inverted, view, .. } => {
+                must_not_name_another_picture(output)?;
+                let destination = Destination::new(output, &view.inputs(&self.files.paths))?;
+                let picture = export::flame(self.files(), *from, *snapshot, *inverted, view)?;
+                return destination.write(|file| Ok(file.write_all(picture.as_bytes())?)).map(|()| 0);
+            }
+            Question::Report { span, output, view } => {
+                let destination = Destination::new(output, &view.inputs(&self.files.paths))?;
+                let [from, to] = span.ends(self.files.snapshot_count())?;
+                let Report { page, no_verdict } = report::make(self.files(), from, to, view)?;
+                destination.write(|file| Ok(file.write_all(page.as_bytes())?))?;
+                return Ok(no_verdict.map_or(Ok(0), Err)?);
+            }
+            &Question::Convert { ref output, format, snapshot, payloads, ref view, .. } => {
+                let conversion = Conversion { output, format, snapshot, keeps_payloads: payloads, view };
+                return export::convert(self.files(), &conversion).map(|()| 0);
+            }
+        };
+        Ok(answer.print(json).map(|()| 0)?)
     }
-    Ok(ExitCode::SUCCESS)
 }
 
 /// Says why there is no answer.
@@ -86,7 +81,7 @@ fn must_not_name_another_picture(output: &Path) -> Result<()> {
     Ok(())
 }
 
-fn print_completions(shell: clap_complete::Shell) -> io::Result<()> {
+pub(crate) fn print_completions(shell: clap_complete::Shell) -> io::Result<()> {
     // Written straight to a closed pipe, it would panic.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Arguments::command(), "heapwalk", &mut script);

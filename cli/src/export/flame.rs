@@ -1,22 +1,29 @@
 //! A flame graph of one heap or profile, or of the difference between two.
 
-use std::path::PathBuf;
-
 use anyhow::{Context, Result};
+use heapwalk::toolkit::stacks::{Flame, OtherSide};
 
 use crate::output::file_names;
 use crate::subject::{Files, View, Weighed};
 
 pub(crate) fn flame(
-    paths: &[PathBuf],
+    files: &mut Files,
     from: Option<usize>,
     to: Option<usize>,
     is_inverted: bool,
     view: &View,
 ) -> Result<String> {
-    let (files, mut title) = (Files::open(paths)?, file_names(paths).join(" → "));
-    let flame = if paths.len() == 1 && from.is_none() {
-        files.one(to, view)?.into_flame()
+    const TOO_LONG: &str = "the weights have too many digits to be compared";
+    let mut title = file_names(&files.paths).join(" → ");
+    let flame = if (files.paths.len() == 1 || files.are_kept && files.are_heaps()) && from.is_none() {
+        let weighed = files.one(to, view)?;
+        match weighed.other_side {
+            Some(OtherSide::Lost(other) | OtherSide::Earlier(other)) => {
+                let other = Flame::of(weighed.profile.clone(), other);
+                weighed.into_flame().since(other).context(TOO_LONG)?
+            }
+            None => weighed.into_flame(),
+        }
     } else {
         let (sides, comparison) = files.two(from, to, view)?;
         if let Some([first, last]) = comparison.filter(|found| !found.is_complete()).map(|found| found.ends())
@@ -24,7 +31,7 @@ pub(crate) fn flame(
             title += &format!(", snapshots {first} and {last} of an incomplete series");
         }
         let [earlier, later] = sides.map(Weighed::into_flame);
-        later.since(earlier).context("the weights have too many digits to be compared")?
+        later.since(earlier).context(TOO_LONG)?
     };
     Ok(if is_inverted { flame.inverted() } else { flame }.svg(&title))
 }

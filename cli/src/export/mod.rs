@@ -1,10 +1,10 @@
 //! Heaps and profiles as other files.
 
 mod convert;
+mod destination;
 mod flame;
 mod folded;
-mod replace;
 
-pub(crate) use convert::convert;
+pub(crate) use convert::{Conversion, Format, convert};
+pub(crate) use destination::Destination;
 pub(crate) use flame::flame;
-pub(crate) use replace::replace;

@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use heapwalk::Graph;
-use heapwalk::snapshot::{Process, Series};
+use heapwalk::snapshot::Series;
 
-use super::{Reader, Summary};
+use super::{Marks, Reader, Summary};
 use crate::input::Input;
 
 pub(super) struct HeapwalkFile(Series<Input>);
@@ -43,15 +43,21 @@ impl Reader for HeapwalkFile {
         Ok(self.0.load(index)?)
     }
 
-    fn has_gaps(&self, index: usize) -> bool {
-        self.0.summaries()[index].gaps() > 0
+    fn marks(&self, index: usize) -> Marks {
+        let found = self.0.summaries()[index];
+        Marks {
+            time: found.time(),
+            process: found.process(),
+            has_gaps: found.gaps() > 0,
+            is_at_exit: found.is_at_exit(),
+        }
     }
 
-    fn is_at_exit(&self, index: usize) -> bool {
-        self.0.summaries()[index].is_at_exit()
+    fn damaged_at(&self) -> &[u64] {
+        self.0.damaged_at()
     }
 
-    fn process(&self, index: usize) -> Option<Process> {
-        self.0.summaries()[index].process()
+    fn is_damaged(&mut self, index: usize) -> Result<bool> {
+        Ok(self.0.is_damaged(index)?)
     }
 }

@@ -1,14 +1,18 @@
 //! A file's bytes, decompressed if need be, with offsets for error messages.
 
 pub(crate) mod limits;
+mod source;
+mod text;
 
-use std::cell::Cell;
-use std::fs::File;
+use std::cell::{Cell, RefCell};
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::rc::Rc;
 
-use indicatif::{ProgressBar, ProgressBarIter};
+use indicatif::ProgressBar;
+use source::Source;
+pub(crate) use source::is_dash;
+pub(crate) use text::{as_utf8, read_text};
 
 const BUFFER: usize = 256 << 10;
 
@@ -40,11 +44,11 @@ enum Packing {
     Gzip,
 }
 
-/// Offsets count decompressed bytes. Going back in a compressed file starts it again.
+/// Offsets count decompressed bytes. Going back in a compressed file, or in text, starts it again.
 pub(crate) struct Input {
-    file: File,
+    source: Rc<RefCell<Source>>,
     packing: Packing,
-    progress: ProgressBar,
+    is_text: bool,
     reader: BufReader<Box<dyn Read>>,
     offset: u64,
     is_cut: Rc<Cell<bool>>,
@@ -52,45 +56,53 @@ pub(crate) struct Input {
 
 impl Input {
     pub(crate) fn open(path: &Path, progress: ProgressBar) -> io::Result<Self> {
-        let mut file = File::open(path)?;
-        // A pipe can be read only once.
-        if !file.metadata()?.is_file() {
-            let mut copy = tempfile::tempfile()?;
-            io::copy(&mut file, &mut copy)?;
-            file = copy;
-        }
-        progress.set_length(file.metadata()?.len());
-        let reader = BufReader::new(Box::new(io::empty()) as _);
-        let mut input =
-            Self { file, packing: Packing::Plain, progress, reader, offset: 0, is_cut: Rc::default() };
-        input.restart(0)?;
-        input.packing = match input.fill_buf()? {
+        let (mut source, mut start) = (Source::open(path, progress)?, Vec::new());
+        source.by_ref().take(4).read_to_end(&mut start)?;
+        let packing = match start[..] {
             // The second is a skippable frame, which pzstd begins with.
-            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Packing::Zstd,
+            [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => Packing::Zstd,
             [0x1f, 0x8b, ..] => Packing::Gzip,
-            _ => return Ok(input),
+            _ => Packing::Plain,
         };
+        let (source, reader) = (Rc::new(source.into()), BufReader::new(Box::new(io::empty()) as _));
+        let mut input = Self { source, packing, is_text: false, reader, offset: 0, is_cut: Rc::default() };
         input.restart(0)?;
         Ok(input)
     }
 
+    /// At `offset`, or before it.
     fn restart(&mut self, offset: u64) -> io::Result<()> {
-        self.file.seek(SeekFrom::Start(offset))?;
-        self.progress.set_position(offset);
-        let file = self.progress.wrap_read(self.file.try_clone()?);
-        let source: Box<dyn Read> = match self.packing {
-            Packing::Plain => Box::new(file),
-            Packing::Gzip => Box::new(Unpacked::new(file, &self.is_cut, |file| {
-                Ok(flate2::read::MultiGzDecoder::new(file))
+        self.offset = self.source.borrow_mut().go_near(offset)?;
+        let stored = Counting(Rc::clone(&self.source), Rc::default());
+        let bytes: Box<dyn Read> = match self.packing {
+            Packing::Plain => Box::new(stored),
+            Packing::Gzip => Box::new(Unpacked::new(stored, &self.is_cut, |stored| {
+                Ok(flate2::read::MultiGzDecoder::new(stored))
             })?),
-            Packing::Zstd => Box::new(Unpacked::new(file, &self.is_cut, |file| {
-                let mut decoder = zstd::Decoder::new(file)?;
+            Packing::Zstd => Box::new(Unpacked::new(stored, &self.is_cut, |stored| {
+                let mut decoder = zstd::Decoder::new(stored)?;
                 decoder.window_log_max(31)?;
                 Ok(decoder)
             })?),
         };
-        (self.reader, self.offset) = (BufReader::with_capacity(BUFFER, source), offset);
+        let bytes = if self.is_text { Box::new(as_utf8(bytes)) } else { bytes };
+        self.reader = BufReader::with_capacity(BUFFER, bytes);
         Ok(())
+    }
+
+    /// Begins again, and from now on gives [UTF-8](as_utf8).
+    pub(crate) fn read_as_text(&mut self) -> io::Result<()> {
+        self.is_text = true;
+        self.restart(0)
+    }
+
+    /// For a reader that never goes back. A stream is then not copied to the disk.
+    pub(crate) fn read_once(&mut self) {
+        self.source.borrow_mut().stop_keeping();
+    }
+
+    pub(crate) fn is_stream(&self) -> bool {
+        self.source.borrow().is_stream()
     }
 
     pub(crate) fn offset(&self) -> u64 {
@@ -198,10 +210,9 @@ impl Seek for Input {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
         let SeekFrom::Start(offset) = to else { return Err(ErrorKind::Unsupported.into()) };
         let ahead = offset.checked_sub(self.offset);
-        if self.packing == Packing::Plain
-            && ahead.is_none_or(|ahead| ahead > self.reader.buffer().len() as u64)
-        {
-            self.restart(offset.min(self.file.metadata()?.len()))?;
+        let can_jump = self.packing == Packing::Plain && !self.is_text;
+        if can_jump && ahead.is_none_or(|ahead| ahead > self.reader.buffer().len() as u64) {
+            self.restart(offset)?;
         } else if ahead.is_none() {
             self.restart(0)?;
         }
@@ -213,11 +224,11 @@ impl Seek for Input {
 }
 
 /// Counts what a decompressor takes in.
-struct Counting(ProgressBarIter<File>, Rc<Cell<u64>>);
+struct Counting(Rc<RefCell<Source>>, Rc<Cell<u64>>);
 
 impl Read for Counting {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        self.0.read(out).inspect(|&length| self.1.set(self.1.get() + length as u64))
+        self.0.borrow_mut().read(out).inspect(|&length| self.1.set(self.1.get() + length as u64))
     }
 }
 
@@ -231,17 +242,12 @@ struct Unpacked<D> {
 
 impl<D> Unpacked<D> {
     fn new(
-        file: ProgressBarIter<File>,
+        stored: Counting,
         is_cut: &Rc<Cell<bool>>,
         decoder: impl FnOnce(Counting) -> io::Result<D>,
     ) -> io::Result<Self> {
-        let taken = Rc::default();
-        Ok(Self {
-            decoder: decoder(Counting(file, Rc::clone(&taken)))?,
-            taken,
-            given: 0,
-            is_cut: Rc::clone(is_cut),
-        })
+        let taken = Rc::clone(&stored.1);
+        Ok(Self { decoder: decoder(stored)?, taken, given: 0, is_cut: Rc::clone(is_cut) })
     }
 }
 

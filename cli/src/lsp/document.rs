@@ -37,9 +37,8 @@ impl Document {
     }
 
     fn take_saved_text(&mut self) {
-        let saved = std::fs::read_to_string(&self.path).ok();
         self.profiled =
-            saved.map_or_else(|| self.lines.clone(), |text| split(text.trim_start_matches('\u{feff}')));
+            crate::input::read_text(&self.path).map_or_else(|_| self.lines.clone(), |text| split(&text));
         self.moves.clear();
     }
 

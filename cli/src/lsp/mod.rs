@@ -4,17 +4,20 @@ mod document;
 mod overlay;
 mod profiles;
 mod sources;
+mod transport;
 mod workspace;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::mpsc::RecvTimeoutError;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use document::Document;
-use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
 use profiles::Profiles;
 use serde_json::{Value, json};
+use transport::{Fault, Message, Outcome, reply, send};
 use url::Url;
 
 use crate::subject::View;
@@ -23,7 +26,6 @@ use crate::subject::View;
 const POLL: Duration = Duration::from_millis(500);
 
 struct Server {
-    connection: Connection,
     profiles: Profiles,
     documents: HashMap<String, Document>,
     /// The requests by which this editor can be told to ask again.
@@ -36,82 +38,113 @@ fn path_of(uri: &Value) -> Option<PathBuf> {
     Some(path.canonicalize().unwrap_or(path))
 }
 
-pub(crate) fn run(files: Vec<PathBuf>, view: View) -> Result<()> {
-    let (connection, threads) = Connection::stdio();
-    let (id, parameters) = connection.initialize_start()?;
-    let capabilities = json!({
-        "textDocumentSync": {"openClose": true, "change": 1, "save": true},
-        "inlayHintProvider": true,
-        "codeLensProvider": {"resolveProvider": false},
-        "hoverProvider": true,
-    });
-    let about = json!({"name": "heapwalk", "version": env!("CARGO_PKG_VERSION")});
-    connection.initialize_finish(id, json!({"capabilities": capabilities, "serverInfo": about}))?;
+/// A server answers only between `initialize` and `shutdown`.
+enum Stage {
+    Waiting,
+    Serving(Box<Server>),
+    ShutDown,
+}
 
-    let folders =
-        parameters["workspaceFolders"].as_array().into_iter().flatten().map(|folder| &folder["uri"]);
-    let mut roots: Vec<_> = folders.filter_map(path_of).collect();
-    roots.extend(path_of(&parameters["rootUri"]).filter(|_| roots.is_empty()));
-    let refreshes =
-        [("inlayHint", "workspace/inlayHint/refresh"), ("codeLens", "workspace/codeLens/refresh")];
-    let can = |(kind, _): &(&str, _)| parameters["capabilities"]["workspace"][kind]["refreshSupport"] == true;
-    let mut server = Server {
-        connection,
-        profiles: Profiles::new(roots, files, view, parameters["initializationOptions"].clone()),
-        documents: HashMap::new(),
-        refreshes: refreshes.into_iter().filter(can).map(|(_, method)| method).collect(),
-        requests_sent: 0,
-    };
-    server.profiles.configure(&Value::Null);
-    server.serve()?;
-    Ok(threads.join()?)
+pub(crate) fn run(files: Vec<PathBuf>, view: View) -> Result<ExitCode> {
+    let (messages, mut stage) = (transport::messages(), Stage::Waiting);
+    loop {
+        let message = match messages.recv_timeout(POLL) {
+            Err(RecvTimeoutError::Disconnected) => return Ok(ExitCode::SUCCESS),
+            message => message.ok(),
+        };
+        if let Stage::Serving(server) = &mut stage {
+            server.look_for_changes()?;
+        }
+        match (message, &mut stage) {
+            (Some(Message::Notification { method, .. }), stage) if method == "exit" => {
+                return Ok(if let Stage::ShutDown = stage { ExitCode::SUCCESS } else { ExitCode::FAILURE });
+            }
+            (Some(Message::Notification { method, parameters }), Stage::Serving(server)) => {
+                server.note(&method, &parameters)?
+            }
+            (Some(Message::Request { id, method, parameters }), stage) => {
+                reply(&id, stage.answer(&method, &parameters, (&files, &view))?)?
+            }
+            (Some(Message::Bad { id, fault, cause }), _) => reply(&id, Err((fault, cause)))?,
+            _ => {}
+        }
+        if let Stage::Serving(server) = &mut stage {
+            server.tell_user()?;
+        }
+    }
+}
+
+impl Stage {
+    fn answer(
+        &mut self,
+        method: &str,
+        parameters: &Value,
+        (files, view): (&[PathBuf], &View),
+    ) -> Result<Outcome> {
+        let refused = |fault, cause: &str| Err((fault, cause.to_owned()));
+        Ok(match (&mut *self, method) {
+            (Self::Waiting, "initialize") => {
+                *self = Self::Serving(Box::new(Server::new(parameters, files.to_vec(), view.clone())));
+                let capabilities = json!({
+                    "textDocumentSync": {"openClose": true, "change": 1, "save": true},
+                    "inlayHintProvider": true,
+                    "codeLensProvider": {"resolveProvider": false},
+                    "hoverProvider": true,
+                });
+                let about = json!({"name": "heapwalk", "version": env!("CARGO_PKG_VERSION")});
+                Ok(json!({"capabilities": capabilities, "serverInfo": about}))
+            }
+            (Self::Waiting, _) => refused(Fault::NotInitialized, "`initialize` must come first"),
+            (Self::ShutDown, _) => refused(Fault::InvalidRequest, "only `exit` may follow `shutdown`"),
+            (Self::Serving(_), "initialize") => {
+                refused(Fault::InvalidRequest, "`initialize` may come only once")
+            }
+            (Self::Serving(_), "shutdown") => {
+                *self = Self::ShutDown;
+                Ok(Value::Null)
+            }
+            (Self::Serving(server), _) => {
+                let outcome = server.answer(method, parameters);
+                server.tell_user()?;
+                outcome
+            }
+        })
+    }
 }
 
 impl Server {
-    fn serve(mut self) -> Result<()> {
-        loop {
-            let message = match self.connection.receiver.recv_timeout(POLL) {
-                Ok(message) => Some(message),
-                Err(error) if error.is_timeout() => None,
-                Err(_) => return Ok(()),
-            };
-            if self.profiles.look_for_changes() {
-                self.refresh()?;
-            }
-            match message {
-                Some(Message::Request(request)) if self.connection.handle_shutdown(&request)? => {
-                    return Ok(());
-                }
-                Some(Message::Request(request)) => {
-                    let response = self.answer(request);
-                    self.tell_user()?;
-                    self.send(response)?;
-                }
-                Some(Message::Notification(Notification { method, params })) => {
-                    self.note(&method, &params)?
-                }
-                _ => {}
-            }
-            self.tell_user()?;
-        }
+    fn new(parameters: &Value, files: Vec<PathBuf>, view: View) -> Self {
+        let folders =
+            parameters["workspaceFolders"].as_array().into_iter().flatten().map(|folder| &folder["uri"]);
+        let mut roots: Vec<_> = folders.filter_map(path_of).collect();
+        roots.extend(path_of(&parameters["rootUri"]).filter(|_| roots.is_empty()));
+        let refreshes =
+            [("inlayHint", "workspace/inlayHint/refresh"), ("codeLens", "workspace/codeLens/refresh")];
+        let can =
+            |(kind, _): &(&str, _)| parameters["capabilities"]["workspace"][kind]["refreshSupport"] == true;
+        let mut profiles = Profiles::new(roots, files, view, parameters["initializationOptions"].clone());
+        profiles.configure(&Value::Null);
+        let refreshes = refreshes.into_iter().filter(can).map(|(_, method)| method).collect();
+        Self { profiles, documents: HashMap::new(), refreshes, requests_sent: 0 }
     }
 
-    fn send(&self, message: impl Into<Message>) -> Result<()> {
-        Ok(self.connection.sender.send(message.into())?)
+    fn look_for_changes(&mut self) -> Result<()> {
+        if self.profiles.look_for_changes() { self.refresh() } else { Ok(()) }
     }
 
     fn tell_user(&mut self) -> Result<()> {
-        std::mem::take(&mut self.profiles.messages).into_iter().try_for_each(|(level, text)| {
+        for (level, text) in std::mem::take(&mut self.profiles.messages) {
             let message =
                 json!({"type": level as u8, "message": format!("heapwalk: {}", crate::output::inert(&text))});
-            self.send(Notification::new("window/showMessage".to_owned(), message))
-        })
+            send(json!({"method": "window/showMessage", "params": message}))?;
+        }
+        Ok(())
     }
 
     fn refresh(&mut self) -> Result<()> {
-        for method in self.refreshes.clone() {
+        for method in &self.refreshes {
             self.requests_sent += 1;
-            self.send(Request::new(self.requests_sent.to_string().into(), method.to_owned(), Value::Null))?;
+            send(json!({"id": self.requests_sent.to_string(), "method": method}))?;
         }
         Ok(())
     }
@@ -120,7 +153,6 @@ impl Server {
         let (about, uri) =
             (&parameters["textDocument"], parameters["textDocument"]["uri"].as_str().unwrap_or_default());
         match method {
-            "exit" => bail!("the editor left without `shutdown`"),
             "textDocument/didOpen" => {
                 if let Some(path) = path_of(&about["uri"]) {
                     self.profiles.add_source(&path);
@@ -154,32 +186,28 @@ impl Server {
         Ok(())
     }
 
-    fn answer(&mut self, Request { id, method, params }: Request) -> Response {
+    fn answer(&mut self, method: &str, parameters: &Value) -> Outcome {
         let line = |position: &Value| position["line"].as_u64().map(|line| line as usize);
-        let document = self.documents.get_mut(params["textDocument"]["uri"].as_str().unwrap_or_default());
-        let overlay = document.and_then(|document| {
+        let lacks = |what| (Fault::InvalidParameters, format!("{method} needs {what}"));
+        let uri = parameters["textDocument"]["uri"].as_str();
+        let overlay = uri.and_then(|uri| self.documents.get_mut(uri)).and_then(|document| {
             let (profile, files) = self.profiles.for_document(&document.path)?;
             document.align_with(profile.modified);
             Some(overlay::Overlay { profile, files, document })
         });
-        let result = match &*method {
+        let result = match method {
             "textDocument/inlayHint" => {
-                let lines = line(&params["range"]["start"]).unwrap_or(0)
-                    ..=line(&params["range"]["end"]).unwrap_or(usize::MAX);
+                let range = &parameters["range"];
+                let lines = line(&range["start"]).unwrap_or(0)..=line(&range["end"]).unwrap_or(usize::MAX);
                 overlay.map_or(json!([]), |overlay| overlay.hints(lines))
             }
             "textDocument/codeLens" => overlay.map_or(json!([]), |overlay| overlay.lenses()),
             "textDocument/hover" => {
-                overlay.and_then(|overlay| overlay.hover(line(&params["position"])?)).unwrap_or_default()
+                let line = line(&parameters["position"]).ok_or_else(|| lacks("a position"))?;
+                overlay.and_then(|overlay| overlay.hover(line)).unwrap_or_default()
             }
-            _ => {
-                return Response::new_err(
-                    id,
-                    ErrorCode::MethodNotFound as i32,
-                    format!("heapwalk does not answer {method}"),
-                );
-            }
+            _ => return Err((Fault::UnknownMethod, format!("heapwalk does not answer {method}"))),
         };
-        Response::new_ok(id, result)
+        uri.map(|_| result).ok_or_else(|| lacks("a textDocument with a uri"))
     }
 }

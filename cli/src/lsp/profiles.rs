@@ -13,7 +13,7 @@ use super::sources::Sources;
 use super::workspace::Workspace;
 use crate::formats::{self, Opened};
 use crate::queries::merged;
-use crate::subject::{Subject, View, Weighed};
+use crate::subject::{View, Weighed};
 
 /// Of the profiles that are found, only the newest are tried.
 const MOST_TRIED: usize = 32;
@@ -182,9 +182,9 @@ impl Profiles {
             .with_context(|| format!("{}: there is no such file", path.display()))?;
         let warn = &mut |warning| self.messages.push((Level::Warning, warning));
         let (weighed, graph) = match formats::open(path, warn)? {
-            Opened::Profile(profile) => (view.of(Subject::Profile(profile)), None),
+            Opened::Profile(profile) => (view.of_profile(*profile).map(Weighed::one_sided), None),
             Opened::Heaps(mut file) => {
-                let graph = file.load(file.count() - 1)?;
+                let graph = file.load(file.marks.len() - 1)?;
                 (view.of_heap(&graph), Some(graph))
             }
         };

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::merged;
 use super::summary::shown_process;
 use crate::output::Answer;
-use crate::subject::{Comparison, Gaps, Runs};
+use crate::subject::{Comparison, Runs};
 
 /// Some sentences for people, unless the comparison is just what they asked for.
 pub(crate) fn caveats(comparison: &Comparison) -> Option<String> {
@@ -26,7 +26,7 @@ pub(crate) fn caveats(comparison: &Comparison) -> Option<String> {
         text += &format!(" What it compares has gaps: {}.", comparison.gaps);
     }
     if comparison.is_cut {
-        text += " A file is cut off, so snapshots are lost.";
+        text += " A file is cut off or damaged, so snapshots are lost.";
     }
     if let Some(exit) = comparison.unused_exit {
         text += &format!(
@@ -38,14 +38,13 @@ pub(crate) fn caveats(comparison: &Comparison) -> Option<String> {
 }
 
 pub(crate) fn comparison_json(comparison: &Comparison) -> Value {
-    let reasons = |gaps: &Gaps| Value::from_iter(gaps.reasons().iter().map(ToString::to_string));
     let left_out =
-        comparison.left_out.0.iter().map(|(index, gaps)| json!({"index": index, "gaps": reasons(gaps)}));
+        comparison.left_out.0.iter().map(|(index, gaps)| json!({"index": index, "gaps": gaps.in_words()}));
     json!({
         "complete": comparison.is_complete(),
         "compared": comparison.compared,
         "left_out": Value::from_iter(left_out),
-        "gaps": reasons(&comparison.gaps),
+        "gaps": comparison.gaps.in_words(),
         "mixes_runs": comparison.runs == Runs::Mixed,
         "cut_off": comparison.is_cut,
     })

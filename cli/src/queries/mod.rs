@@ -2,6 +2,7 @@
 
 mod caveats;
 mod diff;
+mod figures;
 mod find;
 mod leaks;
 mod neighbours;

@@ -15,7 +15,7 @@ use crate::output::{Answer, FAINT, number, painted, short, size, size_in_words, 
 use crate::places::{Leg, NodeName, Places, edge_name};
 use crate::subject::{id, with_id};
 
-#[derive(Clone, Debug, Default, clap::Args)]
+#[derive(Clone, Debug, Default, PartialEq, clap::Args)]
 pub(crate) struct Exclusions {
     /// Ask as if this node were gone. May be repeated
     #[arg(long = "exclude", value_name = "ID")]

@@ -11,8 +11,6 @@ mod series;
 mod traces;
 mod types;
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 use heapwalk::Graph;
 use heapwalk::toolkit::inspect::GraphParts;
@@ -46,18 +44,12 @@ struct Content {
     no_verdict: Option<NoVerdict>,
 }
 
-pub(crate) fn make(
-    paths: &[PathBuf],
-    files: Files,
-    from: Option<usize>,
-    to: Option<usize>,
-    view: &View,
-) -> Result<Report> {
-    let Content { data, picture, no_verdict } = match files {
-        Files::Heaps(mut timeline) => of_heaps(&mut timeline, from, to, view)?,
-        profile => of_profile(profile.one(from.or(to), view)?)?,
+pub(crate) fn make(files: &mut Files, from: Option<usize>, to: Option<usize>, view: &View) -> Result<Report> {
+    let Content { data, picture, no_verdict } = match files.are_heaps() {
+        true => of_heaps(files.timeline()?, from, to, view)?,
+        false => of_profile(files.one(from.or(to), view)?.one_sided())?,
     };
-    let data = merged(data, json!({"files": file_names(paths)}));
+    let data = merged(data, json!({"files": file_names(&files.paths)}));
     Ok(Report { page: document::page(&data, &picture), no_verdict })
 }
 

@@ -41,7 +41,8 @@ impl Series {
             Some(Err(error)) => Some(error.downcast::<NoVerdict>()?),
             None => None,
         };
-        Ok(Self { chosen: last, graph: timeline.load(last)?, growth: None, no_verdict })
+        let chosen = timeline.choose_whole(to)?;
+        Ok(Self { chosen, graph: timeline.load(chosen)?, growth: None, no_verdict })
     }
 }
 

@@ -7,7 +7,8 @@ use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
 use rustyline::{CompletionType, Config, Context};
 
-use super::language::{OTHER_WORDS, VERBS};
+use super::language::{flags, verbs};
+use super::moar_ha::OTHER_WORDS;
 use crate::output::inert;
 
 /// The names of the types and representations that are loaded.
@@ -28,7 +29,10 @@ impl Completer for Names {
         let start = typed.rfind(if is_in_quotes { '"' } else { ' ' }).map_or(0, |before| before + 1);
         let candidates: Vec<String> = match is_in_quotes {
             true => self.0.iter().map(|name| format!("{name}\"")).collect(),
-            false if typed[..start].trim().is_empty() => VERBS.map(|verb| format!("{verb} ")).into(),
+            false if typed[..start].trim().is_empty() => verbs().into_iter().map(|verb| verb + " ").collect(),
+            false if typed[start..].starts_with('-') => {
+                flags(typed.split_whitespace().next().unwrap_or_default())
+            }
             false => OTHER_WORDS
                 .map(|word| if word.ends_with('"') { word.to_owned() } else { format!("{word} ") })
                 .into(),

@@ -1,178 +1,182 @@
-//! Many questions of one series. Only the current snapshot stays in memory.
+//! Many questions of one series or profile. Only the current snapshot stays in memory.
 
 mod editor;
 mod language;
+mod moar_ha;
 
-use std::io::{self, BufRead, IsTerminal};
+use std::io::{self, BufRead, BufReader, IsTerminal};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use editor::Editor;
-use heapwalk::Graph;
 use heapwalk::toolkit::inspect::GraphParts;
-use language::{Command, HELP, List};
+use language::{Line, List};
 use serde_json::json;
 
+use crate::commands::{CANNOT_ANSWER, Session};
+use crate::input::{as_utf8, is_dash};
 use crate::output::{Answer, complain, is_closed_pipe};
-use crate::queries::{self, Exclusions, Finding, Grown, Page, Sifted, with_caveats};
-use crate::subject::{Comparison, NoVerdict, Timeline};
+use crate::queries::{self, Exclusions, Page, with_caveats};
+use crate::subject::{Comparison, Timeline};
 
 struct Shell {
-    timeline: Timeline,
+    session: Session,
     /// The snapshot that the user chose, if any.
     chosen: Option<usize>,
-    current: usize,
-    graph: Option<Graph>,
     exclusions: Exclusions,
-    /// The last list, and the part of it that was shown.
-    shown: Option<(List, Page)>,
+    /// The last list, the part of it that was shown, and whether as JSON.
+    shown: Option<(List, Page, bool)>,
     is_json: bool,
 }
 
-/// A command that fails is reported, and the next one runs. A script that got no verdict fails at its end.
-pub(crate) fn run(timeline: Timeline, snapshot: Option<usize>, is_json: bool) -> Result<()> {
-    let current = timeline.choose(snapshot)?;
-    let mut shell = Shell {
-        timeline,
-        chosen: snapshot,
-        current,
-        graph: None,
-        exclusions: Exclusions::default(),
-        shown: None,
-        is_json,
-    };
+/// A command that fails is reported, and the next one runs. Returns the exit code, which for a script is the worst of theirs.
+pub(crate) fn run(paths: &[PathBuf], snapshot: Option<usize>, is_json: bool) -> Result<u8> {
+    ensure!(
+        !paths.iter().any(|path| is_dash(path)),
+        "the shell reads its commands from standard input; name a file"
+    );
+    let mut session = Session::open(paths)?;
+    session.files().are_kept = true;
+    let mut shell = Shell { session, chosen: None, exclusions: Exclusions::default(), shown: None, is_json };
+    snapshot.map(|index| shell.choose(index)).transpose()?;
     let mut editor = io::stdin().is_terminal().then(Editor::new).transpose()?;
     if editor.is_some() {
-        eprintln!("Snapshots run from 0 to {}. `help` lists the commands.", shell.timeline.count() - 1);
+        let range =
+            shell.timeline().map(|timeline| format!("Snapshots run from 0 to {}. ", timeline.count() - 1));
+        eprintln!("{}`help` lists the commands.", range.unwrap_or_default());
     }
-    let mut lacks_verdict = false;
+    let (mut script, mut worst) = (BufReader::new(as_utf8(io::stdin())).split(b'\n'), 0);
     loop {
         let line = match &mut editor {
-            Some(editor) => {
-                if let Some(graph) = &shell.graph {
-                    let names =
-                        graph.types().iter().flat_map(|found| [Some(found.name), found.representation]);
-                    editor.offer(names.flatten().map(|id| graph.names().text(id)));
-                }
-                editor.read(&format!("{}> ", shell.current))?
-            }
-            None => io::stdin()
-                .lock()
-                .split(b'\n')
-                .next()
-                .transpose()?
-                .map(|line| String::from_utf8_lossy(&line).into_owned()),
+            Some(editor) => shell.read_from(editor)?,
+            None => script.next().transpose()?.map(|line| String::from_utf8_lossy(&line).into_owned()),
         };
-        let outcome = match line.as_deref().map(language::parse) {
-            None | Some(Ok(Command::Exit)) => break,
-            Some(command) => command.and_then(|command| shell.obey(command)),
+        let outcome = match line.map(|line| language::parse(&line, paths)) {
+            None | Some(Ok(Line::Exit)) => break,
+            Some(line) => line.and_then(|line| shell.obey(line)),
         };
         match outcome {
-            Ok(answer) => answer.iter().try_for_each(|answer| answer.print(is_json))?,
+            Ok(code) => worst = worst.max(code),
             Err(error) if is_closed_pipe(&error) => break,
             Err(error) => {
-                lacks_verdict |= error.is::<NoVerdict>();
+                worst = CANNOT_ANSWER;
                 complain("error", format_args!("{error:#}"));
             }
         }
     }
-    ensure!(!lacks_verdict || editor.is_some(), "a comparison had no verdict");
-    Ok(())
+    Ok(if editor.is_some() { 0 } else { worst })
 }
 
 impl Shell {
-    fn graph(&mut self) -> Result<&mut Graph> {
-        match &mut self.graph {
-            Some(graph) => Ok(graph),
-            none => {
-                let mut graph = self.timeline.load(self.current)?;
-                if !self.exclusions.is_empty() {
-                    self.exclusions.apply(&mut graph)?;
-                }
-                Ok(none.insert(graph))
-            }
-        }
+    fn timeline(&mut self) -> Result<&mut Timeline> {
+        self.session.files_and_loaded().0.timeline()
     }
 
-    fn obey(&mut self, command: Command) -> Result<Option<Answer>> {
+    fn current(&mut self) -> Result<usize> {
+        let chosen = self.chosen;
+        self.timeline()?.choose(chosen)
+    }
+
+    fn read_from(&mut self, editor: &mut Editor) -> Result<Option<String>> {
+        if let (_, Some((_, graph))) = self.session.files_and_loaded() {
+            let names = graph.types().iter().flat_map(|found| [Some(found.name), found.representation]);
+            editor.offer(names.flatten().map(|id| graph.names().text(id)));
+        }
+        Ok(editor.read(&self.current().map_or("> ".to_owned(), |index| format!("{index}> ")))?)
+    }
+
+    fn choose(&mut self, index: usize) -> Result<()> {
+        if self.timeline()?.choose(Some(index))? != self.current()? {
+            // Ids mean nothing in another snapshot.
+            (self.shown, self.exclusions) = Default::default();
+        }
+        self.chosen = Some(index);
+        Ok(())
+    }
+
+    fn exclude(&mut self, change: impl FnOnce(&mut Exclusions)) -> Result<()> {
         let mut exclusions = self.exclusions.clone();
-        match command {
-            Command::List(list, count) => {
-                let rows = if let List::Leaks = list { Page::SUSPECTS } else { Page::ROWS };
-                return self.list(list, Page::first(count, rows, self.is_json)).map(Some);
-            }
-            Command::More(count) => {
-                let (list, page) = self.shown.clone().context("there is no list to go on with")?;
-                return self
-                    .list(list, Page { skip: page.end(), limit: count.unwrap_or(page.limit) })
-                    .map(Some);
-            }
-            Command::Summary(step) => {
-                let (first, last) = if step.is_some() {
-                    (0, self.timeline.count() - 1)
-                } else {
-                    (self.current, self.current)
-                };
-                return Ok(Some(queries::summary(
-                    &self.timeline.summaries((first..=last).step_by(step.unwrap_or(1)))?,
-                )));
-            }
-            Command::Count(filter) => return queries::count(self.graph()?, &filter).map(Some),
-            Command::Path { node, is_raw } => return queries::path(self.graph()?, &node, is_raw).map(Some),
-            Command::Help => return Ok(Some(Answer { text: HELP.into(), json: json!({"help": HELP}) })),
-            Command::Snapshot(index) => {
-                if self.timeline.choose(Some(index))? != self.current {
-                    // Ids mean nothing in another snapshot.
-                    (self.graph, self.shown, self.exclusions) = Default::default();
-                }
-                (self.chosen, self.current) = (Some(index), index);
-                return Ok(None);
-            }
-            Command::Forget(index) if self.timeline.choose(index.or(Some(self.current)))? == self.current => {
-                self.graph = None;
-                return Ok(None);
-            }
-            Command::Forget(_) | Command::Nothing | Command::Exit => return Ok(None),
-            Command::ExcludeNode(id) => exclusions.nodes.push(id),
-            Command::ExcludeLabel(label) => exclusions.labels.push(label),
-            Command::ExcludeNothing => exclusions = Exclusions::default(),
-        }
-        exclusions.apply(self.graph()?)?;
+        change(&mut exclusions);
+        self.session.graph_of(self.chosen, &exclusions)?;
         self.exclusions = exclusions;
-        Ok(None)
+        Ok(())
     }
 
-    fn list(&mut self, list: List, page: Page) -> Result<Answer> {
-        let answer = match list {
-            List::Top(group, order) => queries::top(self.graph()?, group, order, page)?,
-            List::Find(ref filter) => queries::find(self.graph()?, filter, page)?,
-            List::Show(ref node) => queries::show(self.graph()?, node, page)?,
-            List::Retainers(ref node) => queries::retainers(self.graph()?, node, page)?,
-            List::Diff(other) => self.diff(other, page)?,
-            List::Leaks => {
-                self.graph = None;
-                let Grown { comparison, graph, leaks, circumstances } =
-                    Grown::of(&mut self.timeline, None, self.chosen, |_| ())?;
-                let suspects = Sifted::of(&graph, Finding::all(&graph, leaks.suspects(&graph)), false);
-                with_caveats(circumstances.answer(&graph, &suspects, page, false), &comparison)
+    /// Returns its exit code.
+    fn obey(&mut self, line: Line) -> Result<u8> {
+        match line {
+            Line::Ask(mut question, is_json) => {
+                let is_json = is_json || self.is_json;
+                question.default_to(self.chosen, &self.exclusions);
+                return match question.first_page(is_json) {
+                    Some(page) => self.list(List::Question(question), page, is_json),
+                    None => self.session.answer(&question, Page::ALL, is_json),
+                };
             }
+            Line::DiffFrom(other) => {
+                return self.list(
+                    List::DiffFrom(other),
+                    Page::first(None, Page::ROWS, self.is_json),
+                    self.is_json,
+                );
+            }
+            Line::More(count) => {
+                let (list, page, is_json) = self.shown.take().context("there is no list to go on with")?;
+                return self.list(
+                    list,
+                    Page { skip: page.end(), limit: count.unwrap_or(page.limit) },
+                    is_json,
+                );
+            }
+            Line::Summary { step } => {
+                let chosen = match step {
+                    Some(step) => (0..=self.timeline()?.count() - 1).step_by(step),
+                    None if self.timeline().is_err() => {
+                        return self.obey(language::question(&["summary".into()])?);
+                    }
+                    None => (self.current()?..=self.current()?).step_by(1),
+                };
+                queries::summary(&self.timeline()?.summaries(chosen)?).print(self.is_json)?;
+            }
+            Line::Help(text) => Answer { json: json!({"help": text}), text }.print(self.is_json)?,
+            Line::Snapshot(index) => self.choose(index)?,
+            Line::Forget(index) => {
+                index.map(|index| self.timeline()?.choose(Some(index))).transpose()?;
+                let (_, loaded) = self.session.files_and_loaded();
+                if loaded.is_some_and(|(loaded, _)| index.is_none_or(|index| index == loaded)) {
+                    self.session.files();
+                }
+            }
+            Line::ExcludeNode(id) => self.exclude(|exclusions| exclusions.nodes.push(id))?,
+            Line::ExcludeLabel(label) => self.exclude(|exclusions| exclusions.labels.push(label))?,
+            Line::ExcludeNothing => self.exclusions = Exclusions::default(),
+            Line::Nothing | Line::Exit => {}
+        }
+        Ok(0)
+    }
+
+    fn list(&mut self, list: List, page: Page, is_json: bool) -> Result<u8> {
+        let code = match &list {
+            List::Question(question) => self.session.answer(question, page, is_json)?,
+            &List::DiffFrom(other) => self.diff(other, page)?.print(is_json).map(|()| 0)?,
         };
-        self.shown = Some((list, page));
-        Ok(answer)
+        self.shown = Some((list, page, is_json));
+        Ok(code)
     }
 
     /// From `other` to the current snapshot, whichever is the earlier.
     fn diff(&mut self, other: usize, page: Page) -> Result<Answer> {
-        self.graph = None;
-        if other == self.current {
-            return queries::diff(|_| self.timeline.load(other), page);
+        let (current, timeline) = (self.current()?, self.session.files().timeline()?);
+        if other == current {
+            return queries::diff(|_| timeline.load(other), page);
         }
-        let is_backwards = other > self.current;
-        let (from, to) = if is_backwards { (self.current, Some(other)) } else { (other, self.chosen) };
-        let comparison = Comparison::of_ends(&mut self.timeline, Some(from), to)?;
+        let is_backwards = other > current;
+        let (from, to) = if is_backwards { (current, Some(other)) } else { (other, self.chosen) };
+        let comparison = Comparison::of_ends(timeline, Some(from), to)?;
         let mut sides = comparison.ends();
         if is_backwards {
             sides.reverse();
         }
-        Ok(with_caveats(queries::diff(|side| self.timeline.load(sides[side]), page)?, &comparison))
+        Ok(with_caveats(queries::diff(|side| timeline.load(sides[side]), page)?, &comparison))
     }
 }

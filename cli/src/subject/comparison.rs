@@ -27,7 +27,7 @@ pub(crate) struct Comparison {
     /// The gaps that those have all the same.
     pub(crate) gaps: Gaps,
     pub(crate) left_out: LeftOut,
-    /// Whether snapshots of the span are lost, because a file is cut off.
+    /// Whether snapshots of the span are lost, because a file is cut off or damaged.
     pub(crate) is_cut: bool,
     /// The first snapshot that was taken as the program exited, if the span ends before it for that reason.
     pub(crate) unused_exit: Option<usize>,
@@ -128,7 +128,7 @@ impl Comparison {
             compared: Vec::new(),
             gaps: Gaps::default(),
             left_out: LeftOut::default(),
-            is_cut: (span[0]..end).any(|index| timeline.is_cut_after(index)),
+            is_cut: (span[0]..end).any(|index| timeline.may_lack_some_after(index)),
             unused_exit: None,
         };
         let later = comparison.add_first_of(timeline, span.iter().copied().rev())?;

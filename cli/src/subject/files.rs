@@ -1,26 +1,27 @@
-//! The files of one command: all heaps, or all profiles.
+//! The files of one command, or of one shell: all heaps, or all profiles.
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use heapwalk::toolkit::stacks::CallTree;
 
-use super::{Comparison, Subject, Timeline, View, Weighed};
+use super::timeline::ALWAYS_OPEN;
+use super::{Comparison, Timeline, View, Weighed};
 use crate::formats::{self, Opened};
 use crate::output::warn;
 
-pub(crate) enum Files {
-    Heaps(Timeline),
-    Profiles(Vec<CallTree>),
+pub(crate) struct Files {
+    pub(crate) paths: Vec<PathBuf>,
+    /// That reading them gave.
+    pub(crate) first_warning: Option<String>,
+    /// Whether more questions will come. A question changes the profiles that it is given.
+    pub(crate) are_kept: bool,
+    timeline: Option<Timeline>,
+    profiles: Vec<CallTree>,
 }
 
 impl Files {
     pub(crate) fn open(paths: &[PathBuf]) -> Result<Self> {
-        Self::open_with_warnings(paths).map(|(files, _)| files)
-    }
-
-    /// Also gives the first warning, after printing them all.
-    pub(crate) fn open_with_warnings(paths: &[PathBuf]) -> Result<(Self, Option<String>)> {
         let mut first_warning = None;
         let mut warn = |warning: String| {
             warn(&warning);
@@ -29,7 +30,12 @@ impl Files {
         let (mut heaps, mut profiles) = (Vec::new(), Vec::new());
         for path in paths {
             match formats::open(path, &mut warn)? {
-                Opened::Heaps(file) => heaps.push(file),
+                Opened::Heaps(mut file) => {
+                    if heaps.len() >= ALWAYS_OPEN {
+                        file.close();
+                    }
+                    heaps.push(file);
+                }
                 Opened::Profile(profile) => profiles.push(*profile),
             }
             ensure!(
@@ -38,53 +44,63 @@ impl Files {
                 path.display()
             );
         }
-        let files =
-            if profiles.is_empty() { Self::Heaps(Timeline::new(heaps)) } else { Self::Profiles(profiles) };
-        Ok((files, first_warning))
+        let timeline = profiles.is_empty().then(|| Timeline::new(heaps));
+        Ok(Self { paths: paths.to_vec(), first_warning, are_kept: false, timeline, profiles })
     }
 
-    pub(crate) fn heaps(paths: &[PathBuf]) -> Result<Timeline> {
-        let Self::Heaps(timeline) = Self::open(paths)? else {
-            let name = paths[0].display();
-            bail!(
-                "{name}: this needs a heap, and a profile has only stacks; try `top`, `lines`, `diff` or `flame`"
-            );
-        };
-        Ok(timeline)
+    pub(crate) fn are_heaps(&self) -> bool {
+        self.timeline.is_some()
+    }
+
+    pub(crate) fn timeline(&mut self) -> Result<&mut Timeline> {
+        self.timeline.as_mut().with_context(|| {
+            let name = self.paths[0].display();
+            format!("{name}: this needs a heap, and a profile has only stacks; try `top`, `lines`, `diff` or `flame`")
+        })
+    }
+
+    pub(crate) fn profiles(&mut self) -> Vec<CallTree> {
+        if self.are_kept { self.profiles.clone() } else { std::mem::take(&mut self.profiles) }
     }
 
     /// Profiles have none.
     pub(crate) fn snapshot_count(&self) -> usize {
-        if let Self::Heaps(timeline) = self { timeline.count() } else { 0 }
+        self.timeline.as_ref().map_or(0, Timeline::count)
     }
 
     /// The stacks of one snapshot, or of the only profile.
-    pub(crate) fn one(self, snapshot: Option<usize>, view: &View) -> Result<Weighed> {
-        view.of(self.subject(snapshot)?)
+    pub(crate) fn one(&mut self, snapshot: Option<usize>, view: &View) -> Result<Weighed> {
+        if let Some(timeline) = &mut self.timeline {
+            let index = timeline.choose_whole(snapshot)?;
+            return view.of_heap(&timeline.load(index)?);
+        }
+        ensure!(snapshot.is_none(), "a profile has no snapshots to choose from");
+        ensure!(self.profiles.len() == 1, "this takes one profile at a time");
+        view.of_profile(self.profiles().remove(0))
     }
 
     /// The stacks of two snapshots or two profiles, in one metric. The earlier come first.
     /// Profiles have no `Comparison`, since there is nothing to choose.
     pub(crate) fn two(
-        self,
+        &mut self,
         from: Option<usize>,
         to: Option<usize>,
         view: &View,
     ) -> Result<([Weighed; 2], Option<Comparison>)> {
-        let ([mut earlier, mut later], comparison) = match self {
-            Self::Heaps(mut timeline) => {
-                let comparison = Comparison::of_ends(&mut timeline, from, to)?;
+        let ([mut earlier, mut later], comparison) = match &mut self.timeline {
+            Some(timeline) => {
+                let comparison = Comparison::of_ends(timeline, from, to)?;
                 let [first, last] = comparison.ends();
-                let mut side = |index| view.of(Subject::Heap(Box::new(timeline.load(index)?)));
+                let mut side = |index| view.of_heap(&timeline.load(index)?);
                 ([side(first)?, side(last)?], Some(comparison))
             }
-            Self::Profiles(profiles) => {
+            None => {
                 ensure!(from.is_none() && to.is_none(), "a profile has no snapshots to choose from");
-                let Ok([earlier, later]) = <[_; 2]>::try_from(profiles) else {
+                let Ok([earlier, later]) = <[_; 2]>::try_from(self.profiles()) else {
                     bail!("this needs two profiles")
                 };
                 let view = view.with_metric_of_both(&earlier, &later)?;
-                let side = |profile| view.of(Subject::Profile(Box::new(profile)));
+                let side = |profile| view.of_profile(profile).map(Weighed::one_sided);
                 ([side(earlier)?, side(later)?], None)
             }
         };
@@ -95,19 +111,5 @@ impl Files {
             "the weights have too many digits to be compared"
         );
         Ok(([earlier, later], comparison))
-    }
-
-    /// One snapshot, or the only profile.
-    pub(crate) fn subject(self, snapshot: Option<usize>) -> Result<Subject> {
-        match self {
-            Self::Heaps(mut timeline) => {
-                Ok(Subject::Heap(Box::new(timeline.load(timeline.choose(snapshot)?)?)))
-            }
-            Self::Profiles(mut profiles) => {
-                ensure!(snapshot.is_none(), "a profile has no snapshots to choose from");
-                ensure!(profiles.len() == 1, "this takes one profile at a time");
-                Ok(Subject::Profile(Box::new(profiles.remove(0))))
-            }
-        }
     }
 }

@@ -33,42 +33,59 @@ pub(super) fn shortfall(size: &Size) -> Option<String> {
     if let Some(gap) = size.gaps().iter().find(|gap| hides_blocks(gap.reason())) {
         return Some(format!("its first gap is {gap}"));
     }
-    let unlisted = Gaps::of(size).0.into_iter().find(|&reason| hides_blocks(reason));
+    let unlisted = Gaps::of(size).reasons.into_iter().find(|&reason| hides_blocks(reason));
     unlisted.map(|reason| format!("one of its gaps is: {reason}"))
 }
 
-/// Reasons for gaps, each once.
+/// What a snapshot lacks.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Gaps(Vec<GapReason>);
+pub(crate) struct Gaps {
+    /// Each once.
+    reasons: Vec<GapReason>,
+    /// Whether it fails its checksum, and so lacks all.
+    is_damaged: bool,
+}
 
 impl Gaps {
+    pub(super) const DAMAGED: Self = Self { reasons: Vec::new(), is_damaged: true };
+
     pub(super) fn of(size: &Size) -> Self {
-        Self(GAP_REASONS.iter().copied().filter(|&reason| size.gap_count(reason) > 0).collect())
+        let reasons = GAP_REASONS.iter().copied().filter(|&reason| size.gap_count(reason) > 0);
+        Self { reasons: reasons.collect(), is_damaged: false }
     }
 
     pub(super) fn extend(&mut self, reasons: impl IntoIterator<Item = GapReason>) {
         for reason in reasons {
-            if !self.0.contains(&reason) {
-                self.0.push(reason);
+            if !self.reasons.contains(&reason) {
+                self.reasons.push(reason);
             }
         }
     }
 
-    pub(crate) fn reasons(&self) -> &[GapReason] {
-        &self.0
+    pub(super) fn reasons(&self) -> &[GapReason] {
+        &self.reasons
     }
 
     pub(super) fn with_effect(&self, wanted: Effect) -> Self {
-        Self(self.0.iter().copied().filter(|&reason| effect(reason) == wanted).collect())
+        let reasons = self.reasons.iter().copied().filter(|&reason| effect(reason) == wanted);
+        Self { reasons: reasons.collect(), is_damaged: self.is_damaged && wanted == Effect::Accident }
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.reasons.is_empty() && !self.is_damaged
+    }
+
+    pub(crate) fn in_words(&self) -> Vec<String> {
+        self.reasons
+            .iter()
+            .map(GapReason::to_string)
+            .chain(self.is_damaged.then(|| "damaged".to_owned()))
+            .collect()
     }
 }
 
 impl fmt::Display for Gaps {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&Vec::from_iter(self.0.iter().map(GapReason::to_string)).join(", "))
+        f.write_str(&self.in_words().join(", "))
     }
 }

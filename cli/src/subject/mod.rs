@@ -10,8 +10,7 @@ mod view;
 
 pub(crate) use comparison::{Comparison, NoVerdict};
 pub(crate) use files::Files;
-pub(crate) use gaps::Gaps;
 pub(crate) use ids::{id, with_id};
 pub(crate) use runs::Runs;
 pub(crate) use timeline::Timeline;
-pub(crate) use view::{Subject, View, Weighed};
+pub(crate) use view::{View, Weighed};

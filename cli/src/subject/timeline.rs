@@ -6,11 +6,15 @@ use heapwalk::snapshot::Process;
 use heapwalk::toolkit::inspect::GraphParts;
 
 use super::gaps::{Gaps, shortfall};
-use crate::formats::{HeapFile, Summary};
+use crate::formats::{HeapFile, Marks, Summary};
 use crate::output::warn;
+
+/// So many files stay open. Of the others, only the one that was last read does.
+pub(super) const ALWAYS_OPEN: usize = 8;
 
 pub(crate) struct Timeline {
     files: Vec<HeapFile>,
+    last_read: usize,
     snapshots: Vec<Snapshot>,
     /// The snapshot that was last read only for its gaps. It is often the next to be wanted.
     looked_at: Option<(usize, Box<Graph>)>,
@@ -28,13 +32,13 @@ struct Snapshot {
 impl Timeline {
     pub(crate) fn new(files: Vec<HeapFile>) -> Self {
         let snapshots = files.iter().enumerate().flat_map(|(file, heaps)| {
-            (0..heaps.count()).map(move |index_in_file| Snapshot {
+            (0..heaps.marks.len()).map(move |index_in_file| Snapshot {
                 file,
                 index_in_file,
                 ..Snapshot::default()
             })
         });
-        Self { snapshots: snapshots.collect(), files, looked_at: None }
+        Self { snapshots: snapshots.collect(), files, last_read: 0, looked_at: None }
     }
 
     pub(crate) fn count(&self) -> usize {
@@ -56,6 +60,45 @@ impl Timeline {
         Ok(index.unwrap_or(0)..=self.choose(index)?)
     }
 
+    /// By default the last that is not damaged.
+    pub(crate) fn choose_whole(&mut self, index: Option<usize>) -> Result<usize> {
+        let chosen = self.choose(index)?;
+        for candidate in (0..=chosen).rev().take_while(|_| index.is_none()) {
+            if !self.passes_over(candidate)? {
+                return Ok(candidate);
+            }
+        }
+        Ok(chosen)
+    }
+
+    /// Whether it is damaged. If so, a warning says that it is left out.
+    pub(crate) fn passes_over(&mut self, index: usize) -> Result<bool> {
+        let (file, index_in_file) = self.file_of(index);
+        let is_damaged = file.is_damaged(index_in_file)?;
+        if is_damaged {
+            warn(format_args!(
+                "{}: snapshot {index_in_file} is damaged, and is left out",
+                file.path.display()
+            ));
+        }
+        Ok(is_damaged)
+    }
+
+    /// The file to read a snapshot from, and its index there.
+    fn file_of(&mut self, index: usize) -> (&mut HeapFile, usize) {
+        let Snapshot { file, index_in_file, .. } = self.snapshots[index];
+        let before = std::mem::replace(&mut self.last_read, file);
+        if before != file && before >= ALWAYS_OPEN {
+            self.files[before].close();
+        }
+        (&mut self.files[file], index_in_file)
+    }
+
+    fn marks(&self, index: usize) -> Marks {
+        let Snapshot { file, index_in_file, .. } = self.snapshots[index];
+        self.files[file].marks[index_in_file]
+    }
+
     /// Warns if it is incomplete.
     pub(crate) fn load(&mut self, index: usize) -> Result<Graph> {
         let graph = self.read(index)?;
@@ -71,46 +114,49 @@ impl Timeline {
         if let Some((_, graph)) = self.looked_at.take().filter(|&(looked_at, _)| looked_at == index) {
             return Ok(*graph);
         }
-        let snapshot = &mut self.snapshots[index];
-        let mut graph = self.files[snapshot.file].load(snapshot.index_in_file)?;
+        let (file, index_in_file) = self.file_of(index);
+        let (mut graph, snapshot) = (file.load(index_in_file)?, &mut self.snapshots[index]);
         graph.retain_external_bytes();
         (snapshot.summary, snapshot.gaps) = (Some(Summary::of(&graph)), Some(Gaps::of(graph.size())));
         Ok(graph)
     }
 
-    /// Reads the snapshot only if its file says that it has some.
+    /// Decodes the snapshot only if its file says that it has some.
     pub(super) fn gaps(&mut self, index: usize) -> Result<Gaps> {
-        let Snapshot { file, index_in_file, ref gaps, .. } = self.snapshots[index];
-        if gaps.is_none() && self.files[file].has_gaps(index_in_file) {
-            self.looked_at = Some((index, Box::new(self.read(index)?)));
+        if self.snapshots[index].gaps.is_none() {
+            let (file, index_in_file) = self.file_of(index);
+            if file.is_damaged(index_in_file)? {
+                self.snapshots[index].gaps = Some(Gaps::DAMAGED);
+            } else if self.marks(index).has_gaps {
+                self.looked_at = Some((index, Box::new(self.read(index)?)));
+            }
         }
-        Ok(self.snapshots[index].gaps.clone().unwrap_or_default())
+        Ok(self.snapshots[index].gaps.get_or_insert_default().clone())
     }
 
     /// Whether it was taken as the program exited.
     pub(crate) fn is_at_exit(&self, index: usize) -> bool {
-        let Snapshot { file, index_in_file, .. } = self.snapshots[index];
-        self.files[file].is_at_exit(index_in_file)
+        self.marks(index).is_at_exit
     }
 
     pub(crate) fn process(&self, index: usize) -> Option<Process> {
-        let Snapshot { file, index_in_file, .. } = self.snapshots[index];
-        self.files[file].process(index_in_file)
+        self.marks(index).process
     }
 
     pub(super) fn has_several_files(&self) -> bool {
         self.files.len() > 1
     }
 
-    /// Whether it is the last whole snapshot of a file that is cut off.
-    pub(super) fn is_cut_after(&self, index: usize) -> bool {
+    /// Whether it is the last whole snapshot of a file that is cut off, or any of a file with holes.
+    pub(super) fn may_lack_some_after(&self, index: usize) -> bool {
         let Snapshot { file, index_in_file, .. } = self.snapshots[index];
-        self.files[file].is_cut && index_in_file + 1 == self.files[file].count()
+        let file = &self.files[file];
+        file.has_holes || file.is_cut && index_in_file + 1 == file.marks.len()
     }
 
     pub(crate) fn summary(&mut self, index: usize) -> Result<Summary> {
-        let Snapshot { file, index_in_file, ref summary, .. } = self.snapshots[index];
-        match self.files[file].summary(index_in_file)?.or_else(|| summary.clone()) {
+        let (file, index_in_file) = self.file_of(index);
+        match file.summary(index_in_file)?.or_else(|| self.snapshots[index].summary.clone()) {
             Some(summary) => Ok(summary),
             None => self.load(index).map(|graph| Summary::of(&graph)),
         }

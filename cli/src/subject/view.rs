@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use heapwalk::Graph;
 use heapwalk::toolkit::inspect::NodeParts;
-use heapwalk::toolkit::stacks::{CallTree, Column, Flame, Rules};
+use heapwalk::toolkit::stacks::{CallTree, Column, Flame, OtherSide, Rules};
 
 use super::with_id;
+use crate::input::read_text;
 
 #[derive(Clone, Debug, Default, PartialEq, clap::Args)]
 #[command(next_help_heading = "Stacks")]
@@ -44,21 +45,21 @@ pub(crate) struct View {
     retained_by: Option<u64>,
 }
 
-/// What one question is about.
-pub(crate) enum Subject {
-    Heap(Box<Graph>),
-    Profile(Box<CallTree>),
-}
-
 /// A profile, and the metric that was asked for.
 pub(crate) struct Weighed {
     pub(crate) profile: CallTree,
     pub(crate) index: usize,
+    /// If the metric has two sides. What cannot show both shows the column at `index`, under its own name.
+    pub(crate) other_side: Option<OtherSide>,
 }
 
 impl Weighed {
     pub(crate) fn metric(&self) -> &Column {
         &self.profile.metrics[self.index]
+    }
+
+    pub(crate) fn one_sided(self) -> Self {
+        Self { other_side: None, ..self }
     }
 
     pub(crate) fn into_flame(self) -> Flame {
@@ -105,15 +106,10 @@ impl View {
         })
     }
 
-    pub(crate) fn of(&self, subject: Subject) -> Result<Weighed> {
-        match subject {
-            Subject::Heap(graph) => self.of_heap(&graph),
-            Subject::Profile(_) if self.retained_by.is_some() => Err(anyhow!("--retained-by needs a heap")),
-            Subject::Profile(mut profile) => {
-                self.arguments().inspect(|wanted| profile.choose_arguments(wanted));
-                self.cleaned(*profile)
-            }
-        }
+    pub(crate) fn of_profile(&self, mut profile: CallTree) -> Result<Weighed> {
+        ensure!(self.retained_by.is_none(), "--retained-by needs a heap");
+        self.arguments().inspect(|wanted| profile.choose_arguments(wanted));
+        self.cleaned(profile)
     }
 
     pub(crate) fn of_heap(&self, graph: &Graph) -> Result<Weighed> {
@@ -136,11 +132,13 @@ impl View {
         let rules = self.own_rules()?;
         profile.clean(&if self.raw { rules } else { rules.with_presets(&profile) });
         let names = Vec::from_iter(profile.metrics.iter().map(|metric| &*metric.name));
-        let index = self.metric.as_deref().map_or(Ok(0), |wanted| {
-            let missing = || anyhow!("there is no metric `{wanted}` here, but {}", names.join(", "));
-            names.iter().position(|name| *name == wanted).ok_or_else(missing)
-        })?;
-        Ok(Weighed { profile, index })
+        let wanted = self.metric.as_deref().unwrap_or(profile.whole_name(0));
+        let index =
+            (0..names.len()).find(|&index| [names[index], profile.whole_name(index)].contains(&wanted));
+        let index =
+            index.with_context(|| format!("there is no metric `{wanted}` here, but {}", names.join(", ")))?;
+        let other_side = profile.other_side(index).filter(|_| profile.whole_name(index) == wanted);
+        Ok(Weighed { profile, index, other_side })
     }
 
     fn own_rules(&self) -> Result<Rules> {
@@ -151,7 +149,7 @@ impl View {
             rules.add(&rule).map_err(|(_, cause)| anyhow!("the rule `{rule}`: {cause}"))?;
         }
         if let Some(path) = &self.rules {
-            let text = std::fs::read_to_string(path).with_context(|| path.display().to_string())?;
+            let text = read_text(path).with_context(|| path.display().to_string())?;
             rules.add(&text).map_err(|(line, cause)| anyhow!("{}: line {line}: {cause}", path.display()))?;
         }
         Ok(rules)

@@ -4,14 +4,12 @@
 use std::fs::{self, File};
 use std::io::{ErrorKind, Read};
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Mutex;
 
-use addr2line::Loader;
 use hashbrown::HashMap;
-use object::{Object, ObjectSegment, ObjectSymbol, ReadCache, SymbolKind};
 
-use super::SourceFrame;
+use super::{SourceFrame, Symbols};
 use crate::graph::fallible::{OutOfMemory, TryMap, TryVec, copied, reserved};
 
 /// Reading debug information is slow, so the files stay open. Whoever finds them taken opens its own.
@@ -23,7 +21,9 @@ pub(in crate::track) fn forget_open_files() {
     std::mem::forget(OPEN_FILES.try_lock().map(|mut open| std::mem::take(&mut *open)));
 }
 
-pub(super) struct Resolver {
+/// Names addresses in this process.
+#[allow(missing_debug_implementations)] // The loader has none.
+pub struct Resolver {
     /// The code that was loaded when this was made, in the order of its addresses.
     mappings: Vec<Mapping>,
     images: Vec<Image>,
@@ -41,21 +41,14 @@ struct Image {
     path: String,
     inode: u64,
     /// `None` if it cannot be read.
-    contents: Option<Contents>,
+    contents: Option<Symbols>,
     /// By offset in the file.
     known: HashMap<u64, Vec<SourceFrame>>,
 }
 
-struct Contents {
-    loader: Loader,
-    /// Ranges of the file, each with the address that it was linked for.
-    segments: Vec<(Range<u64>, u64)>,
-    /// In order. Outside them the nearest symbol is another function's.
-    functions: Vec<Range<u64>>,
-}
-
 impl Resolver {
-    pub(super) fn new() -> Result<Self, OutOfMemory> {
+    /// It knows the code that is loaded now.
+    pub fn new() -> Result<Self, OutOfMemory> {
         let mappings = mappings()?;
         let mut images = OPEN_FILES.try_lock().map(|mut open| std::mem::take(&mut *open)).unwrap_or_default();
         images.retain(|image| mappings.iter().any(|mapping| image.is_of(mapping)));
@@ -63,7 +56,7 @@ impl Resolver {
     }
 
     /// The calls that the instruction at `address` lies in, the innermost first.
-    pub(super) fn frames(&mut self, address: usize) -> Result<&[SourceFrame], OutOfMemory> {
+    pub fn frames(&mut self, address: usize) -> Result<&[SourceFrame], OutOfMemory> {
         let place = self.mappings.partition_point(|mapping| mapping.addresses.end <= address);
         let Some(mapping) = self.mappings.get(place).filter(|found| found.addresses.start <= address) else {
             return Ok(&[]);
@@ -139,81 +132,7 @@ impl Image {
         const PROGRAM: &str = "/proc/self/exe";
         let is_replaced = mapping.path.ends_with(" (deleted)")
             && fs::read_link(PROGRAM).is_ok_and(|program| program == Path::new(&mapping.path));
-        let contents = Contents::read(Path::new(if is_replaced { PROGRAM } else { &mapping.path }));
+        let contents = Symbols::of_file(Path::new(if is_replaced { PROGRAM } else { &mapping.path }));
         Ok(Self { path: mapping.path.clone(), inode: mapping.inode, contents, known: HashMap::new() })
     }
-}
-
-impl Contents {
-    fn read(path: &Path) -> Option<Self> {
-        let data = ReadCache::new(File::open(path).ok()?);
-        let file = object::File::parse(&data).ok()?;
-        let segments = Vec::from_iter(file.segments().map(|segment| {
-            let (start, length) = segment.file_range();
-            (start..start.saturating_add(length), segment.address())
-        }));
-        let debug_path = separate_debug_file(&file, path).unwrap_or_else(|| path.to_owned());
-        let data = ReadCache::new(File::open(&debug_path).ok()?);
-        let file = object::File::parse(&data).ok()?;
-        let symbols = file.symbols().chain(file.dynamic_symbols());
-        let mut functions = Vec::from_iter(
-            (symbols.filter(|symbol| symbol.kind() == SymbolKind::Text && symbol.size() > 0))
-                .map(|symbol| symbol.address()..symbol.address().saturating_add(symbol.size())),
-        );
-        functions.sort_unstable_by_key(|function| (function.start, function.end));
-        let loader = Loader::new_with_sup(&debug_path, shared_debug_file(&file, &debug_path)).ok()?;
-        Some(Self { loader, segments, functions })
-    }
-
-    fn frames(&self, offset: u64) -> Option<Vec<SourceFrame>> {
-        let (range, start) = self.segments.iter().find(|(range, _)| range.contains(&offset))?;
-        let address = start.wrapping_add(offset - range.start);
-        let before = self.functions.partition_point(|function| function.start <= address);
-        let is_in_function = self.functions[..before].last().is_some_and(|found| found.contains(&address));
-        let symbol = self.loader.find_symbol(address).filter(|_| is_in_function).map(str::as_bytes);
-        let demangled = |name: Option<&[u8]>| {
-            name.map_or(String::new(), |name| format!("{:#}", backtrace::SymbolName::new(name)))
-        };
-
-        let (mut frames, mut calls) = (Vec::new(), self.loader.find_frames(address).ok());
-        while let Some(call) = calls.as_mut().and_then(|calls| calls.next().ok()?) {
-            let (file, line) = call.location.map_or((None, None), |at| (at.file, at.line));
-            frames.push(SourceFrame {
-                function: demangled(call.function.map(|function| function.name.slice()).or(symbol)),
-                file: file.unwrap_or_default().to_owned(),
-                line: line.unwrap_or(0),
-            });
-        }
-        if frames.is_empty() && symbol.is_some() {
-            frames.push(SourceFrame { function: demangled(symbol), file: String::new(), line: 0 });
-        }
-        Some(frames)
-    }
-}
-
-const DEBUG_FOLDER: &str = "/usr/lib/debug";
-
-fn by_build_id(id: &[u8]) -> Option<PathBuf> {
-    let (first, rest) = id.split_first()?;
-    let rest = String::from_iter(rest.iter().map(|byte| format!("{byte:02x}")));
-    Some(PathBuf::from(format!("{DEBUG_FOLDER}/.build-id/{first:02x}/{rest}.debug")))
-        .filter(|path| path.is_file())
-}
-
-/// It looks where gdb does.
-fn separate_debug_file<'d>(file: &impl Object<'d>, path: &Path) -> Option<PathBuf> {
-    file.build_id().ok().flatten().and_then(by_build_id).or_else(|| {
-        let name = std::str::from_utf8(file.gnu_debuglink().ok()??.0).ok()?;
-        let folder = path.parent()?;
-        let mirrored = Path::new(DEBUG_FOLDER).join(folder.strip_prefix("/").ok()?);
-        let candidates = [folder, &folder.join(".debug"), &mirrored].map(|folder| folder.join(name));
-        candidates.into_iter().find(|candidate| candidate != path && candidate.is_file())
-    })
-}
-
-/// The file into which `dwz` has moved what several have in common.
-fn shared_debug_file<'d>(file: &impl Object<'d>, path: &Path) -> Option<PathBuf> {
-    let (name, id) = file.gnu_debugaltlink().ok()??;
-    let named = fs::canonicalize(path).ok()?.parent()?.join(std::str::from_utf8(name).ok()?);
-    Some(named).filter(|named| named.is_file()).or_else(|| by_build_id(id))
 }

@@ -1,13 +1,17 @@
 //! From return addresses to functions, files and lines.
 
+#[cfg(target_os = "linux")]
+mod symbols;
 #[cfg_attr(target_os = "linux", path = "elf.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "other.rs")]
 mod system;
 
 use hashbrown::HashMap;
+#[cfg(target_os = "linux")]
+pub use symbols::Symbols;
 #[cfg(all(unix, not(target_os = "linux")))]
 pub(super) use system::IS_CHILD;
-use system::Resolver;
+pub use system::Resolver;
 #[cfg(all(feature = "watch", target_os = "linux"))]
 pub(super) use system::forget_open_files;
 
@@ -18,10 +22,29 @@ use crate::graph::{Interned, Names, Site};
 use crate::profile::CallTree;
 
 /// One call, which may have been inlined. What is not known is empty or 0.
-struct SourceFrame {
-    function: String,
-    file: String,
-    line: u32,
+#[derive(Debug)]
+#[allow(missing_docs)]
+pub struct SourceFrame {
+    pub function: String,
+    pub file: String,
+    pub line: u32,
+}
+
+/// There are none on this system.
+#[cfg(all(feature = "toolkit", not(target_os = "linux")))]
+#[derive(Debug)]
+pub enum Symbols {}
+
+#[cfg(all(feature = "toolkit", not(target_os = "linux")))]
+#[allow(missing_docs)]
+impl Symbols {
+    pub fn of_file(_: &std::path::Path) -> Option<Self> {
+        None
+    }
+
+    pub fn frames(&self, _: u64) -> Option<Vec<SourceFrame>> {
+        match *self {}
+    }
 }
 
 /// Turns stacks of return addresses into a tree of sites. Our own frames are left out.

@@ -9,15 +9,18 @@ use crate::graph::fallible::OutOfMemory;
 /// That crate has a global lock, which a thread of the parent may have held. So a child has no names.
 pub(in crate::track) static IS_CHILD: AtomicBool = AtomicBool::new(false);
 
-pub(super) struct Resolver(Vec<SourceFrame>);
+/// Names addresses in this process.
+#[derive(Debug)]
+pub struct Resolver(Vec<SourceFrame>);
 
 impl Resolver {
-    pub(super) fn new() -> Result<Self, OutOfMemory> {
+    /// It knows the code that is loaded now.
+    pub fn new() -> Result<Self, OutOfMemory> {
         Ok(Self(Vec::new()))
     }
 
     /// The calls that the instruction at `address` lies in, the innermost first.
-    pub(super) fn frames(&mut self, address: usize) -> Result<&[SourceFrame], OutOfMemory> {
+    pub fn frames(&mut self, address: usize) -> Result<&[SourceFrame], OutOfMemory> {
         self.0.clear();
         if !IS_CHILD.load(Relaxed) {
             // It takes a return address, and looks at the byte before.

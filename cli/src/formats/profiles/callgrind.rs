@@ -13,7 +13,7 @@ pub(super) fn begins(line: &str, _: &str) -> bool {
 
 #[derive(Default)]
 struct Stacks {
-    metrics: Vec<usize>,
+    events: Vec<String>,
     /// For functions and for files, the names that numbers stand for.
     names: [HashMap<String, u32>; 2],
     frame: Frame,
@@ -40,22 +40,19 @@ impl Stacks {
                 "only xtree's files in this format have whole stacks"
             ),
             "events" => {
-                let metric = |event| {
-                    valgrind::xtree_metric(reading, event)
-                        .with_context(|| format!("{event} is no event of --xtree-memory"))
-                };
-                self.metrics = value.split_whitespace().map(metric).collect::<Result<_>>()?;
+                self.events = value.split_whitespace().map(str::to_owned).collect();
+                self.values(&[], reading)?;
             }
-            _ if self.metrics.is_empty() || self.has_ended => {}
+            _ if self.events.is_empty() || self.has_ended => {}
             "fl" => self.frame.file = self.name(value, true, reading)?,
             "fn" => self.frame.name = self.name(value, false, reading)?,
             "cfi" | "cfn" => _ = self.name(value, key == "cfi", reading)?,
             "calls" => self.is_call = true,
             "totals" => {
-                for (&metric, total) in self.metrics.iter().zip(value.split_whitespace()) {
+                for (metric, total) in self.values(&numbers(value)?, reading)? {
                     let metric = &reading.profile.metrics[metric];
                     ensure!(
-                        metric.total() == whole_number(total)?,
+                        metric.total() == total,
                         "the stacks have {} {}, and not {total}",
                         metric.total(),
                         metric.name
@@ -70,15 +67,15 @@ impl Stacks {
     }
 
     fn costs(&mut self, line: &str, reading: &mut Reading) -> Result<()> {
-        let numbers = line.split_whitespace().map(whole_number).collect::<Result<Vec<_>>>()?;
+        let numbers = numbers(line)?;
         let [number, costs @ ..] = &numbers[..] else { return Ok(()) };
         if costs.is_empty() {
             return Ok(());
         }
         ensure!(
-            costs.len() == self.metrics.len(),
+            costs.len() == self.events.len(),
             "there are {} events, and not as many costs",
-            self.metrics.len()
+            self.events.len()
         );
         let call = reading.profile.call(self.caller, Frame { line: u32::try_from(*number)?, ..self.frame });
         if std::mem::take(&mut self.is_call) {
@@ -86,8 +83,50 @@ impl Stacks {
             return Ok(());
         }
         self.caller = TOP;
-        self.metrics.iter().zip(costs).try_for_each(|(&metric, &cost)| reading.add(metric, call, cost))
+        self.values(costs, reading)?
+            .into_iter()
+            .try_for_each(|(metric, value)| reading.add(metric, call, value))
     }
+
+    /// Each metric and its value, from the cost of each event. A cost that is missing is 0.
+    fn values(&self, costs: &[u64], reading: &mut Reading) -> Result<Vec<(usize, u64)>> {
+        let place = |wanted: &str| self.events.iter().position(|event| event == wanted);
+        let cost = |event: &str| place(event).and_then(|place| costs.get(place)).copied().unwrap_or(0);
+        if place("DIB").is_some() {
+            return leak_values(cost, reading);
+        }
+        let value = |event: &String| {
+            let metric = valgrind::xtree_metric(reading, event);
+            Ok((
+                metric.with_context(|| format!("{event} is no event of --xtree-memory or --xtree-leak"))?,
+                cost(event),
+            ))
+        };
+        self.events.iter().map(value).collect()
+    }
+}
+
+fn numbers(line: &str) -> Result<Vec<u64>> {
+    line.split_whitespace().map(whole_number).collect()
+}
+
+/// What `--xtree-leak` tells, in the kinds of memcheck's summary.
+fn leak_values(cost: impl Fn(&str) -> u64, reading: &mut Reading) -> Result<Vec<(usize, u64)>> {
+    // `DB` includes what is lost through those blocks, which `IB` counts where it was allocated.
+    let direct = cost("DB").checked_sub(cost("DIB")).context("more bytes are lost indirectly than in all")?;
+    let kinds = [
+        ("definitely_lost", [direct, cost("DBk")]),
+        ("indirectly_lost", [cost("IB"), cost("IBk")]),
+        ("possibly_lost", [cost("PB"), cost("PBk")]),
+        ("reachable", [cost("RB"), cost("RBk")]),
+    ];
+    let live = [0, 1].map(|unit| kinds.iter().fold(0, |sum, (_, values)| values[unit].saturating_add(sum)));
+    let values = |(kind, values): (&str, [u64; 2])| {
+        let metrics =
+            reading.metrics([(&format!("{kind}_bytes"), "bytes"), (&format!("{kind}_blocks"), "count")]);
+        metrics.into_iter().zip(values)
+    };
+    Ok([("live", live)].into_iter().chain(kinds).flat_map(values).collect())
 }
 
 pub(super) fn read(lines: &mut Lines<'_>, reading: &mut Reading) -> Result<()> {

@@ -1,4 +1,4 @@
-//! Text as people save it: with a BOM, CRLF, blank lines and any indentation.
+//! Text as people save it: with CRLF, blank lines and any indentation.
 
 use std::borrow::Cow;
 use std::io::BufRead;
@@ -10,22 +10,24 @@ use crate::input::limits::TEXT_BYTES;
 
 pub(super) struct Lines<'i> {
     pub(super) input: &'i mut Input,
+    /// What stands above the first line that the format knows.
+    pub(super) preamble: &'i str,
+    /// The text from that line on, as far as it was read to tell the format.
+    pub(super) start: &'i str,
     line: Vec<u8>,
     /// That of the last line, from 1.
     pub(super) number: u64,
     /// Whether the last line had no end, so that a part of it may be missing.
     pub(super) is_open: bool,
-    /// Whether a blank line came before the last, or before the end.
-    pub(super) follows_blank: bool,
+    /// How many blank lines came before the last, or before the end.
+    pub(super) blanks_before: u64,
 }
 
 impl<'i> Lines<'i> {
-    pub(super) fn new(input: &'i mut Input, preamble: u64) -> Result<Self> {
-        if input.peek()?.starts_with("\u{feff}".as_bytes()) {
-            input.consume(3);
-        }
-        let mut lines = Self { input, line: Vec::new(), number: 0, is_open: false, follows_blank: false };
-        (0..preamble).try_for_each(|_| lines.advance().map(drop))?;
+    pub(super) fn new(input: &'i mut Input, (preamble, start): (&'i str, &'i str)) -> Result<Self> {
+        let mut lines =
+            Self { input, preamble, start, line: Vec::new(), number: 0, is_open: false, blanks_before: 0 };
+        preamble.matches('\n').try_for_each(|_| lines.advance().map(drop))?;
         Ok(lines)
     }
 
@@ -49,26 +51,30 @@ impl<'i> Lines<'i> {
 
     /// Moves to the next line that is not blank, if there is one.
     pub(super) fn next(&mut self) -> Result<bool> {
-        self.follows_blank = false;
+        self.blanks_before = 0;
         while self.advance()? {
             if !self.line.trim_ascii().is_empty() {
                 return Ok(true);
             }
-            self.follows_blank = true;
+            self.blanks_before += 1;
         }
         Ok(false)
     }
 
-    /// The line, trimmed. What is not UTF-8 is taken for Latin-1, so that names stay apart.
+    /// The line, trimmed.
     pub(super) fn text(&self) -> Cow<'_, str> {
-        decoded(self.line.trim_ascii())
+        String::from_utf8_lossy(self.line.trim_ascii())
+    }
+
+    pub(super) fn indented_text(&self) -> Cow<'_, str> {
+        String::from_utf8_lossy(self.line.trim_ascii_end())
     }
 
     /// All from here on.
     pub(super) fn rest(&mut self) -> Result<String> {
         let mut rest = Vec::new();
         std::io::Read::read_to_end(self.input, &mut rest)?;
-        Ok(decoded(&rest).into_owned())
+        Ok(String::from_utf8_lossy(&rest).into_owned())
     }
 
     pub(super) fn blame(&self, error: anyhow::Error) -> anyhow::Error {
@@ -87,15 +93,6 @@ impl<'i> Lines<'i> {
         }
         Ok(false)
     }
-}
-
-fn decoded(bytes: &[u8]) -> Cow<'_, str> {
-    let chunks = || {
-        bytes
-            .utf8_chunks()
-            .flat_map(|chunk| chunk.valid().chars().chain(chunk.invalid().iter().map(|&byte| byte.into())))
-    };
-    std::str::from_utf8(bytes).map_or_else(|_| String::from_iter(chunks()).into(), Cow::Borrowed)
 }
 
 /// `$ command`, `user@host:~/dir$`, `[user@host dir]# command`, or the fence of a block of code.

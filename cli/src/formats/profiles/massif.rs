@@ -23,6 +23,8 @@ struct Snapshots {
     has_begun: bool,
     is_within_snapshot: bool,
     most_bytes: u64,
+    /// With `--stacks=yes`.
+    most_stack_bytes: u64,
     /// Depth first. Indentation may be lost, so only the counts give the shape.
     tree: Vec<Node>,
     missing_nodes: u64,
@@ -54,7 +56,10 @@ impl Snapshots {
             _ if line.starts_with('#') => self.is_within_snapshot = true,
             ("snapshot", _) => self.has_begun = true,
             _ if !self.has_begun => {}
-            ("time" | "mem_heap_extra_B" | "mem_stacks_B", _) => {}
+            ("time" | "mem_heap_extra_B", _) => {}
+            ("mem_stacks_B", bytes) => {
+                self.most_stack_bytes = self.most_stack_bytes.max(whole_number(bytes)?)
+            }
             ("mem_heap_B", bytes) => self.most_bytes = self.most_bytes.max(whole_number(bytes)?),
             ("heap_tree", "empty") => self.is_within_snapshot = false,
             ("heap_tree", "detailed" | "peak") => self.missing_nodes = 1,
@@ -91,6 +96,12 @@ pub(super) fn read(lines: &mut Lines<'_>, reading: &mut Reading) -> Result<()> {
     if snapshots.kept.iter().all(|(metric, _)| metric.is_none()) {
         let bytes = snapshots.kept.first().map_or(0, |(_, tree)| tree[0].bytes);
         reading.profile.metric("peak_bytes", "bytes");
+        if snapshots.most_stack_bytes > 0 {
+            let ([metric], frame) =
+                (reading.metrics([("peak_stack_bytes", "bytes")]), reading.profile.named("(thread stacks)"));
+            let call = reading.stack(&[frame]);
+            reading.add(metric, call, snapshots.most_stack_bytes)?;
+        }
         if snapshots.most_bytes > bytes {
             let (bytes, most) = (number(bytes), number(snapshots.most_bytes));
             reading.warn(format!(

@@ -16,10 +16,8 @@ use super::{Reader, Summary};
 use crate::input::limits;
 use crate::input::{Input, Problem, Result};
 
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
-
 pub(super) fn may_begin(start: &[u8]) -> bool {
-    start.strip_prefix(BYTE_ORDER_MARK).unwrap_or(start).trim_ascii_start().starts_with(b"{")
+    start.trim_ascii_start().starts_with(b"{")
 }
 
 /// A profile can be JSON too.
@@ -51,8 +49,12 @@ impl Reader for V8 {
             GraphBuilder::new(Properties { only_firm_edges_retain: true, ..Properties::OF_HEAP_DUMP })?;
         *builder.names_mut() = names;
         classes::add_nodes(&mut builder, nodes.ids, nodes.descriptions, &meta)?;
-        let Edges { targets, mut tags, shortcuts } = edges;
+        let Edges { targets, mut tags, shortcuts, without_index } = edges;
         tags[0] = EdgeTag::of_name(builder.add_name("root")?);
+        if !without_index.is_empty() {
+            let element = EdgeTag::of_name(builder.add_name("[]")?);
+            without_index.into_iter().for_each(|edge| tags[edge as usize] = element);
+        }
         builder.set_edges(nodes.first_edges, targets, tags);
         let size = builder.count();
         let mut graph = builder.finish(size)?;
@@ -62,11 +64,7 @@ impl Reader for V8 {
 }
 
 fn from_start(input: &mut Input) -> Result<Json<'_>> {
-    input.go_to(0)?;
-    if input.peek()?.starts_with(BYTE_ORDER_MARK) {
-        input.array::<3>()?;
-    }
-    Ok(Json(input))
+    input.go_to(0).map(|()| Json(input))
 }
 
 /// It comes first, unless a tool has sorted the keys.

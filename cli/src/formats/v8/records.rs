@@ -33,6 +33,8 @@ pub(super) struct Edges {
     pub(super) tags: Vec<EdgeTag>,
     /// The indexes of the edges of that type.
     pub(super) shortcuts: Vec<u32>,
+    /// And of the elements whose index the file does not know.
+    pub(super) without_index: Vec<u32>,
 }
 
 pub(super) struct Records {
@@ -83,6 +85,7 @@ impl Records {
                 targets: vec![1],
                 tags: vec![EdgeTag::new(Field::default(), false)],
                 shortcuts: Vec::new(),
+                without_index: Vec::new(),
             },
             names: Names::default(),
             offsets: [None; 3],
@@ -124,7 +127,12 @@ impl Records {
             if sort == EdgeSort::Shortcut {
                 self.edges.shortcuts.push(self.edges.targets.len() as u32);
             }
-            self.edges.tags.push(match sort {
+            let tag = match sort {
+                // Julia writes this where it does not know the index.
+                EdgeSort::Element if name == u64::MAX => {
+                    self.edges.without_index.push(self.edges.tags.len() as u32);
+                    EdgeTag::new(Field::default(), false)
+                }
                 EdgeSort::Element => EdgeTag::new(Field::element(name), false),
                 EdgeSort::Numbered => {
                     EdgeTag::new(Field::numbered(name.try_into().unwrap_or(u32::MAX)), false)
@@ -132,7 +140,8 @@ impl Records {
                 _ => {
                     EdgeTag::new(Field::default(), sort == EdgeSort::Weak).named(below(name, limits::NAMES)?)
                 }
-            });
+            };
+            self.edges.tags.push(tag);
             let target = Some(divide(place)).filter(|target| target * meta.node_stride as u64 == place)?;
             self.edges.targets.push(below(target, limits::NODES)? + 1);
             Some(())

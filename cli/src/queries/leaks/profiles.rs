@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
-use heapwalk::toolkit::stacks::CallTree;
+use heapwalk::toolkit::stacks::{CallTree, OtherSide};
 use serde_json::{Value, json};
 
 use super::trend::{Pace, Trend};
@@ -46,6 +46,11 @@ impl GrownLines {
         let weigh = |(number, profile)| {
             let weighed = view.cleaned(profile).with_context(|| format!("profile {number}, for --metric"))?;
             ensure!(weighed.metric().decimals == 0, "profile {number} has fractions, so it counts no bytes");
+            let is_change = matches!(weighed.other_side, Some(OtherSide::Lost(_)));
+            ensure!(
+                !is_change,
+                "profile {number} has negative weights, so it is a difference already; `top` ranks it"
+            );
             Ok(weighed)
         };
         let mut all: Vec<_> = profiles.into_iter().map(weigh).collect::<Result<_>>()?;
@@ -102,7 +107,7 @@ impl GrownLines {
 }
 
 /// Each place with its function, its own bytes and its calls.
-fn rows(Weighed { profile, index }: &Weighed) -> Vec<(String, String, u64, Vec<u32>)> {
+fn rows(Weighed { profile, index, .. }: &Weighed) -> Vec<(String, String, u64, Vec<u32>)> {
     let has_sources = profile.calls().any(|call| profile.frame(call).file != 0);
     let sums = match has_sources {
         true => profile.lines(*index),

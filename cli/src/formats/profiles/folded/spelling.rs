@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use heapwalk::toolkit::text::is_active;
 use regex::{Captures, Regex};
 
-use super::{frames, is_comment, is_figure_title, located};
+use super::syntax::{frames, is_comment, is_figure_title, located, split_weight};
 use crate::formats::profiles::lines::is_prompt;
 use crate::formats::profiles::{UNKNOWN_CALLERS, may_be_header};
 
@@ -17,10 +17,19 @@ use crate::formats::profiles::{UNKNOWN_CALLERS, may_be_header};
 const SEMICOLON_IN_NAME: char = '\u{ff1b}';
 
 /// The line of a stack, whose outermost name comes first.
-pub(crate) fn folded_line(names: &[&str], weight: &str) -> String {
+///
+/// If every stack ends in a number, those are taken for weights. With `settles_that`, this one does not.
+pub(crate) fn folded_line(names: &[&str], weight: &str, settles_that: bool) -> String {
     let names = if names.is_empty() { &[UNKNOWN_CALLERS] } else { names };
     let stack =
         |also: fn(char) -> bool| Vec::from_iter(names.iter().map(|name| spelled(name, also))).join(";");
+    let stack = |also| match stack(also) {
+        text if settles_that && split_weight(&text).is_some() => {
+            let (rest, digit) = text.split_at(text.len() - 1);
+            format!("{rest}{}", digit.escape_unicode())
+        }
+        text => text,
+    };
     let plain = stack(|_| false);
     let line = format!("{plain} {weight}");
     let is_no_stack =
