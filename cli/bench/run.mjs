@@ -58,19 +58,19 @@ function longSeries() {
   }
 }
 
-/** `targets` gives the nodes that a node points at. */
-function writeGraph(path, count, targets) {
+/** `targets` gives the nodes that a node points at, and `sort` one of eight types, which also names its edges. */
+function writeGraph(path, count, targets, sort = () => 0) {
   const [nodes, edges] = [[], []];
   for (let index = 0; index < count; index++) {
-    const own = targets(index, count);
-    nodes.push(0, 0, 2 * index + 1, 16, own.length);
-    for (const target of own) edges.push(0, 0, 5 * target);
+    const [own, name] = [targets(index, count), sort()];
+    nodes.push(0, name, 2 * index + 1, 16, own.length);
+    for (const target of own) edges.push(0, name, 5 * target);
   }
   const meta = {
     node_fields: ["type", "name", "id", "self_size", "edge_count"], node_types: [["object"]],
     edge_fields: ["type", "name_or_index", "to_node"], edge_types: [["property"]],
   };
-  writeFileSync(path, JSON.stringify({ snapshot: { meta }, nodes, edges, strings: ["x"] }));
+  writeFileSync(path, JSON.stringify({ snapshot: { meta }, nodes, edges, strings: [..."ABCDEFGH"] }));
 }
 
 function hardShapes() {
@@ -85,6 +85,39 @@ function hardShapes() {
       return run([heapwalk, "top", file, "--by", "retained"]).seconds;
     };
     console.log(`A ${name} of a million nodes: ${median(Array.from({ length: 7 }, () => time(1e6) / time(1e5))).toFixed(1)} times one of 100,000`);
+  }
+}
+
+/** Whole numbers below a limit, the same in each run. */
+function seeded(state = 1) {
+  return (limit) => (state = (state * 48271) % 2147483647) % limit;
+}
+
+function growingCosts() {
+  const heaps = (name, targets) => (count) => [0.9, 1].map((part) => made(`${name}-${part * count}.heapsnapshot`, (path) => {
+    const random = seeded();
+    writeGraph(path, part * count, (index, count) => targets(index, count, random), () => random(8));
+  }));
+  const chain = heaps("chain", (index, count) => (index + 1 < count ? [index + 1] : []));
+  const mesh = heaps("mesh", (index, count, random) => [(index + 1) % count, random(count)]);
+  const stacks = (count) => [made(`${count}.folded`, (path) => writeFileSync(path, Array.from({ length: count },
+    (_, index) => `main;m${index % 1000} (a.c:${index % 1000});f${index} (b${index % 5000}.c:${index}) 3\n`).join("")))];
+  const last = (count) => String(2 * count - 1);
+  const questions = (files, count) => ({
+    path: [files[1], last(count)], show: [files[1], last(count)], retainers: [files[1], last(count)], find: [files[1]],
+    waste: [files[1]], leaks: files, diff: files, flame: [files[1], "-o", "-"], report: [...files, "-o", "-"],
+  });
+  for (const [name, make, usual] of [["A chain of mixed types", chain, 1e6], ["A random mesh", mesh, 1e6], ["Distinct folded stacks", stacks, 2e5]]) {
+    const [small, large] = [usual, 10 * usual].map((count) => {
+      const files = make(count);
+      const all = { top: [files.at(-1), "--by", "retained"], ...(files.length > 1 ? questions(files, count) : { lines: files }) };
+      return Object.entries(all).map(([verb, words]) => ({ verb, ...run([heapwalk, verb, ...words]) }));
+    });
+    console.log(`${name}, ${usual} and ten times as many:`);
+    small.forEach(({ verb, cpuSeconds, bytes }, place) => {
+      const memory = [bytes / small[0].bytes, large[place].bytes / large[0].bytes].map((ratio) => ratio.toFixed(1)).join(" and ");
+      console.log(`  ${verb}: ${cpuSeconds.toFixed(2)} s, then ${(large[place].cpuSeconds / cpuSeconds).toFixed(1)} times that; ${memory} times top's memory`);
+    });
   }
 }
 
@@ -114,6 +147,6 @@ async function largeReport() {
 }
 
 const wanted = process.argv.slice(4);
-for (const benchmark of [moarSnapshot, hardShapes, longSeries, largeNodeHeap, largeReport]) {
+for (const benchmark of [moarSnapshot, hardShapes, growingCosts, longSeries, largeNodeHeap, largeReport]) {
   if (wanted.length === 0 || wanted.includes(benchmark.name)) await benchmark();
 }

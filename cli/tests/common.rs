@@ -115,3 +115,9 @@ pub(crate) fn messy_forms(text: &str) -> [String; 7] {
         format!("```\n{text}\n```\n"),
     ]
 }
+
+/// The same text in both orders of UTF-16, as Windows PowerShell's `>` writes it.
+pub(crate) fn utf16_forms(text: &str) -> [Vec<u8>; 2] {
+    let text = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    [u16::to_le_bytes, u16::to_be_bytes].map(|bytes| text.encode_utf16().flat_map(bytes).collect())
+}

@@ -100,15 +100,18 @@ fn is_set(variable: &str) -> bool {
     env::var_os(variable).is_some_and(|value| !["", "0", "false"].iter().any(|off| value == *off))
 }
 
-/// `file!()` is relative to the workspace, which is the package or lies above it. Tests may run in another
-/// checkout than the one that they were built in, and then the runner says where their package is.
-fn locate(package_as_built: &str, source_file: &str, name: &str) -> PathBuf {
-    let package_now = env::var_os("CARGO_MANIFEST_DIR").map(PathBuf::from);
-    let roots = package_now
-        .iter()
-        .flat_map(|package| package.ancestors())
-        .chain(Path::new(package_as_built).ancestors());
-    let found = roots.map(|root| root.join(source_file)).find(|path| path.is_file());
+/// Tests may run in another checkout than the one that they were built in. Their runner then says where the package is.
+pub fn package_folder(name: Option<&str>, as_built: Option<&str>) -> String {
+    let is_running = env::var("CARGO_PKG_NAME").ok().as_deref() == name;
+    env::var("CARGO_MANIFEST_DIR")
+        .ok()
+        .filter(|_| is_running)
+        .unwrap_or_else(|| as_built.unwrap_or(".").to_owned())
+}
+
+/// `file!()` is relative to the workspace, which is the package or lies above it.
+fn locate(package: &str, source_file: &str, name: &str) -> PathBuf {
+    let found = Path::new(package).ancestors().map(|root| root.join(source_file)).find(|path| path.is_file());
     found.unwrap_or_else(|| source_file.into()).with_file_name("baselines").join(format!("{name}.size"))
 }
 

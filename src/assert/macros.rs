@@ -154,7 +154,10 @@ macro_rules! __baseline {
             &$value,
             stringify!($value),
             ::core::convert::AsRef::<str>::as_ref(&$name),
-            (option_env!("CARGO_MANIFEST_DIR").unwrap_or("."), file!()),
+            (
+                &$crate::__macros::package_folder(option_env!("CARGO_PKG_NAME"), option_env!("CARGO_MANIFEST_DIR")),
+                file!(),
+            ),
             $crate::__macros::Tolerance { percent: $percent, is_tight: $is_tight },
             $crate::__message!($($message)*),
         )

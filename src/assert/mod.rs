@@ -22,7 +22,9 @@ pub use subject::{Subject, ValueAt};
 
 /// What the macros expand to. Not a part of the API.
 pub mod for_macros {
-    pub use super::baseline::{BaselineCheck, Tolerance, check_baseline, check_baseline_with};
+    pub use super::baseline::{
+        BaselineCheck, Tolerance, check_baseline, check_baseline_with, package_folder,
+    };
     pub use super::growth::{GrowthCheck, check_no_growth};
     pub use super::language::Language;
     pub use super::layout::{FieldLayout, check_layout};

@@ -9,7 +9,9 @@ pub(super) fn captures<'t>(pattern: &str, text: &'t str) -> Option<Vec<&'t str>>
 }
 
 pub(super) fn matches(pattern: &str, text: &str) -> bool {
-    compare(pattern, text, drop).is_some()
+    // The first byte settles most.
+    let first = pattern.as_bytes().first();
+    (first == text.as_bytes().first() || first == Some(&b'*')) && compare(pattern, text, drop).is_some()
 }
 
 /// Tells `found` what each `*` stood for. Each takes as little as it can.

@@ -1,6 +1,6 @@
 //! Plumbing rules, as presets and users write them. `docs/profiles.md` has the syntax.
 
-use super::growing::{add, add_text, list, text};
+use super::growing::{add, add_text, list, repeated, text};
 use super::pattern::{captures, matches, matches_path, without_return_type};
 use super::{CallTree, Frame, FrameRole};
 
@@ -108,8 +108,22 @@ impl Rules {
                 |rule: &Rule| profile.frames.iter().any(|&frame| rule.matches(&parts(profile, frame)));
             conditions.peek().is_none() || conditions.any(is_met)
         };
-        let rules = list(self.0.iter().filter(holds).flatten());
-        list((0..profile.frames.len()).map(|id| judge(&rules, profile, profile.frames[id])))
+        let rules = list(self.0.iter().filter(holds).flatten().filter(|rule| rule.action != Action::When));
+        // Many frames share a file, a module or a name. So each text meets the rules for its part only once.
+        let mut first_matches = [Part::Name, Part::File, Part::Module].map(|part| {
+            let of_part = list((0..).zip(&rules).filter(|(_, rule)| rule.part == part));
+            (of_part, repeated(None, profile.names.count()))
+        });
+        list((0..profile.frames.len()).map(|id| {
+            let frame = profile.frames[id];
+            let (ids, parts) = ([frame.name, frame.file, frame.module], parts(profile, frame));
+            let first = first_matches.iter_mut().zip(ids).filter_map(|((of_part, known), text)| {
+                let first_match =
+                    || of_part.iter().find(|(_, rule)| rule.matches(&parts)).map(|&(place, _)| place);
+                *known[text as usize].get_or_insert_with(first_match)
+            });
+            judge(&rules[first.min().unwrap_or(rules.len())..], profile, frame)
+        }))
     }
 }
 
@@ -195,8 +209,7 @@ fn judge(mut rules: &[&Rule], profile: &mut CallTree, frame: Frame) -> Verdict {
     let mut verdict = Verdict { action, frame, naming: Naming::Original };
     while verdict.frame.role != FrameRole::Thread {
         let parts = parts(profile, verdict.frame);
-        let Some(place) = rules.iter().position(|rule| rule.action != Action::When && rule.matches(&parts))
-        else {
+        let Some(place) = rules.iter().position(|rule| rule.matches(&parts)) else {
             break;
         };
         let rule = rules[place];

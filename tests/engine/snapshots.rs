@@ -164,7 +164,6 @@ fn a_file_that_is_not_understood_is_left_alone() {
     for (bytes, message) in [
         (b"notes".to_vec(), "this is no .heapwalk file"),
         (changed(12), "the file has format version 3, and this heapwalk knows only up to 2"),
-        (changed(25), "damaged at offset 16: a snapshot's header fails its checksum"),
     ] {
         std::fs::write(&path, &bytes).unwrap();
         assert_eq!(
@@ -172,7 +171,51 @@ fn a_file_that_is_not_understood_is_left_alone() {
             (message.to_owned(), bytes)
         );
     }
-    assert!((0..whole.len()).all(|offset| described_series(&changed(offset)).is_err()));
+}
+
+#[test]
+fn a_changed_byte_anywhere_is_noticed_and_costs_only_its_snapshot() {
+    let graphs = [1, 2, 3, 4].map(|length| heapwalk::capture(&vec![0u8; length]));
+    let [first, second, third, _] = graphs.each_ref().map(|graph| bytes_of("changed.heapwalk", graph));
+    let path = fresh_path("changed.heapwalk");
+    let whole_ones = || {
+        let mut series = Series::open(&path).unwrap();
+        let (whole, damaged): (Vec<_>, Vec<_>) =
+            (0..series.summaries().len()).partition(|&index| !series.is_damaged(index).unwrap());
+        assert_eq!(damaged.len() + series.damaged_at().len(), 1);
+        assert!(damaged.iter().all(|&index| matches!(series.load(index), Err(Error::Damaged { .. }))));
+        Vec::from_iter(whole.into_iter().map(|index| series.load(index).unwrap().size().bytes()))
+    };
+    for offset in (16..second.len()).step_by(3) {
+        let mut changed = second.clone();
+        changed[offset] ^= 1;
+        for bytes in
+            [[&first, &changed[16..], &third[16..]].concat(), [&first, &third[16..], &changed[16..]].concat()]
+        {
+            std::fs::write(&path, &bytes).unwrap();
+            assert_eq!(whole_ones(), [1, 3]);
+            append(&path, &graphs[3]).unwrap();
+            assert!(whole_ones() == [1, 3, 4] && std::fs::read(&path).unwrap().starts_with(&bytes));
+        }
+    }
+}
+
+#[test]
+fn zeros_from_a_power_cut_make_room_for_the_next_append() {
+    let (whole, path) = (bytes_of("zeros.heapwalk", &varied()), fresh_path("zeros.heapwalk"));
+    for (count, zeros) in [(1, 1), (1, 64), (1, 4096), (40, 10_000), (0, 4096)] {
+        let before =
+            if count == 0 { Vec::new() } else { [&whole[..16], &whole[16..].repeat(count)].concat() };
+        std::fs::write(&path, [&before[..], &vec![0; zeros]].concat()).unwrap();
+        let series = Series::open(&path).unwrap();
+        assert_eq!((series.summaries().len(), series.cut_off_at()), (count, Some(before.len() as u64)));
+        append(&path, &varied()).unwrap();
+        let series = Series::open(&path).unwrap();
+        assert_eq!(
+            (series.summaries().len(), series.cut_off_at(), series.damaged_at()),
+            (count + 1, None, &[][..])
+        );
+    }
 }
 
 #[test]

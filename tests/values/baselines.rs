@@ -14,6 +14,28 @@ fn a_stored_baseline() {
     heapwalk::assert_baseline!((bytes(100), vec![bytes(10)]), "version-1");
 }
 
+/// As `cargo nextest` runs an archive of tests with `--workspace-remap`.
+#[test]
+fn it_is_looked_for_in_the_checkout_that_the_tests_run_in() {
+    let checkout = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("other checkout");
+    let source = checkout.join(file!());
+    fs::create_dir_all(source.with_file_name("baselines")).unwrap();
+    fs::write(&source, "").unwrap();
+    fs::write(source.with_file_name("baselines/version-1.size"), "no baseline").unwrap();
+    let passes_as = |package| {
+        let mut test = Command::new(std::env::current_exe().unwrap());
+        test.args(["--exact", "baselines::a_stored_baseline"]).env_remove("HEAPWALK_UPDATE");
+        let output =
+            test.env("CARGO_MANIFEST_DIR", &checkout).env("CARGO_PKG_NAME", package).output().unwrap();
+        assert_eq!(
+            output.status.success(),
+            !String::from_utf8_lossy(&output.stdout).contains("other checkout")
+        );
+        output.status.success()
+    };
+    assert!(!passes_as(env!("CARGO_PKG_NAME")) && passes_as("a-user-of-this-package"));
+}
+
 #[test]
 fn the_spelling_of_tolerances() {
     const PERCENT: u32 = 10;

@@ -24,8 +24,11 @@ impl<'g> Places<'g> {
         let (mut legs, mut name) = (Vec::new(), None);
         for (index, (&step, word)) in steps.iter().zip(words).enumerate() {
             let (edge, node) = (step.edge(), step.edge().target());
-            let is_needed =
-                index + 1 == steps.len() || owner == Some(node) || edge.is_weak() || edge.is_bookkeeping();
+            let is_needed = index + 1 == steps.len()
+                || step.is_mixed()
+                || owner == Some(node)
+                || edge.is_weak()
+                || edge.is_bookkeeping();
             let (is_hidden, own_name) = (index < scope, edge_name(self.graph, edge));
             let is_plumbing = !is_needed
                 && match &self.dialect {

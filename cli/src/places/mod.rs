@@ -20,6 +20,8 @@ pub(crate) use moar::edge_name;
 const ELEMENT: &str = "[]";
 /// So many fields that hold one type are the keys of a dictionary.
 const FEWEST_KEYS: usize = 4;
+/// A longer place has its middle left out.
+const MOST_FIELDS: usize = 32;
 
 /// What an edge adds to a place.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -130,8 +132,17 @@ fn is_index(label: &str) -> bool {
 fn spelled(words: &[Word<'_>], is_one_of_many: bool) -> String {
     let last_element = words.iter().rposition(|word| *word == Word::Element).filter(|_| is_one_of_many);
     let words = &words[..last_element.unwrap_or(words.len())];
-    let mut text = String::new();
+    let (mut text, mut fields) = (String::new(), 0);
+    let hidden = MOST_FIELDS / 2
+        ..words.iter().filter(|word| matches!(word, Word::Field(_))).count().saturating_sub(MOST_FIELDS / 2);
     for word in words.iter().chain(is_one_of_many.then_some(&Word::Element)) {
+        let is_field = matches!(word, Word::Field(_));
+        let is_hidden = hidden.contains(&fields) && (is_field || fields > hidden.start);
+        fields += usize::from(is_field);
+        if is_hidden {
+            text += if text.ends_with(".(...)") { "" } else { ".(...)" };
+            continue;
+        }
         match word {
             Word::Variable(name) => text += name,
             Word::Field(name) => text.extend([".", name]),

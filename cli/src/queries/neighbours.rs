@@ -47,7 +47,7 @@ pub(super) fn steps_json<'g>(places: &Places<'g>, path: &Path<'g>, owner: Option
     let object = |Leg { step, is_plumbing, .. }| {
         merged(
             merged(node_json(places.graph, step.edge().target()), edge_json(places.graph, step.edge())),
-            json!({"count": step.count(), "plumbing": is_plumbing.then_some(true)}),
+            json!({"count": step.count(), "plumbing": is_plumbing.then_some(true), "mixed": step.is_mixed().then_some(true)}),
         )
     };
     places.legs(path, owner).into_iter().map(object).collect()
@@ -63,6 +63,8 @@ pub(super) fn steps_table<'g>(
     const AT_EACH_END: usize = 40;
     let (graph, mut legs) = (places.graph, places.legs(path, owner));
     legs.retain(|leg| is_raw || !leg.is_plumbing);
+    let within_mixed: u64 =
+        legs.iter().filter(|leg| leg.step.is_mixed()).map(|leg| leg.step.count() - 1).sum();
     let folded = match path.steps().len() - legs.len() {
         0 => String::new(),
         count => {
@@ -73,13 +75,17 @@ pub(super) fn steps_table<'g>(
     let mut rows = Vec::from_iter(legs.into_iter().map(|Leg { step, name, .. }| {
         let (edge, node) = (step.edge(), step.edge().target());
         let name = if is_raw { edge_name(graph, edge) } else { name };
-        let times =
-            if step.count() > 1 { format!(" ({} times)", number(step.count())) } else { String::new() };
+        let times = match step.count() {
+            1 => String::new(),
+            count if step.is_mixed() => format!(" (after {} other steps)", number(count - 1)),
+            count => format!(" ({} times)", number(count)),
+        };
         let mark = if owner == Some(node) { "  <- owner" } else { "" };
         vec![id(graph, node).to_string(), edge_title(edge, &name), title(graph, node) + &times + mark]
     }));
     if let hidden @ 2.. = rows.len().saturating_sub(2 * AT_EACH_END) {
-        let note = vec![String::new(), "...".into(), format!("{} more steps", number(hidden as u64))];
+        let note =
+            vec![String::new(), "...".into(), format!("{} more steps", number(hidden as u64 + within_mixed))];
         rows.splice(AT_EACH_END..AT_EACH_END + hidden, [note]);
     }
     if rows.is_empty() {

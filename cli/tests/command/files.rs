@@ -31,6 +31,9 @@ fn each_format_is_known_by_its_content_plain_or_compressed() {
             assert_eq!(answers(&packed), answers(&plain));
         }
     }
+    for form in utf16_forms(&crate::v8::heap()) {
+        assert_eq!(text("top {}", &[&holding(gzip(&form))]), text("top {}", &[&holding(crate::v8::heap())]));
+    }
     let piped = outcome(&mut command("top /dev/stdin", &[]), &crate::v8::heap());
     assert!(piped.out.contains("Widget"), "{piped:?}");
 }
@@ -119,7 +122,7 @@ fn output_is_replaced_whole_and_is_never_the_input() {
     refused("convert {} -o {}", &[&series, &link], "would replace the input");
     refused("report {} -o {}", &[&link, &series], "would replace the input");
     refused("convert {} -o {}", &[&series, &report], "must end in .heapwalk or .heapsnapshot");
-    refused("report {} -o /dev/null", &[&series], "must be a regular file");
+    refused("report {} -o {}", &[&series, &folder.path("")], "it is a directory");
 
     std::fs::write(&report, "earlier").unwrap();
     refused("report {} -o {}", &[&folder.file(&crate::v8::heap()[..900]), &report], "cut off");

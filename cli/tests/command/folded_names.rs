@@ -38,6 +38,9 @@ const NAMES: &[&str] = &[
     "worker 7 1.5: 1 cycles: f",
     "MoarHeapDumpv003",
     "PERFILE2",
+    "worker 2",
+    "17",
+    "heap_v2/1",
 ];
 
 /// Instruments' XML can hold any name as it is. Each stack's outermost name comes first.

@@ -26,7 +26,9 @@ fn strings_are_told_by_their_type_though_a_nul_cuts_their_text() {
     let (mut nodes, mut edges) = (Vec::new(), Vec::new());
     for (place, (sort, _, bytes)) in listed.into_iter().enumerate() {
         nodes.extend([sort, place, place + 1, bytes, if place == 0 { listed.len() - 1 } else { 0 }]);
-        edges.extend([0, place, 5 * place].into_iter().filter(|_| place > 0));
+        edges.extend(
+            [0, if place == 1 { usize::MAX } else { place }, 5 * place].into_iter().filter(|_| place > 0),
+        );
     }
     let meta = json!({
         "node_fields": ["type", "name", "id", "self_size", "edge_count"],
@@ -41,4 +43,8 @@ fn strings_are_told_by_their_type_though_a_nul_cuts_their_text() {
     let rows = &json("top {}", &[&folder.file(heap.to_string())])["rows"];
     assert_eq!(column(rows, "name"), json!(["String", "Late", "Type3", "(anonymous)", "Symbol", "(root)"]));
     assert_eq!(column(rows, "bytes"), json!([1205, 32, 16, 8, 3, 0]));
+
+    // Julia writes the greatest index where it knows none.
+    let edge_to = |id| json(&format!("path {{}} {id}"), &[&folder.path("file")])["steps"][1]["edge"].take();
+    assert_eq!([edge_to(2), edge_to(3)], ["[]", "[2]"]);
 }

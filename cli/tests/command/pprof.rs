@@ -5,8 +5,7 @@ use serde_json::{Value, json};
 
 use crate::common::*;
 
-const STRINGS: &str =
-    ",alloc_objects,count,alloc_space,bytes,inuse_objects,inuse_space,_ZN5store4loadEv,save,a.so,b.so";
+const STRINGS: &str = ",alloc_objects,count,alloc_space,bytes,inuse_objects,inuse_space,_ZN5store4loadEv,save,a.so,b.so,main,pool_.*,pool_get(int),pool_kept";
 
 fn string(text: &str) -> u64 {
     STRINGS.split(',').position(|known| known == text).unwrap() as u64
@@ -95,4 +94,74 @@ fn frames_without_a_name_stay_apart() {
         json!(["0x10", "0x20", "0x20 in b.so", "store::load()", "save", "0x60"])
     );
     assert_eq!(column(&rows, "value"), json!([99, 98, 97, 96, 95, 94]));
+}
+
+/// A function and its location have the id of its name.
+fn functions(names: &[&str]) -> Vec<u8> {
+    let both = |id| {
+        let line = nested(4, &numbers(&[(1, id), (2, 7)]));
+        [nested(5, &numbers(&[(1, id), (2, id)])), nested(4, &[numbers(&[(1, id)]), line].concat())].concat()
+    };
+    names.iter().flat_map(|name| both(string(name))).collect()
+}
+
+fn sample(innermost_first: &[&str], values: &[i64]) -> Vec<u8> {
+    let locations = innermost_first.iter().map(|name| (1, string(name)));
+    nested(2, &numbers(&Vec::from_iter(locations.chain(values.iter().map(|&value| (2, value as u64))))))
+}
+
+#[test]
+fn a_difference_keeps_its_signs() {
+    let types = [("alloc_space", "bytes"), ("inuse_objects", "count"), ("inuse_space", "bytes")];
+    let samples = [sample(&["main"], &[1000, 10, 1000]), sample(&["save"], &[200, -3, -300])];
+    let profile = file(&types, &[functions(&["main", "save"]), samples.concat()]);
+    let metrics = json("summary {}", &[&profile])["metrics"].take();
+    assert_eq!(
+        ["allocated_bytes", "live_bytes", "live_blocks"].map(|name| metrics[name].clone()),
+        [1200, 700, 7]
+    );
+    let rows = json("top {}", &[&profile])["rows"].take();
+    assert_eq!([column(&rows, "bytes"), column(&rows, "count")], [json!([1000, -300]), json!([10, -3])]);
+    assert_eq!(
+        column(&json("top {} --metric allocated_bytes", &[&profile])["rows"], "value"),
+        json!([1000, 200])
+    );
+    refused("leaks {} {}", &[&profile, &profile], "a difference already");
+}
+
+#[test]
+fn fields_that_are_unknown_are_passed_over_wherever_they_stand() {
+    // One of each wire type: a number, 64 bits, bytes, a group, and 32 bits.
+    let unknown = [
+        &numbers(&[(99, 1)])[..],
+        b"\x81\x0612345678",
+        &nested(15, b"ab"),
+        b"\xab\x06\x08\x01\xac\x06",
+        b"\xb5\x061234",
+    ];
+    let unknown = unknown.concat();
+    let labelled =
+        [numbers(&[(1, string("main")), (2, 5)]), nested(3, &numbers(&[(1, 1), (3, 64)])), unknown.clone()];
+    let plain = file(
+        &[("inuse_space", "bytes")],
+        &[functions(&["main"]), unknown.clone(), nested(2, &labelled.concat())],
+    );
+    let profile = holding([&unknown[..], &std::fs::read(plain).unwrap(), &unknown].concat());
+    let outcome = run("convert {} -o -", &[&profile]);
+    assert_eq!((&*outcome.out, &*outcome.err), ("main 5\n", ""));
+}
+
+#[test]
+fn frames_that_the_file_drops_are_folded() {
+    let profile = file(
+        &[("inuse_space", "bytes")],
+        &[
+            functions(&["main", "save", "pool_get(int)", "pool_kept"]),
+            sample(&["save", "pool_get(int)", "main"], &[1]),
+            sample(&["pool_kept", "main"], &[20]),
+            sample(&["save", "pool_get(int)"], &[300]),
+            numbers(&[(7, string("pool_.*")), (8, string("pool_kept"))]),
+        ],
+    );
+    assert_eq!(folded(&profile, ""), ["main 1", "main;pool_kept 20", "pool_get(int);save 300"]);
 }

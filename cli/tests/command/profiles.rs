@@ -38,19 +38,23 @@ fn each_format_as_people_save_it() {
         for form in messy_forms(content).iter().map(String::as_str).chain([content, content.trim_end()]) {
             assert_eq!(folded(&holding(form), ""), stacks, "{form}");
         }
+        for form in utf16_forms(content) {
+            assert_eq!(folded(&holding(form), ""), stacks);
+        }
     }
     for content in [MASSIF, HEAPTRACK, DHAT, PROFILEGC, INSTRUMENTS] {
         assert_eq!(json("lines {}", &[&holding(content)])["rows"][0]["line"], 3);
     }
     assert_eq!(json("top {}", &[&holding(PERF)])["rows"][0]["module"], "[JIT app cache]");
-    assert_eq!(folded(&holding(b"gr\xf6\xdfe;gr\xfc\xdfe 1\n"), ""), ["größe;grüße 1"]);
 }
 
 #[test]
 fn an_error_names_the_line_and_the_cause() {
     for (content, message) in [
-        ("a;b 1\na;c -2\n".to_owned(), "line 2: the weight -2 is negative"),
-        ("a;b 1\na;c\na;d 1\n".to_owned(), "line 2: a stack must end in a space and its weight"),
+        (
+            "a;b 1\na;c\na;d 1\n".to_owned(),
+            "line 2 has frames, and a stack must end in a space and its weight",
+        ),
         (format!("a;b {0}\na;c {0}\n", u64::MAX), "the sum of weight has more than 64 bits"),
         (MASSIF.replace("n0: 60", "n0: 61"), "line 14: callers have more bytes than their callee"),
         (
@@ -146,7 +150,6 @@ fn what_is_no_stack_does_not_pass_for_one() {
             "{outcome:?}"
         );
     }
-    assert!(run("summary {}", &[&holding("a;b 5 9\n")]).err.contains("two numbers"));
     assert_eq!(
         json("summary {}", &[&holding(format!("{PERF}a 1 2.0: PERF_RECORD_COMM: a:1/1\n\n"))])["metrics"]["samples"],
         1
@@ -158,4 +161,10 @@ fn fractions_survive_pprof() {
     let export = tempfile::Builder::new().suffix(".pb.gz").tempfile().unwrap().into_temp_path();
     text("convert {} -o {}", &[&holding("a;b 1.5\n"), &export]);
     assert_eq!(folded(&export, ""), ["a;b 1.5"]);
+}
+
+#[test]
+fn massif_may_count_stacks() {
+    let file = holding(MASSIF.replace("mem_stacks_B=0", "mem_stacks_B=900"));
+    assert_eq!(json("summary {}", &[&file])["metrics"], json!({"peak_bytes": 70, "peak_stack_bytes": 900}));
 }

@@ -26,6 +26,14 @@ fn it_answers_as_the_commands_do() {
         ("incidents 4", "retainers {} 4"),
         ("diff 2", "diff {} --from 2"),
         ("leaks", "leaks {}"),
+        ("top --by retained --limit 2 --json", "top {} --by retained --limit 2 --json"),
+        ("find --type='Ticket' # a note", "find {} --type Ticket"),
+        ("snapshot 1\nflame -o -", "flame {} --snapshot 1 -o -"),
+        ("snapshot 3\ndiff --from -4", "diff {} --from 1 --to 3"),
+        ("exclude 3\npath 4 --raw\n", "path {} 4 --raw --exclude 3"),
+        ("snapshot 1\nsummary --snapshot 2", "summary {} --snapshot 2"),
+        (&format!("heapwalk show {} 2", file[0].display()), "show {} 2"),
+        ("waste", "waste {}"),
     ] {
         let answer = outcome(&mut command("shell {}", file), typed);
         assert_eq!((answer.out, answer.err, answer.code), (text(words, file), String::new(), 0), "{typed}");
@@ -73,5 +81,31 @@ fn a_mistake_is_explained_and_the_next_command_runs() {
             && answer.err.lines().zip(causes).all(|(line, cause)| line.contains(cause)),
         "{answer:?}"
     );
-    assert!(answer.out.contains("incidents ID"));
+    assert!(answer.out.contains("incidents ID") && answer.code == 2);
+}
+
+#[test]
+fn a_script_exits_with_the_worst_code_of_its_commands() {
+    let folder = Folder::new();
+    let file = &[&*folder.series()];
+    for (typed, code, said) in [
+        ("leaks --fail-over 1K\ntop", 1, "failed: "),
+        ("top --by weight\nleaks --fail-over 1K", 2, "invalid value 'weight' for '--by <ORDER>'"),
+        ("leaks other.heapwalk", 2, "no file of this shell"),
+        ("run -o x true", 2, "is no command"),
+        ("top --help", 0, ""),
+    ] {
+        let answer = outcome(&mut command("shell {}", file), typed);
+        assert!(answer.code == code && answer.err.contains(said), "{typed}: {answer:?}");
+    }
+}
+
+#[test]
+fn a_profile_takes_many_questions_too() {
+    let profile = holding("main (a.c:1);f (a.c:5) 8\nmain (a.c:2);g (b.c:1) 2\n");
+    let file = &[&*profile];
+    let answer = outcome(&mut command("shell {}", file), "top --fold f\nlines\nsummary\ntop");
+    let expected =
+        ["top {} --fold f", "lines {}", "summary {}", "top {}"].map(|words| text(words, file)).concat();
+    assert_eq!((answer.out, answer.code), (expected, 0));
 }

@@ -162,3 +162,29 @@ fn damage_is_an_error_with_its_offset() {
     }
     survives_damage(heap().as_bytes(), 7);
 }
+
+#[test]
+fn the_middle_of_a_long_path_of_mixed_types_is_one_step() {
+    const LINKS: usize = 20_000;
+    // The count of set bits never repeats itself four times in a row.
+    let node = |place: usize| [0, place.count_ones() as usize % 2, place + 1, 8, usize::from(place < LINKS)];
+    let meta = json!({
+        "node_fields": ["type", "name", "id", "self_size", "edge_count"], "node_types": [["object"]],
+        "edge_fields": ["type", "name_or_index", "to_node"], "edge_types": [["property"]],
+    });
+    let (nodes, edges) = ((0..=LINKS).flat_map(node), (1..=LINKS).flat_map(|place| [0, 2, 5 * place]));
+    let (nodes, edges) = (Vec::from_iter(nodes), Vec::from_iter(edges));
+    let file = holding(
+        json!({"snapshot": {"meta": meta}, "nodes": nodes, "edges": edges, "strings": ["A", "B", "next"]})
+            .to_string(),
+    );
+    let path = json(&format!("path {{}} {}", LINKS + 1), &[&file]);
+    let steps = path["steps"].as_array().unwrap();
+    assert_eq!(
+        (steps.len(), &steps[1000]["mixed"], &steps[2000]["id"]),
+        (2001, &json!(true), &json!(LINKS + 1))
+    );
+    assert_eq!(steps.iter().map(|step| step["count"].as_u64().unwrap()).sum::<u64>(), LINKS as u64 + 1);
+    assert!(path["place"].as_str().unwrap().len() < 200, "{}", path["place"]);
+    assert!(text(&format!("path {{}} {} --raw", LINKS + 1), &[&file]).contains("19,921 more steps"));
+}

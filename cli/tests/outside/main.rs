@@ -14,6 +14,7 @@ mod report;
 mod run_peers;
 mod run_programs;
 mod running;
+mod samplers;
 mod snapshot_samples;
 mod terminal;
 mod watched;

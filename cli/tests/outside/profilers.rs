@@ -65,6 +65,15 @@ fn valgrind() {
     for name in ["dhat", "xtree.ms", "xtree.kcg"] {
         assert_eq!(lines_of(&folder.join(name), "allocated_bytes", "orders.c"), BTreeMap::from(LINES));
     }
+    shell(folder, "valgrind --xtree-leak=yes --xtree-leak-file=leaks ./orders");
+    let (said, leaks) = (shell(folder, "valgrind --leak-check=full ./orders"), totals("leaks"));
+    for (title, kind) in [("definitely lost:", "definitely_lost"), ("still reachable:", "reachable")] {
+        assert_eq!(
+            json!([leaks[format!("{kind}_bytes")], leaks[format!("{kind}_blocks")]]),
+            json!(figures(&said, title))
+        );
+    }
+    assert_eq!(lines_of(&folder.join("leaks"), "live_bytes", "orders.c"), BTreeMap::from([LINES[0]]));
     shell(folder, "valgrind --tool=massif --peak-inaccuracy=0 --massif-out-file=massif ./orders");
     assert_eq!(totals("massif")["peak_bytes"], ours["peak_bytes"]);
 }
