@@ -1,4 +1,4 @@
-//! Builds the C parts, on the one platform that has them.
+//! Builds the C parts, on the platforms that have them.
 
 #[path = "src/value/layouts/btree_check.rs"]
 mod btree_check;
@@ -9,19 +9,31 @@ use std::path::PathBuf;
 fn main() {
     btree_check::report();
     println!("cargo::rerun-if-changed=cbits");
-    println!("cargo::rustc-check-cfg=cfg(has_guard, has_registry)");
+    println!("cargo::rustc-check-cfg=cfg(has_guard, has_fast_unwinder, has_registry)");
     let target_is = |key: &str, value: &str| env::var(key).is_ok_and(|found| found == value);
-    if !(target_is("CARGO_CFG_TARGET_OS", "linux")
-        && target_is("CARGO_CFG_TARGET_ARCH", "x86_64")
-        && target_is("CARGO_CFG_TARGET_POINTER_WIDTH", "64"))
-    {
-        return;
+    let processor = ["x86_64", "aarch64"].into_iter().find(|name| target_is("CARGO_CFG_TARGET_ARCH", name));
+    let is_linux =
+        target_is("CARGO_CFG_TARGET_OS", "linux") && target_is("CARGO_CFG_TARGET_POINTER_WIDTH", "64");
+    let Some(processor) = processor.filter(|_| is_linux) else { return };
+    let built = cc::Build::new()
+        .file(format!("cbits/load_{processor}.S"))
+        .file("cbits/handler.c")
+        .try_compile("heapwalk_guard");
+    match built {
+        // Building for AArch64 from another machine need not have a C compiler for it.
+        Err(error) if processor == "aarch64" && env::var("HOST") != env::var("TARGET") => {
+            return println!("cargo::warning=heapwalk will read raw memory slowly, by system calls: {error}");
+        }
+        built => built.unwrap_or_else(|error| panic!("heapwalk needs a C compiler: {error}")),
     }
-    cc::Build::new().file("cbits/load.S").file("cbits/handler.c").compile("heapwalk_guard");
     println!("cargo::rustc-cfg=has_guard");
 
     let has_feature = |name: &str| env::var_os(format!("CARGO_FEATURE_{name}")).is_some();
-    if has_feature("NATIVE") && target_is("CARGO_CFG_TARGET_ENV", "gnu") {
+    if !target_is("CARGO_CFG_TARGET_ENV", "gnu") {
+        return;
+    }
+    println!("cargo::rustc-cfg=has_fast_unwinder");
+    if has_feature("NATIVE") && processor == "x86_64" {
         cc::Build::new().file("cbits/registry.c").opt_level(2).compile("heapwalk_registry");
         println!("cargo::rustc-cfg=has_registry");
         if has_feature("TOOLKIT") {

@@ -1,4 +1,4 @@
-/* Turns a fault in load.S into a return value, and passes every other on. */
+/* Turns a fault in load_*.S into a return value, and passes every other on. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -14,6 +14,12 @@
 #include <unistd.h>
 
 #define HIDDEN __attribute__((visibility("hidden")))
+
+#if defined __x86_64__
+#define NEXT_INSTRUCTION uc_mcontext.gregs[REG_RIP]
+#else
+#define NEXT_INSTRUCTION uc_mcontext.pc
+#endif
 
 extern HIDDEN const char heapwalk_guard_begin[], heapwalk_guard_failed[];
 
@@ -112,10 +118,10 @@ static void forward(int signal, siginfo_t *info, ucontext_t *context) {
 }
 
 static void on_signal(int signal, siginfo_t *info, void *context) {
-    greg_t *next_instruction = &((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
-    uintptr_t at = (uintptr_t)*next_instruction;
+    ucontext_t *interrupted = context;
+    uintptr_t at = interrupted->NEXT_INSTRUCTION;
     if (is_fault(info) && at >= (uintptr_t)heapwalk_guard_begin && at < (uintptr_t)heapwalk_guard_failed) {
-        *next_instruction = (greg_t)(uintptr_t)heapwalk_guard_failed;
+        interrupted->NEXT_INSTRUCTION = (uintptr_t)heapwalk_guard_failed;
         return;
     }
     int saved_errno = errno;
@@ -143,7 +149,7 @@ HIDDEN void heapwalk_guard_forget(void) {
     atomic_store(&has_begun, false);
 }
 
-/* Whether this thread may call load.S now. Installs the handler at first use,
+/* Whether this thread may call load_*.S now. Installs the handler at first use,
  * because OCaml 4 overwrites one that is there when it starts. Never installs
  * twice: a later handler may chain to ours, and we would then loop. */
 HIDDEN bool heapwalk_guard_arm(void) {

@@ -1,7 +1,10 @@
 //! The guard inside a Rust host. Signal handlers belong to the whole process, so
 //! each test runs in a child. `bindings/c/tests/guard.c` has the other hosts.
-#![cfg(all(target_os = "linux", target_arch = "x86_64"))]
+#![cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 #![allow(clippy::undocumented_unsafe_blocks)] // Plain system calls on our own child process.
+
+#[path = "common/sources.rs"]
+mod sources;
 
 use std::hint::black_box;
 use std::os::unix::process::ExitStatusExt;
@@ -49,12 +52,11 @@ fn assert_reads_work(source: &Source) {
     }
 }
 
-fn both_sources() -> [Source; 2] {
-    [Source::guarded(), Source::system_calls()]
-}
-
 /// After this, a read that succeeds went through the guard.
 fn deny_system_call_reads() {
+    if sources::is_emulated() {
+        return;
+    }
     let step = |code: u32, k, jf| libc::sock_filter { code: code as u16, jt: 0, jf, k };
     let mut filter = [
         step(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, 0, 0),
@@ -146,8 +148,9 @@ fn reads_end_exactly_at_a_protected_page() {
         let expected: Vec<u8> = (0..4096).map(|index| (index % 251) as u8).collect();
         unsafe { start.copy_from(expected.as_ptr(), 4096) };
         assert_eq!(unsafe { libc::mprotect(start.add(4096).cast(), 4096, libc::PROT_NONE) }, 0);
-        for (source, length) in
-            both_sources().iter().flat_map(|source| (0..40).chain([4096]).map(move |length| (source, length)))
+        for (source, length) in sources::of_this_process()
+            .iter()
+            .flat_map(|source| (0..40).chain([4096]).map(move |length| (source, length)))
         {
             let (from, mut out) = (Address::from(start).plus(4096 - length as u64), vec![0xFF; length + 1]);
             assert_eq!(source.read(from, &mut out[..length]), Ok(()));
@@ -165,7 +168,9 @@ fn a_truncated_file_raises_sigbus() {
         let address = map(1, libc::MAP_SHARED, file).into();
         assert_eq!(read(&Source::guarded(), address), Ok(0));
         assert_eq!(unsafe { libc::ftruncate(file, 0) }, 0);
-        assert_eq!(read(&Source::system_calls(), address), Err(ReadError::Unreadable { address }));
+        for source in sources::of_this_process() {
+            assert_eq!(read(&source, address), Err(ReadError::Unreadable { address }));
+        }
         deny_system_call_reads();
         assert_eq!(read(&Source::guarded(), address), Err(ReadError::Unreadable { address }));
     });
@@ -187,7 +192,7 @@ fn a_stack_overflow_keeps_its_message() {
 fn the_hosts_own_fault_is_still_fatal() {
     let output = in_child(|| {
         assert_reads_work(&Source::guarded());
-        unsafe { std::arch::asm!("mov {0}, [{0}]", inout(reg) WILD.get() => _) };
+        black_box(unsafe { libc::strlen(black_box(ptr::without_provenance(WILD.get() as usize))) });
     });
     assert_eq!(output.status.signal(), Some(libc::SIGSEGV));
 }
@@ -222,7 +227,7 @@ fn blocked_signals() {
 fn a_forked_child_reads_its_own_memory() {
     survives(|| {
         let mut word = 1u64;
-        let (address, sources) = ((&raw mut word).into(), both_sources());
+        let (address, sources) = ((&raw mut word).into(), sources::of_this_process());
         sources.iter().for_each(assert_reads_work);
         let child = unsafe { libc::fork() };
         if child == 0 {

@@ -13,6 +13,8 @@ mod input;
 mod ocaml_heap;
 #[path = "../../cli/src/output/mod.rs"]
 mod output;
+#[path = "../../tests/common/sources.rs"]
+mod sources;
 #[path = "../../tests/engine/tables.rs"]
 mod tables;
 #[path = "../../tests/engine/toy.rs"]

@@ -154,16 +154,21 @@ impl Leaks {
     }
 
     /// All that grew, the worst first: by their growth, times the number of graphs in which they grew.
-    pub fn suspects(self, last: &Graph) -> Vec<Suspect<'_>> {
+    pub fn suspects(mut self, last: &Graph) -> Vec<Suspect<'_>> {
         self.try_suspects(last).or_panic()
     }
 
-    fn try_suspects(mut self, last: &Graph) -> Result<Vec<Suspect<'_>>, OutOfMemory> {
+    #[cfg(feature = "toolkit")]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.tallies.is_empty()
+    }
+
+    /// It does not add `last`.
+    pub(crate) fn try_suspects<'g>(&mut self, last: &'g Graph) -> Result<Vec<Suspect<'g>>, OutOfMemory> {
         let (tally, places) = self.outline.tally(last)?;
-        self.tallies.try_push(tally)?;
         self.tallies.iter_mut().try_for_each(|tally| tally.resize(self.outline.count()))?;
-        let Self { outline, tallies } = &self;
-        let comparison = Comparison::new(outline, &tallies[0], &tallies[tallies.len() - 1])?;
+        let (outline, tallies) = (&self.outline, || self.tallies.iter().chain([&tally]));
+        let comparison = Comparison::new(outline, self.tallies.first().unwrap_or(&tally), &tally)?;
 
         let (suspect_of, mut members) = comparison.group()?;
         members.retain(|_, places| places.iter().any(|&place| comparison.gains[place] > 0));
@@ -189,7 +194,7 @@ impl Leaks {
                 owner: std::iter::successors(example.dominator(), |node| node.dominator())
                     .find(|node| !is_below_head(node)),
                 growth_bytes: sum(&comparison.gains),
-                retained_bytes: collected(tallies.iter().map(|tally| sum(&tally.bytes)))?,
+                retained_bytes: collected(tallies().map(|tally| sum(&tally.bytes)))?,
                 types: comparison.types(&members)?,
                 nodes: std::mem::take(&mut nodes[head]),
             })

@@ -6,10 +6,12 @@ mod batched;
 mod frozen;
 #[cfg_attr(not(has_guard), path = "no_guard.rs")]
 mod guard;
-#[cfg(target_os = "linux")]
-mod images;
-#[cfg_attr(target_os = "linux", path = "linux.rs")]
-#[cfg_attr(not(target_os = "linux"), path = "other_os.rs")]
+#[cfg(any(test, target_os = "macos"))]
+mod mach_o;
+#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
+#[cfg_attr(target_os = "macos", path = "macos.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+#[cfg_attr(not(any(target_os = "linux", target_os = "macos", windows)), path = "other_os.rs")]
 mod os;
 mod published;
 mod ranges;
@@ -30,10 +32,11 @@ pub use statics::{RangeError, StaticRanges};
 
 /// The memory of the program and of its shared libraries, where the system tells.
 pub(crate) fn loaded_images() -> RangeSet {
-    #[cfg(target_os = "linux")]
-    return images::loaded();
-    #[cfg(not(target_os = "linux"))]
-    RangeSet::default()
+    let mut images = RangeSet::default();
+    for segment in os::image_segments() {
+        images.insert(segment).expect("there is memory for the list of libraries");
+    }
+    images
 }
 
 /// The size of a pointer.

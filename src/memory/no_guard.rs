@@ -1,4 +1,4 @@
-//! Stands where `guard.rs` would on platforms without the guarded load.
+//! Stands where `guard/` would on platforms without the guarded load.
 
 use super::{Address, Head};
 

@@ -22,7 +22,7 @@ pub enum ReadError {
         /// The system's error number.
         errno: i32,
     },
-    /// heapwalk reads raw memory only on Linux.
+    /// heapwalk reads raw memory only on Linux, macOS and Windows.
     #[error("reading raw memory is unsupported on this system")]
     Unsupported,
 }
@@ -47,8 +47,8 @@ impl Source {
         Self(Origin::Guarded)
     }
 
-    /// This process, through `process_vm_readv`. Slower, but installs no
-    /// signal handler.
+    /// This process, through `process_vm_readv` or what macOS and Windows have for it.
+    /// Slower, but installs no signal handler.
     pub fn system_calls() -> Self {
         Self(Origin::SystemCalls)
     }
@@ -62,7 +62,7 @@ impl Source {
     /// Fills `out` from `address`.
     ///
     /// ```
-    /// # #[cfg(target_os = "linux")] {
+    /// # #[cfg(any(target_os = "linux", target_os = "macos", windows))] {
     /// use heapwalk::{Address, Source};
     ///
     /// let (word, mut copy) = (*b"heapwalk", [0; 8]);

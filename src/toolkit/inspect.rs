@@ -1,7 +1,9 @@
 //! More questions for a graph than the API has.
 
 use crate::graph::fallible::OrPanic;
-use crate::graph::{CensusRow, Edge, EdgeTag, Graph, Names, Node, Outline, Path, Properties, Suspect, Type};
+use crate::graph::{
+    CensusRow, Edge, EdgeTag, Graph, Leaks, Names, Node, Outline, Path, Properties, Suspect, Type,
+};
 
 /// More methods of a [`Graph`].
 pub trait GraphParts {
@@ -147,5 +149,17 @@ pub trait SuspectParts<'g> {
 impl<'g> SuspectParts<'g> for Suspect<'g> {
     fn head(&self) -> (Node<'g>, bool) {
         self.own_head()
+    }
+}
+
+/// More methods of [`Leaks`].
+pub trait LeaksParts {
+    /// As [`Leaks::suspects`], and more graphs can be added afterwards. `None` if none has been added.
+    fn suspects_so_far<'g>(&mut self, last: &'g Graph) -> Option<Vec<Suspect<'g>>>;
+}
+
+impl LeaksParts for Leaks {
+    fn suspects_so_far<'g>(&mut self, last: &'g Graph) -> Option<Vec<Suspect<'g>>> {
+        (!self.is_empty()).then(|| self.try_suspects(last).or_panic())
     }
 }

@@ -17,6 +17,8 @@ mod rules;
 mod sizes;
 #[cfg(feature = "snapshot")]
 mod snapshots;
+#[path = "../common/sources.rs"]
+mod sources;
 mod statics;
 mod table_checks;
 mod table_offsets;

@@ -1,6 +1,6 @@
 //! A runtime that uses only the public API, and has what CPython's would: lists that own
 //! buffers, entries with a stride, strings with no header, and names of types in the heap.
-#![cfg(target_os = "linux")]
+#![cfg(any(target_os = "linux", target_os = "macos", windows))]
 
 use std::cell::Cell;
 use std::ffi::CString;

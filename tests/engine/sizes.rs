@@ -155,7 +155,11 @@ fn a_list_ten_million_long_needs_only_a_small_stack() {
     let mut heap = Heap::with_words(5 * LENGTH as usize + 3);
     let end = heap.leaf(24);
     let list = heap.list(LENGTH as usize, end);
-    let source = if cfg!(target_os = "linux") { Source::guarded() } else { heap.copy() };
+    let source = if cfg!(any(target_os = "linux", target_os = "macos", windows)) {
+        Source::guarded()
+    } else {
+        heap.copy()
+    };
     let work = move || {
         let walker = Walker::with_source(Toy, source);
         let expected = (40 * LENGTH + 24, LENGTH + 1);

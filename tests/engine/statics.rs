@@ -39,7 +39,7 @@ fn a_static_root_is_entered_whatever_else_reaches_its_statics_first() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
+#[cfg(any(target_os = "linux", target_os = "macos", windows))]
 fn the_program_image_is_static() {
     static IN_IMAGE: [u64; 4] = [LEAF, 0, 8, 0];
     let mut heap = Heap::new();

@@ -110,7 +110,7 @@ fn a_buffer_counts_its_capacity_once_and_gives_its_length_as_edges() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
+#[cfg(any(target_os = "linux", target_os = "macos", windows))]
 fn a_buffer_in_the_image_follows_the_statics_policy() {
     use std::sync::atomic::{AtomicU64, Ordering};
     static SLOT: AtomicU64 = AtomicU64::new(0);

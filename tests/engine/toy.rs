@@ -167,11 +167,7 @@ impl Heap {
 
     /// Each way of reading that this system has.
     pub(crate) fn sources(&self) -> Vec<Source> {
-        let mut sources = vec![self.copy()];
-        if cfg!(target_os = "linux") {
-            sources.extend([Source::guarded(), Source::system_calls()]);
-        }
-        sources
+        [self.copy()].into_iter().chain(crate::sources::of_this_process()).collect()
     }
 
     pub(crate) fn walkers(&self) -> Vec<Walker<Toy>> {

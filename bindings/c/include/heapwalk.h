@@ -408,6 +408,65 @@ typedef struct heapwalk_census {
 heapwalk_status heapwalk_graph_census(const heapwalk_graph *graph, const heapwalk_census **out);
 void heapwalk_census_free(const heapwalk_census *census);
 
+/* The edges that lead to a node, those with a label, or with both those with that label to that node:
+ *     heapwalk_exclusion cache = {HEAPWALK_EXCLUSION, .label = "cache"}; */
+typedef struct heapwalk_exclusion {
+    size_t struct_size;
+    uint64_t node;
+    const char *label;
+} heapwalk_exclusion;
+#define HEAPWALK_EXCLUSION .struct_size = sizeof(heapwalk_exclusion)
+
+/* From now on, paths and retained sizes are as if these edges were gone, in place of any that were excluded
+ * before. HEAPWALK_NOT_FOUND if one matches no edge. No other thread may use the graph meanwhile. */
+heapwalk_status heapwalk_graph_exclude(heapwalk_graph *graph, const heapwalk_exclusion *exclusions, size_t count);
+
+/* ---- What grew ---- */
+
+/* A small tally of each graph of one program, taken as it ran. One thread at a time may use it. */
+typedef struct heapwalk_leaks heapwalk_leaks;
+
+typedef struct heapwalk_grown_type {
+    size_t struct_size;
+    const char *type_name;
+    /* How many more there are, and how many more bytes of their own they have. */
+    int64_t count;
+    uint64_t bytes;
+} heapwalk_grown_type;
+
+/* Things that pile up under one owner, or one that swells. */
+typedef struct heapwalk_suspect {
+    size_t struct_size;
+    /* Where they are kept, in the program's own names: "server.sessions[]". */
+    const char *place;
+    /* From the first graph to the last. */
+    uint64_t growth_bytes;
+    /* In the last graph: one of them, the node that retains them or null, and the path to that one. */
+    const heapwalk_node *example, *owner;
+    const heapwalk_edges *path;
+    /* Its size in each graph. */
+    size_t graph_count;
+    const uint64_t *retained_bytes;
+    /* The one that gained most bytes comes first. */
+    size_t type_count;
+    const heapwalk_grown_type *const *types;
+} heapwalk_suspect;
+
+typedef struct heapwalk_suspects {
+    size_t struct_size;
+    size_t count;
+    const heapwalk_suspect *const *items;
+} heapwalk_suspects;
+
+heapwalk_status heapwalk_leaks_new(heapwalk_leaks **out);
+/* The graph may be freed afterwards. A gap in one hides growth or feigns it, so check its size first. */
+heapwalk_status heapwalk_leaks_add(heapwalk_leaks *leaks, const heapwalk_graph *graph);
+/* What grew from the first graph that was added to `last`, the worst first. It does not add `last`. */
+heapwalk_status heapwalk_leaks_suspects(heapwalk_leaks *leaks, const heapwalk_graph *last, size_t limit,
+                                        const heapwalk_suspects **out);
+void heapwalk_leaks_free(heapwalk_leaks *leaks);
+void heapwalk_suspects_free(const heapwalk_suspects *suspects);
+
 /* ---- Assertions on growth and baselines ---- */
 
 /* In whose syntax a failure gives its advice. */

@@ -3,8 +3,8 @@
 use std::ffi::c_char;
 use std::fmt::Display;
 
-use heapwalk::Edge;
 use heapwalk::toolkit::fallible::{OutOfMemory, append, collected};
+use heapwalk::{Edge, Node};
 
 use crate::boundary::{Out, Result, Status, call_for};
 use crate::graph::{LazyGraph, graph_of, node_of};
@@ -45,15 +45,23 @@ pub struct CEdges {
 }
 
 impl CEdges {
-    fn pack<'g>(
+    fn new<'g>(
         edges: impl Iterator<Item = (Edge<'g>, u64)>,
         omitted: usize,
         text: impl Display,
-    ) -> Result<Edges> {
-        WithArena::build(|arena| {
-            let (rows, text) = (arena.rows(edges, CEdge::new)?, arena.text(text)?);
-            Ok(Self { struct_size: size_of::<Self>(), rows, omitted, text })
-        })
+        arena: &mut Arena,
+    ) -> Result<Self> {
+        let (rows, text) = (arena.rows(edges, CEdge::new)?, arena.text(text)?);
+        Ok(Self { struct_size: size_of::<Self>(), rows, omitted, text })
+    }
+
+    pub fn of_path_to(node: Node<'_>, arena: &mut Arena) -> Result<Self> {
+        const AT_EACH_END: usize = 1000;
+        let path = node.path();
+        let (first, rest) = path.steps().split_at(path.steps().len().min(AT_EACH_END));
+        let (middle, last) = rest.split_at(rest.len().saturating_sub(AT_EACH_END));
+        let omitted = middle.iter().map(|step| if step.is_mixed() { step.count() as usize } else { 1 }).sum();
+        Self::new(first.iter().chain(last).map(|step| (step.edge(), step.count())), omitted, &path, arena)
     }
 }
 
@@ -69,19 +77,12 @@ fn first<'g>(
         append(&mut text, if index == 0 { "" } else { "\n" })?;
         add_line(&mut text, edge)?;
     }
-    CEdges::pack(edges.into_iter().map(|edge| (edge, 1)), all.count(), text)
+    WithArena::build(|arena| CEdges::new(edges.into_iter().map(|edge| (edge, 1)), all.count(), text, arena))
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn heapwalk_graph_path(graph: Option<&LazyGraph>, id: u64, out: Out<'_, Edges>) -> Status {
-    call_for(out, || {
-        const AT_EACH_END: usize = 1000;
-        let path = node_of(graph, id)?.path();
-        let (first, rest) = path.steps().split_at(path.steps().len().min(AT_EACH_END));
-        let (omitted, last) = rest.split_at(rest.len().saturating_sub(AT_EACH_END));
-        let edges = first.iter().chain(last).map(|step| (step.edge(), step.count()));
-        CEdges::pack(edges, omitted.len(), &path)
-    })
+    call_for(out, || WithArena::build(|arena| CEdges::of_path_to(node_of(graph, id)?, arena)))
 }
 
 #[unsafe(no_mangle)]

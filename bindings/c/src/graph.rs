@@ -1,7 +1,7 @@
 //! Graphs, and their totals.
 
 use std::ffi::c_char;
-use std::sync::LazyLock;
+use std::sync::{Mutex, OnceLock};
 
 use heapwalk::{CensusRow, Graph, Location, Node};
 
@@ -15,10 +15,37 @@ use crate::walker::{Walker, walker_of};
 type Finish = Box<dyn FnOnce() -> Graph + Send>;
 
 /// Finished at the first question, when the host's collector is free again.
-pub type LazyGraph = LazyLock<Graph, Finish>;
+pub struct LazyGraph {
+    graph: OnceLock<Graph>,
+    finish: Mutex<Option<Finish>>,
+}
+
+impl LazyGraph {
+    pub fn new(finish: Finish) -> Self {
+        Self { graph: OnceLock::new(), finish: Mutex::new(Some(finish)) }
+    }
+
+    fn finished(&self) -> &Graph {
+        self.graph.get_or_init(|| {
+            let finish = self.finish.lock().ok().and_then(|mut finish| finish.take());
+            finish.expect("an earlier attempt to finish this graph failed")()
+        })
+    }
+
+    pub fn finished_mut(&mut self) -> &mut Graph {
+        self.finished();
+        self.graph.get_mut().expect("it has just been finished")
+    }
+}
+
+impl std::fmt::Debug for LazyGraph {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.graph.fmt(f)
+    }
+}
 
 pub fn graph_of(graph: Option<&LazyGraph>) -> Result<&Graph> {
-    required(graph, "graph").map(LazyLock::force)
+    required(graph, "graph").map(LazyGraph::finished)
 }
 
 pub fn node_of(graph: Option<&LazyGraph>, id: u64) -> Result<Node<'_>> {

@@ -129,7 +129,7 @@ impl Checks {
                 );
             }
             Item::Struct(found) => match found.ident.to_string().as_str() {
-                "List" => ["nodes", "cycles", "census"]
+                "List" => ["nodes", "cycles", "census", "suspects"]
                     .iter()
                     .for_each(|list| self.structure(&format!("heapwalk_{list}"), &found.fields)),
                 name if name.starts_with('C') && name[1..].starts_with(char::is_uppercase) => {

@@ -28,6 +28,7 @@ static heapwalk_walker *walker;
 static heapwalk_root root, other;
 /* Each attempt runs in a child, and so finds nothing worked out already. */
 static heapwalk_graph *graph;
+static heapwalk_leaks *leaks;
 /* What an attempt found, and how many allocations its call asked for. */
 static char found[1 << 14];
 static long used;
@@ -109,6 +110,12 @@ NODES(find_kind, heapwalk_graph_find_kind(graph, HEAPWALK_KIND_ARRAY, SIZE_MAX, 
 EDGES(a_path, heapwalk_graph_path(graph, 20, &out))
 EDGES(retainers, heapwalk_graph_retainers(graph, 1, 5, &out))
 EDGES(edges, heapwalk_graph_edges(graph, 1, 5, &out))
+ATTEMPT(excluding, int, heapwalk_graph_exclude(graph, &(heapwalk_exclusion){HEAPWALK_EXCLUSION, .label = "[1]"}, 1),
+        note_graph(graph))
+ATTEMPT(making_leaks, heapwalk_leaks *, heapwalk_leaks_new(&out), NOTE("made"))
+ATTEMPT(adding_graph, int, heapwalk_leaks_add(leaks, graph), NOTE("added"))
+ATTEMPT(suspecting, const heapwalk_suspects *, heapwalk_leaks_suspects(leaks, graph, 5, &out),
+        NOTE("%s %s", out->items[0]->place, out->items[0]->path->text))
 ATTEMPT(appending, int, heapwalk_graph_append(graph, path), note_file())
 ATTEMPT(snapshot, int, heapwalk_snapshot(walker, &root, 1, path), note_file())
 ATTEMPT(drawing, int, heapwalk_graph_draw(graph, path), note_file())
@@ -155,6 +162,9 @@ static void each_allocation_may_fail(void) {
     root = (heapwalk_root)HEAPWALK_ROOT(top), other = (heapwalk_root)HEAPWALK_ROOT(top->items[1]);
     walker = node_walker();
     OK(heapwalk_walker_label_with(walker, "Node", label, NULL));
+    OK(heapwalk_capture(walker, &(heapwalk_root)HEAPWALK_ROOT(node(NULL, NULL)), 1, &graph));
+    OK(heapwalk_leaks_new(&leaks));
+    OK(heapwalk_leaks_add(leaks, graph));
     OK(heapwalk_capture(walker, &root, 1, &graph));
     if (tested != finishing)
         OK(heapwalk_graph_node_count(graph, &(uint64_t){0}));
@@ -201,7 +211,7 @@ int main(int count, char **arguments) {
     EACH(find_type), EACH(find_kind), EACH(a_path), EACH(retainers), EACH(edges);
     EACH(appending), EACH(snapshot), EACH(drawing), EACH(checking_size), EACH(checking_retained);
     EACH(making), EACH(cloning), EACH(setting), EACH(skipping_range), EACH(skipping_field);
-    EACH(registering), EACH(reloading);
+    EACH(registering), EACH(reloading), EACH(excluding), EACH(making_leaks), EACH(adding_graph), EACH(suspecting);
     RUN(a_result_too_large_for_the_address_space);
     return report();
 }

@@ -99,7 +99,7 @@ fn there_may_be_more_files_than_descriptors() {
         heapwalk::snapshot::append(folder.path(&format!("{index}.heapwalk")), &heapwalk::capture(&log))
             .unwrap();
     }
-    prints(&folder, "ulimit -n 32; heapwalk summary 1*.heapwalk | wc -l", "101\n");
+    prints(&folder, "ulimit -n 32; heapwalk summary 1*.heapwalk --json | grep -o index | wc -l", "100\n");
     prints(&folder, "ulimit -n 32; heapwalk leaks 1*.heapwalk | grep -o +99,000 | uniq", "+99,000\n");
 }
 

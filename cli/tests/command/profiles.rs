@@ -51,10 +51,7 @@ fn each_format_as_people_save_it() {
 #[test]
 fn an_error_names_the_line_and_the_cause() {
     for (content, message) in [
-        (
-            "a;b 1\na;c\na;d 1\n".to_owned(),
-            "line 2 has frames, and a stack must end in a space and its weight",
-        ),
+        ("a;b 1\na;c\na;d 1\n".to_owned(), "line 2: a stack must end in a space and its weight"),
         (format!("a;b {0}\na;c {0}\n", u64::MAX), "the sum of weight has more than 64 bits"),
         (MASSIF.replace("n0: 60", "n0: 61"), "line 14: callers have more bytes than their callee"),
         (

@@ -185,6 +185,6 @@ fn the_middle_of_a_long_path_of_mixed_types_is_one_step() {
         (2001, &json!(true), &json!(LINKS + 1))
     );
     assert_eq!(steps.iter().map(|step| step["count"].as_u64().unwrap()).sum::<u64>(), LINKS as u64 + 1);
-    assert!(path["place"].as_str().unwrap().len() < 200, "{}", path["place"]);
+    assert_eq!(path["place"].as_str().unwrap().matches("next").count(), 33, "a variable and 32 fields");
     assert!(text(&format!("path {{}} {} --raw", LINKS + 1), &[&file]).contains("19,921 more steps"));
 }

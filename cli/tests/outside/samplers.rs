@@ -38,8 +38,9 @@ fn perf() {
     for (recording, choices) in
         [("-g", &with_stacks[..]), ("-g --per-thread", &[""]), ("", &["", "comm,ip,sym"])]
     {
-        shell(folder, &format!("perf record -q -e cpu-clock:u -c 1000000 {recording} ./busy"));
-        let report = shell(folder, "perf report --stdio -q -g none --no-children -F sample,period,sym");
+        shell(folder, &format!("perf record -q -o data -e cpu-clock:u -c 1000000 {recording} ./busy"));
+        let report =
+            shell(folder, "perf report -i data --stdio -q -g none --no-children -F sample,period,sym");
         let rows = Vec::from_iter(
             report.lines().filter(|line| line.contains("[.]")).map(|line| (figures(line, ""), line)),
         );
@@ -47,7 +48,7 @@ fn perf() {
         let in_add = rows.iter().find(|(_, line)| line.trim_end().ends_with(" add")).expect(&report).0[0];
         for fields in choices {
             let flag = if fields.is_empty() { "" } else { "-F" };
-            shell(folder, &format!("sh -c 'perf script {flag} {fields} >script'"));
+            shell(folder, &format!("sh -c 'perf script -i data {flag} {fields} >script'"));
             let ours = metrics(&script);
             assert_eq!(ours["samples"], samples, "{recording} {fields}");
             if !fields.contains("ip") || fields.contains("period") {

@@ -81,8 +81,15 @@ impl Drop for Resolver {
 }
 
 fn mappings() -> Result<Vec<Mapping>, OutOfMemory> {
-    // The list of the process is empty once its first thread has ended.
-    let file = File::open("/proc/thread-self/maps").or_else(|_| File::open("/proc/self/maps"));
+    // The list of the process is empty once its first thread has ended. An emulator knows no other.
+    match mappings_in("/proc/self/maps")? {
+        none if none.is_empty() => mappings_in("/proc/thread-self/maps"),
+        mappings => Ok(mappings),
+    }
+}
+
+fn mappings_in(list: &str) -> Result<Vec<Mapping>, OutOfMemory> {
+    let file = File::open(list);
     let (Ok(mut file), mut text, mut piece) = (file, Vec::new(), [0; 4096]) else { return Ok(Vec::new()) };
     loop {
         match file.read(&mut piece) {

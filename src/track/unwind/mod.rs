@@ -1,11 +1,13 @@
 //! The return addresses on this thread's stack.
 #![allow(unsafe_code)]
 
-#[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
+#[cfg(has_fast_unwinder)]
+#[cfg_attr(target_arch = "x86_64", path = "x86_64.rs")]
+#[cfg_attr(target_arch = "aarch64", path = "aarch64.rs")]
 mod fast;
-#[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
+#[cfg(has_fast_unwinder)]
 mod frame_rules;
-#[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
+#[cfg(has_fast_unwinder)]
 mod known_stack;
 mod trail;
 
@@ -19,7 +21,7 @@ pub(super) const CUT: usize = 1;
 
 pub(super) struct Unwinder {
     trail: Trail,
-    #[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
+    #[cfg(has_fast_unwinder)]
     known: known_stack::KnownStack,
 }
 
@@ -43,7 +45,7 @@ impl Fingerprint {
         Self(self.0.wrapping_add(address as u128 * FACTORS[depth % DEEPEST] as u128))
     }
 
-    #[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
+    #[cfg(all(has_fast_unwinder, target_arch = "x86_64"))]
     #[inline(always)]
     fn without(self, depth: usize, address: usize) -> Self {
         Self(self.0.wrapping_sub(Self(0).with(depth, address).0))
@@ -59,7 +61,7 @@ impl Unwinder {
     pub(super) const fn new() -> Self {
         Self {
             trail: Trail::new(),
-            #[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
+            #[cfg(has_fast_unwinder)]
             known: known_stack::KnownStack::NONE,
         }
     }
@@ -67,7 +69,7 @@ impl Unwinder {
     /// The outermost comes first.
     #[inline(always)]
     pub(super) fn stack(&mut self) -> (&[usize], Fingerprint) {
-        #[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
+        #[cfg(has_fast_unwinder)]
         if fast::unwind(&mut self.trail, &mut self.known) {
             return self.trail.finish();
         }

@@ -4,7 +4,7 @@ use super::{CUT, DEEPEST, Fingerprint};
 
 /// Where a return address lay.
 #[derive(Clone, Copy)]
-#[cfg_attr(not(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu")), expect(dead_code))]
+#[cfg_attr(not(all(has_fast_unwinder, target_arch = "x86_64")), expect(dead_code))]
 pub(super) struct Place {
     /// On the stack, or 0 if that is not known.
     pub(super) address: usize,
@@ -70,7 +70,7 @@ impl Trail {
     }
 }
 
-#[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
+#[cfg(all(has_fast_unwinder, target_arch = "x86_64"))]
 impl Trail {
     /// Whether the stack goes on as the kept frames do, from the return address at `here` outwards. It forgets
     /// those that cannot be in it. `bp` is the frame pointer there, and `read` is given no place below `here`.

@@ -3,7 +3,7 @@
 mod spelling;
 mod syntax;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use heapwalk::toolkit::stacks::{EARLIER, Frame};
 pub(crate) use spelling::folded_line;
 use spelling::unspelled;
@@ -119,9 +119,7 @@ impl Stacks {
 
     fn take(&mut self, line: &str, at: &Lines<'_>, reading: &mut Reading) -> Result<()> {
         let Some((stack, ..)) = self.parts(line) else { return self.pass_over(line, at, reading) };
-        if let Some(number) = self.weightless {
-            bail!("line {number} has frames, and a stack must end in a space and its weight");
-        }
+        ensure!(self.weightless.is_none(), "a stack must end in a space and its weight");
         let is_sure = is_surely_stack(stack) || !self.has_sure_ones && is_word(stack);
         if !is_sure && self.doubtful.len() < MOST_DOUBTFUL {
             let is_indented = at.indented_text().starts_with(' ');
@@ -187,7 +185,8 @@ pub(super) fn read(lines: &mut Lines<'_>, reading: &mut Reading) -> Result<()> {
     if stacks.are_paired {
         reading.metrics([(&format!("weight{EARLIER}"), "weight")]);
     }
-    let is_cut = lines.each(|line, at| stacks.take(line, at, reading))?;
+    let is_cut = lines.each(|line, at| stacks.take(line, at, reading));
+    let is_cut = is_cut.inspect_err(|_| lines.number = stacks.weightless.unwrap_or(lines.number))?;
     stacks.add_doubtful(lines, reading)?;
     ensure!(stacks.count > 0 || is_cut, "no line has a weight, so these are no folded stacks");
     ensure!(

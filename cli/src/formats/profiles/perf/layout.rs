@@ -1,7 +1,7 @@
 //! Where the samples of `perf script` begin, and how to tell one from the next.
 
 use super::syntax::{self, Header, is_indented_frame, is_number};
-use crate::formats::profiles::lines::word;
+use crate::formats::profiles::lines::{is_prompt, word};
 
 /// So many lines are enough to learn the layout from.
 const LINES_TO_LOOK_AT: usize = 2000;
@@ -47,18 +47,21 @@ pub(in crate::formats::profiles) fn begins(lines: &[&str]) -> bool {
         return true;
     }
     // A banner above frames that have no header is unlike the line that follows their stack.
-    let is_next_header = |line: &&&str| !is_surely_frame(line) && syntax::source(line.trim()).is_none();
+    let is_next_header = |line: &&&str| {
+        !is_surely_frame(line) && !syntax::without_trailer(line).is_empty() && !is_source(line)
+    };
     let later = lines[1..].iter().take(LINES_TO_LOOK_AT).find(is_next_header);
     let has_fields =
         header.is_marked() && header.rest.is_empty() || header.has_id || !header.period.is_empty();
     has_frame
         && (is_surely_frame(line)
             || has_fields
-            || later.is_some_and(|later| Header::of(later).is_like(&header) && !is_ornament(later)))
+            || later.is_some_and(|later| Header::of(later).is_like(&header) && !is_prompt(later.trim())))
 }
 
-fn is_ornament(line: &str) -> bool {
-    crate::formats::profiles::lines::is_prompt(line.trim()) || syntax::without_trailer(line).trim().is_empty()
+/// A thread's name, such as `kworker/0:1`, is not indented.
+fn is_source(line: &str) -> bool {
+    line.starts_with(' ') && syntax::source(line.trim()).is_some()
 }
 
 pub(super) struct Layout<'s> {

@@ -95,7 +95,9 @@ impl Samples<'_> {
     }
 
     fn begin(&mut self, header: &Header<'_>, reading: &mut Reading) -> Result<()> {
-        self.have_narrow_ids &= header.has_time && !header.has_id && without_id(header.thread).is_some();
+        // Threads are numbered in their names too, but seldom so high.
+        let is_like_id = |name: &str| header.has_time || header.thread[name.len()..].trim().len() > 2;
+        self.have_narrow_ids &= !header.has_id && without_id(header.thread).is_some_and(is_like_id);
         let thread = Some(header.thread).filter(|name| !name.is_empty());
         let next = Sample {
             thread: thread.map(|name| Frame { role: FrameRole::Thread, ..reading.profile.named(name) }),

@@ -2,9 +2,76 @@
 
 use std::arch::asm;
 
-use super::frame_rules::{self, FrameRule};
+use gimli::{CfaRule, RegisterRule, Vendor, X86_64};
+
+use super::frame_rules::{self, OTHER, OUTERMOST, Row};
 use super::known_stack::KnownStack;
 use super::trail::{Place, Trail};
+
+pub(super) const VENDOR: Vendor = Vendor::Default;
+
+#[derive(Clone, Copy)]
+enum FrameRule {
+    ByFramePointer,
+    /// The frame ends so many bytes up. Unless `saved_bp` is 0, the caller's `rbp` lies that far before its end.
+    ByStackPointer {
+        bytes: usize,
+        saved_bp: usize,
+    },
+    Outermost,
+    Other,
+}
+
+impl FrameRule {
+    fn code(self) -> u64 {
+        match self {
+            Self::ByFramePointer => 1,
+            Self::Outermost => OUTERMOST,
+            Self::Other => OTHER,
+            Self::ByStackPointer { bytes, saved_bp } => (bytes << 8 | saved_bp) as u64,
+        }
+    }
+
+    #[inline(always)]
+    fn of_code(code: u64) -> Self {
+        match code {
+            1 => Self::ByFramePointer,
+            256.. => Self::ByStackPointer { bytes: code as usize >> 8, saved_bp: code as usize & 0xff },
+            OUTERMOST => Self::Outermost,
+            _ => Self::Other,
+        }
+    }
+
+    #[inline(always)]
+    fn at(address: usize) -> Self {
+        match frame_rules::likely_code_at(address) {
+            code if code == Self::ByFramePointer.code() => Self::ByFramePointer,
+            likely => Self::of_code(frame_rules::code_at(address, likely)),
+        }
+    }
+}
+
+pub(super) fn code_of(row: &Row) -> Option<u64> {
+    let saved_bp = match row.register(X86_64::RBP) {
+        RegisterRule::Undefined | RegisterRule::SameValue => 0,
+        RegisterRule::Offset(offset @ -255..=-16) => -offset as usize,
+        _ => return None,
+    };
+    let rule = match (row.register(X86_64::RA), row.cfa()) {
+        (RegisterRule::Undefined, _) => Some(FrameRule::Outermost),
+        (RegisterRule::Offset(-8), &CfaRule::RegisterAndOffset { register, offset }) => {
+            match (register, offset) {
+                (X86_64::RBP, 16) if saved_bp == 16 => Some(FrameRule::ByFramePointer),
+                (X86_64::RSP, 8..0x40_0000) if saved_bp <= offset as usize => {
+                    Some(FrameRule::ByStackPointer { bytes: offset as usize, saved_bp })
+                }
+                _ => None,
+            }
+        }
+        _ => None,
+    };
+    rule.map(FrameRule::code)
+}
 
 /// Returns false if some frame needs more than a [`FrameRule`].
 #[inline(never)]
@@ -21,7 +88,7 @@ pub(super) fn unwind(trail: &mut Trail, stack: &mut KnownStack) -> bool {
         // SAFETY: each word lies between `sp` and `top`, in the part of this thread's stack that
         // is in use. A rule's `bytes` are at least 8, and at least its `saved_bp`.
         unsafe {
-            match frame_rules::at(ip) {
+            match FrameRule::at(ip) {
                 FrameRule::ByFramePointer if bp >= sp && bp <= top - 16 => {
                     (ip, sp, frame_pointer, bp_from, bp) =
                         (load::<8>(bp), bp + 16, bp_from, bp, load::<0>(bp));

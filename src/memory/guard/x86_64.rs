@@ -1,34 +1,13 @@
-//! The safe face of `cbits/`.
-#![allow(unsafe_code)]
+//! The calls of `cbits/load_x86_64.S`.
 
 use std::arch::asm;
-use std::marker::PhantomData;
 
-use super::{Address, Head};
-
-unsafe extern "C" {
-    safe fn heapwalk_guard_arm() -> bool;
-    #[cfg(feature = "watch")]
-    safe fn heapwalk_guard_forget();
-    // Called from assembly: a direct call that keeps most registers is much cheaper
-    // than one through the global offset table that keeps none.
-    fn heapwalk_guard_head();
-    fn heapwalk_guard_copy();
-    fn heapwalk_guard_word();
-}
-
-/// Proof that a fault in the guarded load is recovered. Signal masks belong to
-/// a thread, so it cannot leave the one that made it.
-#[derive(Debug)]
-pub(super) struct Guard(PhantomData<*const ()>);
+use super::{Guard, heapwalk_guard_copy, heapwalk_guard_head, heapwalk_guard_word};
+use crate::memory::{Address, Head};
 
 impl Guard {
-    pub(super) fn arm() -> Option<Self> {
-        heapwalk_guard_arm().then_some(Self(PhantomData))
-    }
-
     #[inline(always)]
-    pub(super) fn head(&self, from: Address, out: &mut Head) -> bool {
+    pub(in crate::memory) fn head(&self, from: Address, out: &mut Head) -> bool {
         let is_read: u32;
         // SAFETY: the routine writes six words, which is all of `out`, and only
         // the registers named. It reads `from` in assembly, where no value of a
@@ -40,7 +19,7 @@ impl Guard {
     }
 
     #[inline(always)]
-    pub(super) fn word(&self, from: Address) -> Option<u64> {
+    pub(in crate::memory) fn word(&self, from: Address) -> Option<u64> {
         let (is_read, word): (u32, u64);
         // SAFETY: as in `head`; the routine writes no memory.
         unsafe {
@@ -50,7 +29,7 @@ impl Guard {
     }
 
     #[inline(always)]
-    pub(super) fn copy(&self, from: Address, out: &mut [u8]) -> bool {
+    pub(in crate::memory) fn copy(&self, from: Address, out: &mut [u8]) -> bool {
         let is_read: u32;
         // SAFETY: as in `head`; the routine writes at most `out.len()` bytes.
         unsafe {
@@ -62,12 +41,6 @@ impl Guard {
         }
         is_read != 0
     }
-}
-
-/// For a child that has put back the default actions of all faults. The next walk installs the handler again.
-#[cfg(feature = "watch")]
-pub(crate) fn install_guard_anew() {
-    heapwalk_guard_forget();
 }
 
 /// Starts loading `address` into the processor's cache.

@@ -1,7 +1,12 @@
 //! Reads our own process through the kernel.
 #![allow(unsafe_code)]
 
+mod images;
+mod link_map;
+
 use std::{io, ptr};
+
+pub(super) use images::image_segments;
 
 use super::batched::BATCH;
 use super::{Address, ReadError};

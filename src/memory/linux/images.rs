@@ -4,15 +4,14 @@
 //! held by a thread that the child does not have. So a child reads the loader's list itself.
 #![allow(unsafe_code)]
 
-mod link_map;
-
 use std::ffi::{c_int, c_void};
 use std::ops::Range;
 use std::slice;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Address, RangeSet, Source};
+use super::link_map;
+use crate::memory::{Address, Source};
 
 /// The process that loaded this library. Any other was forked from it.
 static FIRST_PROCESS: AtomicU32 = AtomicU32::new(0);
@@ -26,8 +25,8 @@ static AT_LOADING: extern "C" fn() = {
     note_process
 };
 
-pub(super) fn loaded() -> RangeSet {
-    let segments = if FIRST_PROCESS.load(Relaxed) == std::process::id() {
+pub(in crate::memory) fn image_segments() -> Vec<Range<Address>> {
+    if FIRST_PROCESS.load(Relaxed) == std::process::id() {
         ask_the_loader()
     } else {
         // SAFETY: it only looks up numbers that the kernel gave the program.
@@ -38,12 +37,7 @@ pub(super) fn loaded() -> RangeSet {
         let is_allowed = Source::system_calls().read(headers, &mut [0]).is_ok();
         let source = if is_allowed { Source::system_calls() } else { Source::guarded() };
         link_map::segments(&source.open(), headers, count)
-    };
-    let mut images = RangeSet::default();
-    for segment in segments {
-        images.insert(segment).expect("there is memory for the list of libraries");
     }
-    images
 }
 
 fn ask_the_loader() -> Vec<Range<Address>> {

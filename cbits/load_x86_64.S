@@ -1,8 +1,8 @@
-/* The only instructions that touch foreign memory (x86-64, System V).
+/* The only instructions that touch foreign memory, on x86-64.
  *
  * The routines are leaves that leave the stack alone, and return 1 in eax. So
  * wherever one faults, handler.c can resume it at heapwalk_guard_failed, which
- * returns 0 to the same caller. guard.rs lists the registers that each may change. */
+ * returns 0 to the same caller. src/memory/guard/ lists the registers that each may change. */
 
 #define LABEL(name) .globl name; .hidden name; name:
 #define FUNCTION(name) .p2align 4; .type name, @function; LABEL(name)
