@@ -174,13 +174,13 @@ impl Leaks {
         members.retain(|_, places| places.iter().any(|&place| comparison.gains[place] > 0));
         let examples = examples(last, &places, outline.count())?;
         let is_cell = cells(last, &places, comparison.last)?;
-        let (mut nodes, mut is_suspected) =
-            (filled(Vec::new(), outline.count())?, filled(false, outline.count())?);
-        members.values().flatten().for_each(|&place| is_suspected[place] = true);
-        for (node, &place) in (0..).zip(&places).filter(|&(_, &place)| is_suspected[place as usize]) {
-            nodes[suspect_of[place as usize]].try_push(node)?;
+        let (members, mut rank_of) = (collected(members)?, filled(u32::MAX, outline.count())?);
+        (0..).zip(&members).for_each(|(rank, (_, own))| own.iter().for_each(|&place| rank_of[place] = rank));
+        let mut nodes = filled(Vec::new(), members.len())?;
+        for (node, &place) in (0..).zip(&places) {
+            nodes.get_mut(rank_of[place as usize] as usize).map_or(Ok(()), |own| own.try_push(node))?;
         }
-        let mut suspects = all_collected(members.into_iter().map(|(head, members)| {
+        let mut suspects = all_collected(members.into_iter().zip(nodes).map(|((head, members), nodes)| {
             let example = Node { graph: last, id: examples[comparison.most_telling(&members, &is_cell)] };
             let is_inside = |node: &Node<'_>| suspect_of[places[node.id as usize] as usize] == head;
             let is_below_head = |node: &Node<'_>| {
@@ -196,7 +196,7 @@ impl Leaks {
                 growth_bytes: sum(&comparison.gains),
                 retained_bytes: collected(tallies().map(|tally| sum(&tally.bytes)))?,
                 types: comparison.types(&members)?,
-                nodes: std::mem::take(&mut nodes[head]),
+                nodes,
             })
         }))?;
         suspects.sort_unstable_by_key(|suspect| (Reverse(suspect.gravity()), suspect.example.id));

@@ -2,6 +2,7 @@
 
 mod terminal;
 
+use std::borrow::Cow;
 use std::fmt::{self, Write as _};
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -13,6 +14,8 @@ pub(crate) use terminal::{FAINT, GROWTH, STRONG, change, change_in_words, painte
 use unicode_width::UnicodeWidthStr;
 
 const WIDEST_NAME: usize = 120;
+/// The one key of a [`written_array`]. No file can give a name to a member that is a string.
+const WRITTEN: &str = "already written";
 
 pub(crate) struct Answer {
     pub(crate) text: String,
@@ -21,14 +24,32 @@ pub(crate) struct Answer {
 
 impl Answer {
     pub(crate) fn print(&self, as_json: bool) -> io::Result<()> {
-        let mut out = io::stdout().lock();
-        if as_json {
-            writeln!(out, "{}", json_text(&self.json, &[]))
-        } else {
-            out.write_all(self.text.as_bytes())
-        }?;
+        let mut out = io::BufWriter::new(io::stdout().lock());
+        match self.json.as_object().filter(|_| as_json) {
+            None => out.write_all(self.text.as_bytes())?,
+            Some(members) => {
+                out.write_all(b"{")?;
+                for (place, (key, value)) in members.iter().enumerate() {
+                    let text = value[WRITTEN]
+                        .as_str()
+                        .map_or_else(|| Cow::Owned(json_text(value, &[])), Cow::Borrowed);
+                    write!(out, "{}\"{key}\":{text}", if place == 0 { "" } else { "," })?;
+                }
+                out.write_all(b"}\n")?;
+            }
+        }
         out.flush()
     }
+}
+
+/// An array for a member of an [`Answer`] that is only printed. As text it takes a twentieth of the memory.
+pub(crate) fn written_array(elements: impl Iterator<Item = Value>) -> Value {
+    let mut text = String::from("[");
+    for element in elements {
+        text += if text.len() == 1 { "" } else { "," };
+        text += &json_text(&element, &[]);
+    }
+    Value::from_iter([(WRITTEN, text + "]")])
 }
 
 /// Whoever read the answer has seen enough, as `head` does.

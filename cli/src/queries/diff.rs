@@ -58,7 +58,8 @@ pub(crate) fn diff(mut load: impl FnMut(usize) -> Result<Graph>, page: Page) -> 
         )
     };
     let [objects, bytes, _] = total.differences();
-    let rows = table(&["bytes", "count", "retained", "bytes now", "<type"], page.of(&all).iter().map(cells));
+    let rows =
+        table(&["bytes", "count", "retained", "bytes now", "<type"], page.shown(&all).iter().map(cells));
     Ok(Answer {
         text: format!(
             "{}, {} objects\n\n{rows}{}",
@@ -66,6 +67,11 @@ pub(crate) fn diff(mut load: impl FnMut(usize) -> Result<Graph>, page: Page) -> 
             signed(objects),
             page.rest(all.len())
         ),
-        json: json!({"growth_bytes": bytes as i64, "growth_count": objects as i64, "rows": Value::from_iter(page.of(&all).iter().map(object))}),
+        json: page.json(
+            json!({"growth_bytes": bytes as i64, "growth_count": objects as i64}),
+            "rows",
+            &all,
+            object,
+        ),
     })
 }

@@ -7,7 +7,7 @@ use heapwalk::toolkit::build::Type;
 use heapwalk::toolkit::inspect::{GraphParts, NodeParts};
 use heapwalk::{Graph, Node};
 use regex::Regex;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::nodes::{title, weighed_json};
 use super::{Group, Page, text};
@@ -145,13 +145,13 @@ fn suggest<'n>(what: &str, wanted: Option<&String>, names: impl Iterator<Item = 
 pub(crate) fn find(graph: &Graph, filter: &Filter, page: Page) -> Result<Answer> {
     let mut all = filter.nodes(graph)?;
     all.sort_by_key(|node| Reverse(node.retained_bytes()));
-    let rows = page.of(&all);
+    let rows = page.shown(&all);
     let cells = |&node: &Node<'_>| {
         vec![id(graph, node).to_string(), size(node.bytes()), size(node.retained_bytes()), title(graph, node)]
     };
     Ok(Answer {
         text: table(&["id", "bytes", "retained", "<node"], rows.iter().map(cells)) + &page.rest(all.len()),
-        json: json!({"count": all.len(), "rows": Value::from_iter(rows.iter().map(|&node| weighed_json(graph, node)))}),
+        json: page.json(json!({"count": all.len()}), "rows", &all, |&node| weighed_json(graph, node)),
     })
 }
 

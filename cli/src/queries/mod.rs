@@ -25,34 +25,60 @@ use heapwalk::toolkit::text::Counted;
 pub(crate) use leaks::{Circumstances, Finding, Grown, GrownLines, Sifted};
 pub(crate) use neighbours::{Exclusions, path, retainers, show};
 pub(crate) use nodes::{merged, type_json};
+use serde_json::Value;
 pub(crate) use summary::summary;
 pub(crate) use totals::{Order, top};
 pub(crate) use waste::waste;
 
 use crate::formats::{FRAMES, TYPE_OBJECTS, TYPE_TABLES};
+use crate::output::written_array;
 
 /// A part of a long list.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Page {
-    pub(crate) skip: usize,
-    pub(crate) limit: usize,
+    skip: usize,
+    limit: usize,
+    /// Whether the answer is only to be printed as JSON. That may have millions of rows.
+    is_json: bool,
 }
 
 impl Page {
-    pub(crate) const ALL: Self = Self { skip: 0, limit: usize::MAX };
+    pub(crate) const ALL: Self = Self::rows(usize::MAX);
     pub(crate) const ROWS: usize = 15;
     pub(crate) const SUSPECTS: usize = 3;
 
     /// A program that asks gets all, unless it says otherwise.
     pub(crate) fn first(limit: Option<usize>, for_people: usize, is_json: bool) -> Self {
-        Self { skip: 0, limit: limit.unwrap_or(if is_json { usize::MAX } else { for_people }) }
+        Self { skip: 0, limit: limit.unwrap_or(if is_json { usize::MAX } else { for_people }), is_json }
+    }
+
+    /// For a part of another answer.
+    const fn rows(limit: usize) -> Self {
+        Self { skip: 0, limit, is_json: false }
+    }
+
+    /// As long as this one, unless a limit is given.
+    pub(crate) fn next(self, limit: Option<usize>) -> Self {
+        Self { skip: self.end(), limit: limit.unwrap_or(self.limit), ..self }
+    }
+
+    /// The rows for the answer's text.
+    fn shown<T>(self, all: &[T]) -> &[T] {
+        if self.is_json { &[] } else { self.of(all) }
+    }
+
+    /// The answer's JSON, which has `rest` and the rows under `key`.
+    fn json<T>(self, mut rest: Value, key: &str, all: &[T], object: impl FnMut(&T) -> Value) -> Value {
+        let rows = self.of(all).iter().map(object);
+        rest[key] = if self.is_json { written_array(rows) } else { rows.collect() };
+        rest
     }
 
     fn of<T>(self, all: &[T]) -> &[T] {
         &all[self.skip.min(all.len())..self.end().min(all.len())]
     }
 
-    pub(crate) fn end(self) -> usize {
+    fn end(self) -> usize {
         self.skip.saturating_add(self.limit)
     }
 

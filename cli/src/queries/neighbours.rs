@@ -104,7 +104,7 @@ pub(crate) fn path(graph: &Graph, wanted: &NodeName, is_raw: bool) -> Result<Ans
 }
 
 /// Each edge, and the node at its other end. That of a root has none.
-fn edge_list(graph: &Graph, all: &[(Edge<'_>, Option<Node<'_>>)], page: Page) -> Answer {
+fn edge_list(graph: &Graph, all: &[(Edge<'_>, Option<Node<'_>>)], key: &str, page: Page) -> Answer {
     let edge_title = |edge: Edge<'_>| edge_title(edge, &edge_name(graph, edge));
     let cells = |&(edge, node): &(Edge<'_>, Option<Node<'_>>)| match node {
         Some(node) => vec![
@@ -123,9 +123,9 @@ fn edge_list(graph: &Graph, all: &[(Edge<'_>, Option<Node<'_>>)], page: Page) ->
         )
     };
     Answer {
-        text: table(&["id", "bytes", "retained", "<edge", "<node"], page.of(all).iter().map(cells))
+        text: table(&["id", "bytes", "retained", "<edge", "<node"], page.shown(all).iter().map(cells))
             + &page.rest(all.len()),
-        json: page.of(all).iter().map(object).collect(),
+        json: page.json(json!({}), key, all, object),
     }
 }
 
@@ -133,7 +133,7 @@ pub(crate) fn show(graph: &Graph, wanted: &NodeName, page: Page) -> Result<Answe
     let node = wanted.find(graph)?;
     let mut edges: Vec<_> = node.edges().map(|edge| (edge, Some(edge.target()))).collect();
     edges.sort_by_key(|(edge, _)| Reverse(edge.target().retained_bytes()));
-    let list = edge_list(graph, &edges, page);
+    let list = edge_list(graph, &edges, "edges", page);
     let place = Places::of(graph).of_node(node);
     let mut text = format!(
         "{}\nat {}\n{}, {} retained",
@@ -150,13 +150,13 @@ pub(crate) fn show(graph: &Graph, wanted: &NodeName, page: Page) -> Result<Answe
     let origins = origins(graph, node.retained_nodes());
     text.extend(origins.iter().map(|origins| &*origins.text));
     let dominator = node.dominator().map(|node| id(graph, node));
-    let more = json!({"place": place, "dominator": dominator, "edges": list.json, "lines": origins.map(|origins| origins.rows)});
-    Ok(Answer { text, json: merged(weighed_json(graph, node), more) })
+    let more = json!({"place": place, "dominator": dominator, "lines": origins.map(|origins| origins.rows)});
+    Ok(Answer { text, json: merged(merged(list.json, weighed_json(graph, node)), more) })
 }
 
 pub(crate) fn retainers(graph: &Graph, wanted: &NodeName, page: Page) -> Result<Answer> {
     let mut edges: Vec<_> = wanted.find(graph)?.retainers().map(|edge| (edge, edge.source())).collect();
     edges.sort_by_key(|(edge, _)| edge.is_weak() || edge.is_bookkeeping());
-    let list = edge_list(graph, &edges, page);
-    Ok(Answer { text: list.text, json: json!({"count": edges.len(), "rows": list.json}) })
+    let list = edge_list(graph, &edges, "rows", page);
+    Ok(Answer { text: list.text, json: merged(list.json, json!({"count": edges.len()})) })
 }

@@ -58,7 +58,7 @@ pub(super) fn origins<'g>(graph: &'g Graph, nodes: impl IntoIterator<Item = Node
     let view =
         if graph.properties().is_of_whole_process { View::without_dependencies() } else { View::default() };
     let weighed = view.cleaned(CallTree::of_origins(graph, nodes)?).ok()?;
-    let Answer { text, mut json } = stacks::lines(&weighed, Page { skip: 0, limit: 5 }).ok()?;
+    let Answer { text, mut json } = stacks::lines(&weighed, Page::rows(5)).ok()?;
     let first = json["rows"].as_array()?.iter().find(|row| row["file"] != stacks::NO_SOURCE)?;
     let mut heaviest = short(&stacks::place(first["file"].as_str()?, first["line"].as_u64()? as u32));
     if let Some(function) = first["function"].as_str().filter(|function| !function.is_empty()) {

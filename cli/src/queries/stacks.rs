@@ -67,7 +67,7 @@ pub(crate) fn top(weighed: &Weighed, order: Order, page: Page) -> Result<Answer>
     let count = |row: &Figures| if is_count { row.value } else { row.count };
     let mut all = weighed.functions();
     all.sort_by_key(|(_, row)| Reverse([row.value, count(row), row.inclusive][order as usize].abs()));
-    let rows = page.of(&all);
+    let rows = page.shown(&all);
     let object = |(frame, row): &(Frame, Figures)| {
         // The keys that a heap's rows have.
         let [bytes, count] = [if metric.unit == "bytes" { row.value } else { 0 }, count(row)]
@@ -80,7 +80,7 @@ pub(crate) fn top(weighed: &Weighed, order: Order, page: Page) -> Result<Answer>
     Ok(Answer {
         text: weighed.table([if profile.is_heap { "<type" } else { "<function" }, "<file"], named)
             + &page.rest(all.len()),
-        json: json!({"metric": weighed.metric_name(), "rows": Value::from_iter(rows.iter().map(object))}),
+        json: page.json(json!({"metric": weighed.metric_name()}), "rows", &all, object),
     })
 }
 
@@ -98,7 +98,7 @@ pub(crate) fn lines(weighed: &Weighed, page: Page) -> Result<Answer> {
         let is_one = line != 0 && names().min() == names().max();
         if is_one { profile.title(profile.frame(row.calls[0])) } else { String::new() }
     };
-    let rows = page.of(&all);
+    let rows = page.shown(&all);
     let object = |&((id, line), ref row): &(_, Figures)| {
         merged(
             json!({"file": file(id), "line": line, "function": function(line, row)}),
@@ -110,7 +110,7 @@ pub(crate) fn lines(weighed: &Weighed, page: Page) -> Result<Answer> {
         .map(|&((id, line), ref row)| (row, [short(&place(file(id), line)), short(&function(line, row))]));
     Ok(Answer {
         text: weighed.table(["<line", "<function"], named) + &page.rest(all.len()),
-        json: json!({"metric": weighed.metric_name(), "rows": Value::from_iter(rows.iter().map(object))}),
+        json: page.json(json!({"metric": weighed.metric_name()}), "rows", &all, object),
     })
 }
 
@@ -154,8 +154,8 @@ pub(crate) fn heaviest(weighed: &Weighed, calls: &[u32], page: Page) -> Answer {
         merged(weighed.weight_json(weight.value.into(), weight.count.into()), json!({"frames": frames}))
     };
     Answer {
-        text: Vec::from_iter(page.of(&all).iter().map(section)).join("\n") + &page.rest(all.len()),
-        json: json!({"metric": weighed.metric().name, "rows": Value::from_iter(page.of(&all).iter().map(object))}),
+        text: Vec::from_iter(page.shown(&all).iter().map(section)).join("\n") + &page.rest(all.len()),
+        json: page.json(json!({"metric": weighed.metric().name}), "rows", &all, object),
     }
 }
 
@@ -187,12 +187,9 @@ pub(crate) fn diff(sides: &[Weighed; 2], page: Page) -> Answer {
     let object = |(name, values): &(String, [i128; 2])| {
         merged(json!({"name": name, "value": amount(metric, values[1])}), growth(*values))
     };
-    let rows = table(&["change", "now", "<function"], page.of(&all).iter().map(cells));
+    let rows = table(&["change", "now", "<function"], page.shown(&all).iter().map(cells));
     Answer {
         text: format!("{} {}\n\n{rows}{}", signed(totals), short(&metric.name), page.rest(all.len())),
-        json: merged(
-            json!({"metric": metric.name, "rows": Value::from_iter(page.of(&all).iter().map(object))}),
-            growth(totals),
-        ),
+        json: page.json(merged(json!({"metric": metric.name}), growth(totals)), "rows", &all, object),
     }
 }

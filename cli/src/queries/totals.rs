@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use anyhow::Result;
 use heapwalk::toolkit::inspect::TypeParts;
 use heapwalk::{CensusRow, Graph};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::nodes::{merged, type_json, type_title};
 use super::{Group, Page, skips, text};
@@ -28,7 +28,7 @@ pub(crate) fn top(graph: &Graph, group: Group, order: Order, page: Page) -> Resu
     all.retain(|row| group.has(row.own_type(), graph));
     let weight = |row: &CensusRow<'_>| row.bytes().saturating_add(row.external_bytes());
     all.sort_by_key(|row| Reverse([weight(row), row.count(), row.retained_bytes()][order as usize]));
-    let rows = page.of(&all);
+    let rows = page.shown(&all);
 
     let has_external = rows.iter().any(|row| row.external_bytes() > 0);
     let has_representations = rows.iter().any(|row| row.own_type().representation.is_some());
@@ -48,14 +48,14 @@ pub(crate) fn top(graph: &Graph, group: Group, order: Order, page: Page) -> Resu
         ];
         cells.into_iter().zip(is_shown).filter_map(|(cell, is_shown)| is_shown.then_some(cell)).collect()
     });
-    let objects = rows.iter().map(|row| {
+    let object = |row: &CensusRow<'_>| {
         merged(
             type_json(graph, row.own_type()),
             json!({"count": row.count(), "bytes": row.bytes(), "retained": row.retained_bytes(), "external_bytes": Some(row.external_bytes()).filter(|&bytes| bytes > 0)}),
         )
-    });
+    };
     let text = table(&titles, cells) + &page.rest(all.len());
     let skipped = skips::of(graph.size());
     let text = if skipped.text.is_empty() { text } else { text + "\n" + &skipped.text };
-    Ok(Answer { text, json: merged(json!({"rows": Value::from_iter(objects)}), skipped.json) })
+    Ok(Answer { text, json: merged(page.json(json!({}), "rows", &all, object), skipped.json) })
 }

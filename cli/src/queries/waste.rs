@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use hashbrown::HashSet;
 use heapwalk::toolkit::inspect::GraphParts;
 use heapwalk::{Graph, Kind, Node};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::Page;
 use crate::output::{Answer, number, short, size, size_in_words, table};
@@ -102,7 +102,7 @@ pub(crate) fn waste(graph: &Graph, page: Page) -> Answer {
             "Up to {} of {} could be saved.\n\n{}{}",
             size(total),
             size_in_words(graph.size().bytes()),
-            table(&["bytes", "count", "id", "<waste", "<place"], page.of(&all).iter().map(cells)),
+            table(&["bytes", "count", "id", "<waste", "<place"], page.shown(&all).iter().map(cells)),
             page.rest(all.len())
         ),
     };
@@ -113,5 +113,5 @@ pub(crate) fn waste(graph: &Graph, page: Page) -> Answer {
         text +=
             "\nThe file has no whole strings to compare. A capture keeps them if it is asked for excerpts.\n";
     }
-    Answer { text, json: json!({"bytes": total, "rows": Value::from_iter(page.of(&all).iter().map(object))}) }
+    Answer { text, json: page.json(json!({"bytes": total}), "rows", &all, object) }
 }

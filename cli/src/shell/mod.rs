@@ -122,11 +122,7 @@ impl Shell {
             }
             Line::More(count) => {
                 let (list, page, is_json) = self.shown.take().context("there is no list to go on with")?;
-                return self.list(
-                    list,
-                    Page { skip: page.end(), limit: count.unwrap_or(page.limit) },
-                    is_json,
-                );
+                return self.list(list, page.next(count), is_json);
             }
             Line::Summary { step } => {
                 let chosen = match step {

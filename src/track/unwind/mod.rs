@@ -93,3 +93,29 @@ impl Unwinder {
         self.trail.finish()
     }
 }
+
+#[cfg(all(test, has_fast_unwinder))]
+mod tests {
+    use std::hint::black_box;
+
+    use super::*;
+
+    #[inline(never)]
+    fn both_from_below(frames: usize) -> [Vec<usize>; 2] {
+        let filling = black_box([frames; 300]);
+        if frames > 0 {
+            return black_box(both_from_below(filling[7] - 1));
+        }
+        let mut unwinder = Box::new(Unwinder::new());
+        assert!(fast::unwind(&mut unwinder.trail, &mut unwinder.known));
+        [unwinder.trail.finish().0.to_vec(), unwinder.by_the_system().0.to_vec()]
+    }
+
+    #[test]
+    fn the_fast_way_finds_the_callers_that_the_system_finds() {
+        let [fast, slow] = std::thread::spawn(|| both_from_below(20)).join().unwrap();
+        // Only the last is the call that asked.
+        let callers = fast.len() - 1;
+        assert!(callers > 20 && fast[..callers] == slow[..callers], "{fast:x?} {slow:x?}");
+    }
+}

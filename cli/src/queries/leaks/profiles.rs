@@ -79,7 +79,7 @@ impl GrownLines {
         let (mut sections, mut objects) = (Vec::new(), Vec::new());
         for (rank, line) in (page.skip + 1..).zip(page.of(&self.lines)) {
             let trend = Trend::of(&line.bytes);
-            let mut stack = stacks::heaviest(&self.last, &line.calls, Page { skip: 0, limit: 1 });
+            let mut stack = stacks::heaviest(&self.last, &line.calls, Page::rows(1));
             let details = format!(
                 "{}\n{}: {}\n\nThe heaviest stack through it: {}",
                 self.pace.words(line.growth, trend),

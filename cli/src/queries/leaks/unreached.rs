@@ -101,7 +101,7 @@ impl UnreachedGrowth {
             let now = size(bytes[bytes.len() - 1]);
             vec![change((*growth).into()), now, short(&stacks::place(file, *line)), short(function)]
         };
-        let shown = Page { skip: 0, limit: page.limit.max(LINES_SHOWN) };
+        let shown = Page::rows(page.limit.max(LINES_SHOWN));
         let text = format!(
             "Your roots explain {explained}% of the heap. Outside them, these lines grew{}:\n{}{}",
             if self.is_estimate { ", as estimated from samples" } else { "" },
