@@ -1,6 +1,10 @@
 /* For GCC's unwinder in a static program on musl: where the program's tables for unwinding lie. */
 #include <link.h>
+#include <pthread.h>
 #include <sys/auxv.h>
+
+/* The unwinder calls these, but names them too weakly for the linker to take them in. */
+__attribute__((used)) static void *const needed[] = {pthread_once, pthread_mutex_lock, pthread_mutex_unlock};
 
 struct found_object {
     unsigned long long flags;

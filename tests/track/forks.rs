@@ -1,5 +1,6 @@
 //! No child waits for a lock that one of its parent's other threads held.
 #![cfg(target_os = "linux")]
+#![cfg_attr(not(target_env = "gnu"), allow(dead_code))]
 
 use std::ffi::{c_int, c_void};
 use std::hint::black_box;
