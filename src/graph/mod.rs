@@ -8,6 +8,8 @@ mod edge_tag;
 mod externals;
 pub(crate) mod fallible;
 mod gains;
+#[cfg_attr(not(feature = "toolkit"), allow(unreachable_pub))]
+pub(crate) mod haskell;
 mod interned;
 mod label;
 mod leaks;

@@ -105,13 +105,18 @@ impl<'g> Place<'g> {
             name.strip_prefix('[').is_some_and(|rest| rest.starts_with(|first: char| first.is_ascii_digit()));
         // A Rust handle and the block behind it have one type's name, and are no list.
         let is_link = |&(earlier, _): &(Node<'_>, usize)| {
-            is_same_type(earlier, target) && !(name == "*" && earlier.shape().is_inline())
+            is_same_type(earlier, target)
+                && !(name == "*" && earlier.shape().is_inline())
+                && !super::haskell::holds_anything(target)
         };
         let same = self.way.iter().rev().take(LONGEST_LINK).position(is_link);
         if target.kind() == Kind::Thread && is_task(target.type_name()) && !step.edge().is_guess() {
             // The way to a task leads through its scheduler, unless it has finished and only a handle keeps it.
             *self = Self::default();
             self.push(target.type_name())?;
+        } else if let Some(start) = super::haskell::start_of_place(step.edge())? {
+            *self = Self::default();
+            self.push(&start)?;
         } else if same.is_some() || step.count() > 1 {
             // However far along a list something lies, it is one of its elements.
             self.way.truncate(self.way.len() - same.unwrap_or(0));
@@ -126,6 +131,17 @@ impl<'g> Place<'g> {
             if step.edge().source().is_none() || is_named_better {
                 self.parts.clear();
                 self.push(without_counts(target.type_name()))?;
+            }
+        } else if super::haskell::is_in_container(step.edge()) {
+            if !self.parts.last().is_some_and(|last| last.ends_with(ELEMENT)) {
+                self.push(ELEMENT)?;
+            }
+        } else if super::haskell::opens_cell(step.edge()) {
+            // What a root variable holds says more than the variable's type.
+            if matches!(&self.parts[..], [only] if self.way.last().is_some_and(|(cell, _)| cell.type_name() == only))
+            {
+                self.parts.clear();
+                self.push(target.type_name())?;
             }
         } else {
             let name = if is_index { ELEMENT } else { &name };

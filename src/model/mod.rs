@@ -1,5 +1,6 @@
 //! The words that all layers share: objects, sizes, gaps, skips, runtimes.
 
+mod code;
 mod field;
 mod gap;
 mod header;
@@ -11,6 +12,7 @@ mod skip;
 mod text;
 mod visitor;
 
+pub use code::{CodeAt, CodeNames};
 pub use field::{Field, Referrer};
 pub use gap::{Fault, Gap, GapReason};
 pub(crate) use header::ObjectFlags;

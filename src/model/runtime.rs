@@ -82,6 +82,13 @@ pub trait Runtime {
         true
     }
 
+    /// Gives each type of one graph its name and location. It may take longer than
+    /// [`type_name`](Self::type_name), which is also asked during a walk, and say more.
+    #[doc(hidden)]
+    fn type_describer(&self, memory: &Memory) -> impl FnMut(u64) -> (String, Option<Location>) {
+        |type_key| (self.type_name(memory, type_key), self.location(memory, type_key))
+    }
+
     /// The offsets from an object's address that the processor should load ahead of
     /// [`header`](Self::header). They change only the speed.
     const PREFETCH_OFFSETS: &'static [i64] = &[0];

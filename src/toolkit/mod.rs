@@ -34,7 +34,7 @@ pub mod build {
 /// The checks behind the size assertions. They return the message that the macros panic with.
 pub mod checks {
     pub use crate::assert::for_macros::{
-        BaselineCheck, GrowthCheck, Language, Limit, Tolerance, check_retained, check_size,
+        BaselineCheck, GrowthCheck, Language, Limit, Tolerance, check_graph_size, check_retained, check_size,
     };
 }
 
@@ -82,6 +82,7 @@ pub mod symbols {
 
 /// Numbers and names as the library's own messages show them.
 pub mod text {
+    pub use crate::graph::haskell::without_binding;
     pub use crate::graph::labelled;
     pub use crate::model::{Counted, Grouped, Inert, cut, inert, is_active};
 }

@@ -105,12 +105,12 @@ fn build(
     *builder.names_mut() = names;
 
     // Keys with one name and one location are one type.
-    let mut types = HashMap::new();
+    let (mut types, mut describe) = (HashMap::new(), runtime.type_describer(memory));
     let shapes = all_collected(headers.iter().map(|header| {
         let type_id = types.get_or_make(header.type_key, || {
-            let name = builder.add_name(&runtime.type_name(memory, header.type_key))?;
-            builder
-                .add_type(Type { location: runtime.location(memory, header.type_key), ..Type::named(name) })
+            let (name, location) = describe(header.type_key);
+            let name = builder.add_name(&name)?;
+            builder.add_type(Type { location, ..Type::named(name) })
         })?;
         builder.add_shape(Shape { flags: header.flags, ..Shape::new(type_id, header.kind, header.bytes) })
     }))?;

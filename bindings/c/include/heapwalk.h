@@ -250,7 +250,7 @@ heapwalk_status heapwalk_check_retained(const heapwalk_walker *walker, const hea
                                         const heapwalk_root *other_roots, size_t count, const char *comparison,
                                         uint64_t limit);
 /* HEAPWALK_CHECK_FAILED unless the size is complete and nothing that the value reaches is of
- * HEAPWALK_KIND_THUNK. The last error then has their number and the paths to the first three.
+ * HEAPWALK_KIND_THUNK. The last error then has the size, their number, and paths to three places that have some.
  * A lazy language calls this before heapwalk_check_size, so that no limit is met by accident.
  * Each check walks the heap, so hold it still for the whole call. */
 heapwalk_status heapwalk_check_no_thunks(const heapwalk_walker *walker, const heapwalk_root *value);
@@ -429,6 +429,10 @@ void heapwalk_growth_free(heapwalk_growth *growth);
  * with `fails_if_loose` the other way round. HEAPWALK_UPDATE=1 writes the file instead, unless CI is set. */
 heapwalk_status heapwalk_check_baseline(heapwalk_language language, const char *name, const heapwalk_graph *graph,
                                         const char *path, uint32_t tolerance_percent, bool fails_if_loose);
+
+/* As heapwalk_check_size with "<=", for a value that has been captured. */
+heapwalk_status heapwalk_check_graph_size(heapwalk_language language, const char *name, const heapwalk_graph *graph,
+                                          uint64_t most_bytes);
 
 /* HEAPWALK_ASSERT_NO_GROWTH(walker, Cache, cache, 1000, 15000, serve(cache)); repeats its last
  * argument, and evaluates `value` anew for each reading. */
@@ -812,6 +816,21 @@ heapwalk_status heapwalk_ghc_walker_new(const heapwalk_entry *entries, size_t co
  * any thread that first asks a graph a question, and must not unwind. */
 typedef bool heapwalk_ghc_locator(const void *info, const char **file, size_t *file_length, uint32_t *line);
 heapwalk_status heapwalk_ghc_set_locator(heapwalk_walker *walker, heapwalk_ghc_locator *locator);
+
+/* Graphs then name thunks, functions and top-level constants by the program's symbols, as in
+ * "THUNK of Main.render". Where the locator gives no location, debug information may. */
+heapwalk_status heapwalk_ghc_name_code(heapwalk_walker *walker);
+
+typedef struct heapwalk_ghc_field {
+    size_t struct_size;
+    const char *name;
+    /* How many of the closure's pointers are its own, or -1 if that is not known. */
+    int32_t pointers;
+} heapwalk_ghc_field;
+
+/* Tells all fields of "unit:Module.Constructor", in order. A pointer gets the name of the field that it must belong to. */
+heapwalk_status heapwalk_ghc_name_fields(heapwalk_walker *walker, const char *constructor,
+                                         const heapwalk_ghc_field *fields, size_t count);
 
 typedef uint32_t heapwalk_region;
 enum { HEAPWALK_REGION_FOREIGN = 0, HEAPWALK_REGION_HEAP = 1, HEAPWALK_REGION_STATIC = 2 };

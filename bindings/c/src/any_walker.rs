@@ -4,11 +4,13 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
+use heapwalk::ghc::Ghc;
 use heapwalk::toolkit::checks::{Limit, check_retained, check_size};
 use heapwalk::{Address, Graph, Root, Runtime, Size, Source, StaticRanges, Statics, Trace, Tree, Walker};
 
 use crate::boundary::{Result, bad_argument};
 use crate::callbacks::{Context, Label};
+use crate::haskell_names::Naming;
 use crate::packages::Locator;
 
 /// A runtime that C can make a walker of. Each says which of these settings it has.
@@ -21,6 +23,10 @@ pub trait RuntimeForC: Runtime + Clone + Send + Sync + 'static {
     }
 
     fn set_locator(&mut self, _locator: Locator) -> Result<()> {
+        Err(bad_argument("this is only for a walker of GHC"))
+    }
+
+    fn as_ghc(&mut self) -> Result<&mut Ghc> {
         Err(bad_argument("this is only for a walker of GHC"))
     }
 }
@@ -40,6 +46,7 @@ pub enum Change<'a> {
     SkipField { type_name: &'a str, field: &'a str },
     LabelWith { type_name: &'a str, label: Label, context: Context },
     LabelField { type_name: &'a str, name: &'a str, number: u32 },
+    HaskellNames(Naming<'a>),
     Paused(bool),
     Locator(Locator),
 }
@@ -50,6 +57,7 @@ impl Change<'_> {
         const FOR_A_RULE: usize = 512;
         match self {
             Self::SkipRange(_) => FOR_A_RULE,
+            Self::HaskellNames(naming) => naming.most_bytes(),
             Self::SkipType { type_name } | Self::LabelWith { type_name, .. } => FOR_A_RULE + type_name.len(),
             Self::SkipField { type_name, field: name } | Self::LabelField { type_name, name, .. } => {
                 FOR_A_RULE + type_name.len() + name.len()
@@ -146,6 +154,7 @@ impl<R: RuntimeForC> AnyWalker for Walker<R> {
                 return Err(bad_argument("a table's labels need a callback"));
             }
             Change::LabelField { type_name, name, number } => self.label_field(type_name, name, number),
+            Change::HaskellNames(naming) => return self.runtime_mut().as_ghc().map(|ghc| naming.apply(ghc)),
             Change::Paused(is_paused) => return self.runtime_mut().set_paused(is_paused),
             Change::Locator(locator) => return self.runtime_mut().set_locator(locator),
         };

@@ -16,6 +16,7 @@ mod codes;
 mod edges;
 mod files;
 mod graph;
+mod haskell_names;
 mod last_error;
 mod nodes;
 mod packages;

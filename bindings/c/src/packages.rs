@@ -100,6 +100,10 @@ impl RuntimeForC for Ghc {
         Ok(())
     }
 
+    fn as_ghc(&mut self) -> Result<&mut Ghc> {
+        Ok(self)
+    }
+
     fn set_locator(&mut self, locator: Locator) -> Result<()> {
         self.set_locator(move |memory, info| {
             let (mut file, mut length, mut line) = (ptr::null(), 0, 0);

@@ -122,7 +122,7 @@ static void the_check_for_thunks(void) {
     OK(heapwalk_check_no_thunks(walker, &value));
     top->left->count = 1;
     REFUSED(heapwalk_check_no_thunks(walker, &value), HEAPWALK_CHECK_FAILED,
-            "`top` has 1 unevaluated thunk\npath to a thunk:\n  top -> Node\n  left -> Later\n");
+            "`top` has 1 unevaluated thunk, and takes 80 bytes\npath to a thunk:\n  top -> Node\n  left -> Later\n");
     for (int count = 1; count < 1000; count++) {
         top->left = node(top->left, NULL);
         top->left->count = 1;

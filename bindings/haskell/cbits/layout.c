@@ -73,7 +73,8 @@ char *heapwalk_hs_walker_new(heapwalk_walker **out) {
         CONSTANT(ARG_GEN), CONSTANT(ARG_GEN_BIG), CONSTANT(ARG_BCO), CONSTANT(ARG_V64), CONSTANT(ARG_PPPPPPPP),
         CONSTANT(BITMAP_BITS_SHIFT), SYMBOL(stg_arg_bitmaps),
 
-        SIZE(StgHeader), SIZE(StgThunkHeader), SIZE(StgSelector), SIZE(StgIndStatic), SIZE(StgWeak),
+        SIZE(StgHeader), SIZE(StgThunkHeader), SIZE(StgSelector), SIZE(StgWeak),
+        SIZE(StgIndStatic), MEMBER(StgIndStatic, saved_info),
         SIZE(StgPAP), MEMBER(StgPAP, n_args), MEMBER(StgPAP, fun),
         SIZE(StgAP), MEMBER(StgAP, n_args), MEMBER(StgAP, fun),
         SIZE(StgAP_STACK), MEMBER(StgAP_STACK, size), MEMBER(StgAP_STACK, fun),

@@ -1,4 +1,4 @@
-/* Source locations, from the tables that -finfo-table-map makes. */
+/* Names and source locations: from the tables that -finfo-table-map makes, and else from the program's symbols. */
 #include "shim.h"
 
 #include <pthread.h>
@@ -44,14 +44,13 @@ static bool locate(const void *info, const char **file, size_t *file_length, uin
     return *file_length > 0 && *line > 0;
 }
 
-char *heapwalk_hs_enable_locations(heapwalk_walker *walker) {
-    return heapwalk_hs_outcome(heapwalk_ghc_set_locator(walker, locate));
-}
-
-#else
-
-char *heapwalk_hs_enable_locations(heapwalk_walker *walker STG_UNUSED) {
-    return heapwalk_hs_message("reading source locations needs GHC 9.2 or later");
-}
-
 #endif
+
+char *heapwalk_hs_enable_locations(heapwalk_walker *walker) {
+    heapwalk_status status = heapwalk_ghc_name_code(walker);
+#if HAS_PAUSE_AND_IPE
+    if (status == HEAPWALK_OK)
+        status = heapwalk_ghc_set_locator(walker, locate);
+#endif
+    return heapwalk_hs_outcome(status);
+}

@@ -28,20 +28,21 @@ char *heapwalk_hs_enable_locations(heapwalk_walker *walker);
 /* The values are the roots, and then the values to skip. For a retained size the
  * first root is the value. `names` is null, or names the roots. A check is of
  * the first root, and its result is a text for the caller to free: why it failed,
- * or nothing. The `argument` is the limit for the check of a size, and the
- * address of the plan for a snapshot in the background. */
+ * or nothing. The plan is for a snapshot in the background. `unevaluated` is
+ * set to how many of the roots that are counted are thunks. */
 enum heapwalk_hs_job {
     HEAPWALK_HS_MEASURE,
     HEAPWALK_HS_RETAINED,
     HEAPWALK_HS_CAPTURE,
     HEAPWALK_HS_BACKGROUND,
-    HEAPWALK_HS_CHECK_SIZE,
     HEAPWALK_HS_CHECK_NO_THUNKS
 };
-char *heapwalk_hs_walk(heapwalk_walker *walker, enum heapwalk_hs_job job, int64_t argument, const StgStablePtr *values,
-                       const char *const *names, size_t root_count, size_t skip_count, void *out);
-char *heapwalk_hs_walk_paused(heapwalk_walker *walker, enum heapwalk_hs_job job, int64_t argument, const StgStablePtr *values,
-                              const char *const *names, size_t root_count, size_t skip_count, void *out);
+char *heapwalk_hs_walk(heapwalk_walker *walker, enum heapwalk_hs_job job, const heapwalk_plan *plan,
+                       const StgStablePtr *values, const char *const *names, size_t root_count,
+                       size_t skip_count, size_t *unevaluated, void *out);
+char *heapwalk_hs_walk_paused(heapwalk_walker *walker, enum heapwalk_hs_job job, const heapwalk_plan *plan,
+                              const StgStablePtr *values, const char *const *names, size_t root_count,
+                              size_t skip_count, size_t *unevaluated, void *out);
 /* With a plan it gives a snapshot in the background, and otherwise a graph. */
 char *heapwalk_hs_capture_heap(heapwalk_walker *walker, const heapwalk_plan *plan, const StgStablePtr *skipped,
                                size_t skip_count, void *out);

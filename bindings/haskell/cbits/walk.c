@@ -41,12 +41,45 @@ char *heapwalk_hs_growth_add(heapwalk_growth *growth, const heapwalk_graph *grap
     return heapwalk_hs_outcome(verdict(heapwalk_growth_add(growth, graph, steps), out));
 }
 
+char *heapwalk_hs_check_size(const heapwalk_graph *graph, uint64_t limit, char **out) {
+    return heapwalk_hs_outcome(verdict(heapwalk_check_graph_size(HEAPWALK_LANGUAGE_HASKELL, "root", graph, limit), out));
+}
+
 char *heapwalk_hs_check_baseline(const heapwalk_graph *graph, const char *path, uint32_t percent, bool is_tight, char **out) {
     heapwalk_status status = heapwalk_check_baseline(HEAPWALK_LANGUAGE_HASKELL, "root", graph, path, percent, is_tight);
     return heapwalk_hs_outcome(verdict(status, out));
 }
 
-static heapwalk_status run(const heapwalk_walker *walker, enum heapwalk_hs_job job, int64_t argument,
+/* Whether a closure is a thunk, behind any indirections. A thunk that is being evaluated points at its thread. */
+static bool is_unevaluated(const StgClosure *closure) {
+    enum { MOST_INDIRECTIONS = 16 };
+    for (int count = 0; count < MOST_INDIRECTIONS; count++) {
+        switch (INFO_PTR_TO_STRUCT(__atomic_load_n(&closure->header.info, __ATOMIC_ACQUIRE))->type) {
+        case IND: case IND_STATIC: case BLACKHOLE:
+            closure = __atomic_load_n(&((const StgInd *)closure)->indirectee, __ATOMIC_ACQUIRE);
+            if (GET_CLOSURE_TAG(closure) != 0)
+                return false;
+            break;
+        case THUNK: case THUNK_1_0: case THUNK_0_1: case THUNK_2_0: case THUNK_1_1: case THUNK_0_2:
+        case THUNK_STATIC: case THUNK_SELECTOR: case AP: case AP_STACK:
+            return true;
+        case TSO: case BLOCKING_QUEUE:
+            return count > 0;
+        default:
+            return false;
+        }
+    }
+    return false;
+}
+
+static size_t count_unevaluated(const heapwalk_root *roots, size_t count) {
+    size_t found = 0;
+    for (size_t index = 0; index < count; index++)
+        found += is_unevaluated(roots[index].address);
+    return found;
+}
+
+static heapwalk_status run(const heapwalk_walker *walker, enum heapwalk_hs_job job, const heapwalk_plan *plan,
                            const heapwalk_root *roots, size_t count, void *out) {
     switch (job) {
     case HEAPWALK_HS_MEASURE:
@@ -54,10 +87,7 @@ static heapwalk_status run(const heapwalk_walker *walker, enum heapwalk_hs_job j
     case HEAPWALK_HS_RETAINED:
         return heapwalk_retained(walker, roots, roots + 1, count - 1, out);
     case HEAPWALK_HS_BACKGROUND:
-        return heapwalk_snapshot_in_background(walker, roots, count, (const heapwalk_plan *)argument, out);
-    case HEAPWALK_HS_CHECK_SIZE:
-        /* Nothing meets a negative limit. */
-        return verdict(heapwalk_check_size(walker, roots, argument < 0 ? "<" : "<=", argument < 0 ? 0 : argument), out);
+        return heapwalk_snapshot_in_background(walker, roots, count, plan, out);
     case HEAPWALK_HS_CHECK_NO_THUNKS:
         return verdict(heapwalk_check_no_thunks(walker, roots), out);
     default:
@@ -66,31 +96,34 @@ static heapwalk_status run(const heapwalk_walker *walker, enum heapwalk_hs_job j
 }
 
 /* For an unsafe call. */
-char *heapwalk_hs_walk(heapwalk_walker *walker, enum heapwalk_hs_job job, int64_t argument, const StgStablePtr *values,
-                       const char *const *names, size_t root_count, size_t skip_count, void *out) {
+char *heapwalk_hs_walk(heapwalk_walker *walker, enum heapwalk_hs_job job, const heapwalk_plan *plan,
+                       const StgStablePtr *values, const char *const *names, size_t root_count,
+                       size_t skip_count, size_t *unevaluated, void *out) {
     heapwalk_root *roots = malloc((root_count + 1) * sizeof *roots);
     if (!roots)
         return heapwalk_hs_message("out of memory");
     for (size_t index = 0; index < root_count; index++)
         roots[index] = (heapwalk_root){sizeof *roots, address_of(values[index]), names ? names[index] : NULL, NULL};
+    *unevaluated = count_unevaluated(roots, job == HEAPWALK_HS_RETAINED ? 1 : root_count);
     heapwalk_status status = heapwalk_hs_skip_values(walker, values + root_count, skip_count);
     if (status == HEAPWALK_OK)
-        status = run(walker, job, argument, roots, root_count, out);
+        status = run(walker, job, plan, roots, root_count, out);
     free(roots);
     return heapwalk_hs_outcome(status);
 }
 
 /* For a safe call, which saves the caller's own stack pointer. Without
  * -threaded, such a call is a pause by itself. */
-char *heapwalk_hs_walk_paused(heapwalk_walker *walker, enum heapwalk_hs_job job, int64_t argument, const StgStablePtr *values,
-                              const char *const *names, size_t root_count, size_t skip_count, void *out) {
+char *heapwalk_hs_walk_paused(heapwalk_walker *walker, enum heapwalk_hs_job job, const heapwalk_plan *plan,
+                              const StgStablePtr *values, const char *const *names, size_t root_count,
+                              size_t skip_count, size_t *unevaluated, void *out) {
     if (!rtsSupportsBoundThreads())
-        return heapwalk_hs_walk(walker, job, argument, values, names, root_count, skip_count, out);
+        return heapwalk_hs_walk(walker, job, plan, values, names, root_count, skip_count, unevaluated, out);
 #if HAS_PAUSE_AND_IPE
     PauseToken *pause = heapwalk_hs_pause();
     if (!pause)
         return heapwalk_hs_message(SHUTTING_DOWN);
-    char *outcome = heapwalk_hs_walk(walker, job, argument, values, names, root_count, skip_count, out);
+    char *outcome = heapwalk_hs_walk(walker, job, plan, values, names, root_count, skip_count, unevaluated, out);
     heapwalk_hs_resume(pause);
     return outcome;
 #else

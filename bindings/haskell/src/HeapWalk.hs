@@ -31,6 +31,7 @@ module HeapWalk
   , sizeObjects
   , sizeStaticBytes
   , sizeThunks
+  , sizeUnevaluatedRoots
   , sizeUnsizedExternals
   , sizeComplete
 
@@ -50,6 +51,10 @@ module HeapWalk
   , assertBaselineWith
   , Tolerance (..)
   , HeapAssertionFailed
+
+    -- * Names
+  , nameFields
+  , HasFields
 
     -- * Options
   , Options
@@ -96,6 +101,7 @@ module HeapWalk
   ) where
 
 import HeapWalk.Internal.Assert
+import HeapWalk.Internal.Fields
 import HeapWalk.Internal.Options
 import HeapWalk.Internal.Size
 import HeapWalk.Internal.Trend

@@ -7,6 +7,7 @@ import GHC.IO.Encoding (setLocaleEncoding, utf8)
 import Harness (interpreted, runTests)
 import HeapWalk.Graph (capture, census)
 import qualified Interface
+import qualified Names
 import qualified RandomHeaps
 import qualified Reports
 import qualified Sizes
@@ -19,7 +20,7 @@ main = do
   setLocaleEncoding utf8
   -- The threads of the I/O manager start by themselves, and change the live bytes.
   threadDelay 200000
-  runTests (concat [Sizes.tests, ClosureTypes.tests, RandomHeaps.tests, Interface.tests, Trends.tests, WholeHeap.tests, Reports.tests, Watching.tests])
+  runTests (concat [Sizes.tests, ClosureTypes.tests, RandomHeaps.tests, Interface.tests, Names.tests, Trends.tests, WholeHeap.tests, Reports.tests, Watching.tests])
   exitDuringQuestions
 
 -- | The program must end cleanly while another thread is inside the C library.

@@ -22,10 +22,7 @@ import System.Mem.Weak (deRefWeak, mkWeak, mkWeakPtr)
 
 tests :: [Test]
 tests
-  | not (ghcAtLeast [9, 2]) =
-      [ "no whole heap before 9.2" =: throws libraryError ["needs GHC 9.2"] (captureHeap defaultOptions)
-      , "no locations before 9.2" =: throws libraryError ["needs GHC 9.2"] (captureWith defaultOptions {optLocations = True} [])
-      ]
+  | not (ghcAtLeast [9, 2]) = ["no whole heap before 9.2" =: throws libraryError ["needs GHC 9.2"] (captureHeap defaultOptions)]
   | not rtsSupportsBoundThreads = [locations, "no whole heap without -threaded" =: throws libraryError ["-threaded"] (captureHeap defaultOptions)]
   | otherwise = [locations, owners, lateArrivals, oldRoots, besideOthers] ++ [total | not nonmoving]
 

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use anyhow::Result;
 use heapwalk::toolkit::build::Type;
 use heapwalk::toolkit::inspect::{GraphParts, NodeParts};
+use heapwalk::toolkit::text::without_binding;
 use heapwalk::{Graph, Node};
 use regex::Regex;
 use serde_json::{Value, json};
@@ -59,7 +60,7 @@ impl<'f> Pattern<'f> {
         match (self, name) {
             (Self::Any, _) => true,
             (_, None) => false,
-            (Self::Exact(text), Some(name)) => name == *text,
+            (Self::Exact(text), Some(name)) => name == *text || without_binding(name) == *text,
             (Self::Last(text), Some(name)) => {
                 name.strip_suffix(text).is_some_and(|modules| modules.ends_with(['.', ':']))
             }
@@ -80,7 +81,7 @@ impl Filter {
         };
         let mut type_name = Pattern::new(&self.type_name, self.regex)?;
         if let Pattern::Exact(wanted) = type_name {
-            if !names_by(|found| Some(found.name)).any(|name| name == wanted) {
+            if !names_by(|found| Some(found.name)).any(|name| type_name.matches(Some(name))) {
                 type_name = Pattern::Last(wanted);
             }
         }

@@ -101,6 +101,7 @@ fn haskell() {
     let suspect = first_suspect(&[&written("haskell/haskell.heapwalk")], "Main.Request", "Main.Server");
     // A cell, a request, and a byte array with its header.
     assert_eq!(suspect["growth_bytes"], 1500 * (24 + 24 + 16 + 504));
+    assert_eq!(suspect["place"], "Main.Server.seen[]");
 }
 
 #[test]

@@ -112,6 +112,11 @@ impl ClosureType {
         first.trim_end_matches("_CLEAN")
     }
 
+    /// Whether each piece of source that makes such closures has an info table of its own.
+    pub(super) fn has_own_code(self) -> bool {
+        matches!(self, Fun | FunStatic | Thunk | ThunkStatic)
+    }
+
     /// Whether its info table's SRT field is one. A constructor keeps its tag there.
     pub(super) fn has_srt(self) -> bool {
         matches!(self, Fun | FunStatic | Thunk | ThunkStatic | SmallFrame | BigFrame | FunFrame)

@@ -43,6 +43,8 @@ pub(super) struct Layout {
     pub(super) thunk_header: u64,
     pub(super) selector: u64,
     pub(super) caf: u64,
+    /// Where an evaluated CAF keeps the info pointer that it had. An older package does not tell.
+    pub(super) saved_info: Option<Member>,
     pub(super) info: InfoTable,
     pub(super) bitmaps: Bitmaps,
     pub(super) pap: Application,
@@ -269,6 +271,7 @@ impl Layout {
             thunk_header: entries.within("StgThunkHeader", 8..=64)?,
             selector: entries.small("StgSelector")?,
             caf: entries.small("StgIndStatic")?,
+            saved_info: entries.member("StgIndStatic.saved_info").ok(),
             info: entries.info_table()?,
             bitmaps: entries.bitmaps()?,
             pap: entries.application("StgPAP", "n_args")?,

@@ -11,6 +11,8 @@ mod info;
 mod layout;
 mod names;
 mod pointers;
+mod records;
+mod symbols;
 mod values;
 
 use std::fmt;
@@ -18,15 +20,23 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use body::Decoded;
+use closure_type::ClosureType;
 use heap_span::{HeapSpan, KnownSpan};
 use info::{Infos, Plan};
 use layout::Layout;
+use records::Record;
+pub use records::RecordField;
+use symbols::Binding;
 
 pub use super::entries::{Entry, LayoutError};
+use crate::graph::haskell::OF;
 use crate::memory::{Address, Head, Memory};
+pub use crate::model::{CodeAt, CodeNames};
 use crate::model::{Fault, Field, Header, Location, Runtime, Visitor};
 
 const TAG_MASK: u64 = 7;
+/// All evaluated top-level constants have one info pointer. With this bit, the one that a constant had before is its key.
+const EVALUATED: u64 = 1 << 63;
 
 #[inline(always)]
 fn untag(word: u64) -> Address {
@@ -35,11 +45,16 @@ fn untag(word: u64) -> Address {
 
 type Locator = dyn Fn(&Memory, Address) -> Option<Location> + Send + Sync;
 
+/// Opens the program's symbols, for one graph.
+pub type OpenSymbols = fn() -> Option<Box<dyn CodeNames>>;
+
 /// The [`Runtime`] for GHC. Clones are cheap. Roots must have their tag bits cleared.
 #[derive(Clone)]
 pub struct Ghc {
     shared: Arc<Shared>,
     locator: Option<Arc<Locator>>,
+    open_symbols: Option<OpenSymbols>,
+    records: Arc<Vec<Record>>,
     is_paused: bool,
 }
 
@@ -53,7 +68,7 @@ impl Ghc {
     /// A decoder for the runtime that `entries` describe.
     pub fn new(entries: &[Entry<'_>]) -> Result<Self, LayoutError> {
         let shared = Arc::new(Shared { layout: Layout::new(entries)?, heap: HeapSpan::new() });
-        Ok(Self { shared, locator: None, is_paused: false })
+        Ok(Self { shared, locator: None, open_symbols: None, records: Arc::default(), is_paused: false })
     }
 
     /// Says whether every Haskell thread is stopped during walks, with its stack
@@ -69,6 +84,51 @@ impl Ghc {
         locator: impl Fn(&Memory, Address) -> Option<Location> + Send + Sync + 'static,
     ) {
         self.locator = Some(Arc::new(locator));
+    }
+
+    /// Makes graphs name thunks, functions and top-level constants after their code, as in `THUNK of Main.render`.
+    pub fn set_symbols(&mut self, open: OpenSymbols) {
+        self.open_symbols = Some(open);
+    }
+
+    /// Tells the fields of a constructor, which is spelled `unit:Module.Constructor`.
+    pub fn name_fields(&mut self, constructor: String, fields: Vec<RecordField>) {
+        let records = Arc::make_mut(&mut self.records);
+        records.retain(|record| record.constructor != constructor);
+        records.push(Record { constructor, fields });
+    }
+
+    /// The header of the closure that was decoded last.
+    #[cold]
+    fn static_header(&self, cache: &mut Cache, memory: &Memory, address: Address) -> Header {
+        let (mut header, layout) = (cache.decoded.header().into_static(), &self.shared.layout);
+        if self.open_symbols.is_some() && cache.decoded.info.closure_type == ClosureType::IndStatic {
+            // The compiler's own indirections never were thunks, and a debugging runtime keeps a list in that word.
+            let before = layout.saved_info.and_then(|member| member.read(memory, address).ok());
+            let was_thunk = |&key: &u64| {
+                cache
+                    .infos
+                    .get(key, layout, memory)
+                    .is_ok_and(|info| info.closure_type == ClosureType::ThunkStatic)
+            };
+            header.type_key = before
+                .filter(|&key| key != 0)
+                .filter(was_thunk)
+                .map_or(header.type_key, |key| key | EVALUATED);
+        }
+        header
+    }
+
+    /// The name and location of a type whose closures run code of their own.
+    fn describe_code(&self, memory: &Memory, type_key: u64, code: CodeAt<'_>) -> (String, Option<Location>) {
+        let name = self.type_name(memory, type_key);
+        let by_debug_information = || code.line.map(|(file, line)| Location::new(memory.text(file), line));
+        (
+            Binding::of(&code)
+                .map(|binding| memory.text(format_args!("{name}{OF}{binding}")))
+                .unwrap_or(name),
+            self.location(memory, type_key).or_else(by_debug_information),
+        )
     }
 
     fn decoder<'a>(&'a self, infos: &'a mut Infos, memory: &'a Memory) -> Decoder<'a> {
@@ -145,7 +205,7 @@ impl Runtime for Ghc {
         }
         let is_on_heap = self.decode(cache, memory, address)?;
         cache.plan = Plan::NOT_ORDINARY;
-        Ok(if is_on_heap { cache.decoded.header() } else { cache.decoded.header().into_static() })
+        Ok(if is_on_heap { cache.decoded.header() } else { self.static_header(cache, memory, address) })
     }
 
     #[inline(always)]
@@ -184,15 +244,22 @@ impl Runtime for Ghc {
     }
 
     fn type_name(&self, memory: &Memory, type_key: u64) -> String {
+        if type_key & EVALUATED != 0 {
+            return memory.text(ClosureType::IndStatic.name());
+        }
         let layout = &self.shared.layout;
         info::read(type_key, layout, memory)
             .map_or_else(|| memory.text("unloaded code"), |info| names::of_type(&info, layout, memory))
     }
 
     fn field_name(&self, memory: &Memory, type_key: u64, number: u32) -> Option<String> {
+        if type_key & EVALUATED != 0 {
+            return Some(memory.text(names::INDIRECTEE));
+        }
         let layout = &self.shared.layout;
-        names::of_field(&info::read(type_key, layout, memory)?, number, layout, memory)
-            .map(|name| memory.text(name))
+        let info = info::read(type_key, layout, memory)?;
+        let name = names::of_record_field(&info, number, &self.records, layout, memory);
+        name.or_else(|| names::of_field(&info, number, layout, memory)).map(|name| memory.text(name))
     }
 
     fn field_text(&self, memory: &Memory, closure: Address, number: u32) -> Option<String> {
@@ -200,6 +267,24 @@ impl Runtime for Ghc {
     }
 
     fn location(&self, memory: &Memory, type_key: u64) -> Option<Location> {
-        self.locator.as_ref()?(memory, Address::new(type_key))
+        self.locator.as_ref()?(memory, Address::new(type_key & !EVALUATED))
+    }
+
+    fn type_describer(&self, memory: &Memory) -> impl FnMut(u64) -> (String, Option<Location>) {
+        // Most graphs have only data, and then no file is read.
+        let mut symbols = None;
+        move |type_key| {
+            let info_pointer = type_key & !EVALUATED;
+            let has_code = |_: &OpenSymbols| {
+                info::read(info_pointer, &self.shared.layout, memory)
+                    .is_some_and(|info| info.closure_type.has_own_code())
+            };
+            let symbols =
+                self.open_symbols.filter(has_code).and_then(|open| symbols.get_or_insert_with(open).as_mut());
+            match symbols.and_then(|symbols| symbols.code_at(info_pointer)) {
+                Some(code) => self.describe_code(memory, type_key, code),
+                None => (self.type_name(memory, type_key), self.location(memory, type_key)),
+            }
+        }
     }
 }

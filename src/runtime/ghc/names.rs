@@ -3,10 +3,13 @@
 use super::closure_type::ClosureType;
 use super::info::Info;
 use super::layout::Layout;
+use super::records::Record;
 use crate::memory::{Address, Memory};
 
 /// The number of the field that leads to what a closure's code refers to.
 pub(super) const CODE_FIELD: u32 = 1 << 24;
+
+pub(super) const INDIRECTEE: &str = "indirectee";
 
 const TSO_FIELDS: &[&str] =
     &["stack", "blocked_on", "transaction", "blocked_exceptions", "blocking_queues", "label"];
@@ -48,7 +51,7 @@ pub(super) fn of_field(info: &Info, number: u32, layout: &Layout, memory: &Memor
         }
         Selector => &["selectee"],
         Ap | Pap | ApStack => &["function"],
-        Ind | IndStatic | Blackhole => &["indirectee"],
+        Ind | IndStatic | Blackhole => &[INDIRECTEE],
         BlockingQueue => &["link", "blackhole", "owner", "queue"],
         MVar => &["first_waiter", "last_waiter", "value"],
         TVar => &["value", "watchers"],
@@ -62,6 +65,21 @@ pub(super) fn of_field(info: &Info, number: u32, layout: &Layout, memory: &Memor
     fields.get(number as usize).copied()
 }
 
+/// Two versions of a package can be in one program, so here the unit must match too.
+pub(super) fn of_record_field<'r>(
+    info: &Info,
+    number: u32,
+    records: &'r [Record],
+    layout: &Layout,
+    memory: &Memory,
+) -> Option<&'r str> {
+    if records.is_empty() || info.closure_type != ClosureType::Constr {
+        return None;
+    }
+    let constructor = constructor_with_unit(info.address, layout, memory)?;
+    records.iter().find(|record| record.constructor == constructor)?.field_of(number, info.pointer_count)
+}
+
 pub(super) fn is_foreign_pointer(info: Address, layout: &Layout, memory: &Memory) -> bool {
     constructor(info, layout, memory).is_some_and(|name| {
         matches!(name.as_str(), "GHC.ForeignPtr.PlainForeignPtr" | "GHC.Internal.ForeignPtr.PlainForeignPtr")
@@ -71,6 +89,10 @@ pub(super) fn is_foreign_pointer(info: Address, layout: &Layout, memory: &Memory
 /// `Module.Constructor`. The unit is left off, because it changes with each
 /// version of a package.
 fn constructor(info: Address, layout: &Layout, memory: &Memory) -> Option<String> {
-    let text = memory.c_string(layout.info.constructor_name.follow(memory, info).ok()??)?;
+    let text = constructor_with_unit(info, layout, memory)?;
     Some(memory.text(text.split_once(':').map_or(&*text, |(_, name)| name))).filter(|name| !name.is_empty())
+}
+
+fn constructor_with_unit(info: Address, layout: &Layout, memory: &Memory) -> Option<String> {
+    memory.c_string(layout.info.constructor_name.follow(memory, info).ok()??)
 }

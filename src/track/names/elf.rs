@@ -11,6 +11,7 @@ use hashbrown::HashMap;
 
 use super::{SourceFrame, Symbols};
 use crate::graph::fallible::{OutOfMemory, TryMap, TryVec, copied, reserved};
+use crate::model::{CodeAt, CodeNames};
 
 /// Reading debug information is slow, so the files stay open. Whoever finds them taken opens its own.
 static OPEN_FILES: Mutex<Vec<Image>> = Mutex::new(Vec::new());
@@ -57,18 +58,30 @@ impl Resolver {
 
     /// The calls that the instruction at `address` lies in, the innermost first.
     pub fn frames(&mut self, address: usize) -> Result<&[SourceFrame], OutOfMemory> {
+        let Some((Image { contents, known, .. }, offset)) = self.image_at(address)? else { return Ok(&[]) };
+        let frames = || contents.as_ref().and_then(|contents| contents.frames(offset)).unwrap_or_default();
+        Ok(known.with_room()?.entry(offset).or_insert_with(frames))
+    }
+
+    /// The file that the code at `address` is from, and its offset there.
+    fn image_at(&mut self, address: usize) -> Result<Option<(&mut Image, u64)>, OutOfMemory> {
         let place = self.mappings.partition_point(|mapping| mapping.addresses.end <= address);
         let Some(mapping) = self.mappings.get(place).filter(|found| found.addresses.start <= address) else {
-            return Ok(&[]);
+            return Ok(None);
         };
         let place = self.images.iter().position(|image| image.is_of(mapping)).unwrap_or(self.images.len());
         if place == self.images.len() {
             self.images.try_push(Image::open(mapping)?)?;
         }
-        let Image { contents, known, .. } = &mut self.images[place];
-        let offset = mapping.offset + (address - mapping.addresses.start) as u64;
-        let frames = || contents.as_ref().and_then(|contents| contents.frames(offset)).unwrap_or_default();
-        Ok(known.with_room()?.entry(offset).or_insert_with(frames))
+        Ok(Some((&mut self.images[place], mapping.offset + (address - mapping.addresses.start) as u64)))
+    }
+}
+
+/// A graph is whole without names, so it goes without them if memory is short.
+impl CodeNames for Resolver {
+    fn code_at(&mut self, address: u64) -> Option<CodeAt<'_>> {
+        let (image, offset) = self.image_at(address.try_into().ok()?).ok()??;
+        image.contents.as_ref()?.code_at(offset)
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::SourceFrame;
 use crate::graph::fallible::OutOfMemory;
+use crate::model::{CodeAt, CodeNames};
 
 /// That crate has a global lock, which a thread of the parent may have held. So a child has no names.
 pub(in crate::track) static IS_CHILD: AtomicBool = AtomicBool::new(false);
@@ -33,5 +34,12 @@ impl Resolver {
             });
         }
         Ok(&self.0)
+    }
+}
+
+/// That crate gives the nearest symbol, which for a runtime's code is often another function's.
+impl CodeNames for Resolver {
+    fn code_at(&mut self, _: u64) -> Option<CodeAt<'_>> {
+        None
     }
 }

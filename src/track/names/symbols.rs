@@ -8,6 +8,7 @@ use addr2line::Loader;
 use object::{Object, ObjectSegment, ObjectSymbol, ReadCache, SymbolKind};
 
 use super::SourceFrame;
+use crate::model::CodeAt;
 
 /// Those of a program or a library.
 #[allow(missing_debug_implementations)] // The loader has none.
@@ -43,8 +44,7 @@ impl Symbols {
 
     /// The calls that the instruction at this offset of the file lies in, the innermost first.
     pub fn frames(&self, offset: u64) -> Option<Vec<SourceFrame>> {
-        let (range, start) = self.segments.iter().find(|(range, _)| range.contains(&offset))?;
-        let address = start.wrapping_add(offset - range.start);
+        let address = self.address_of(offset)?;
         let before = self.functions.partition_point(|function| function.start <= address);
         let is_in_function = self.functions[..before].last().is_some_and(|found| found.contains(&address));
         let symbol = self.loader.find_symbol(address).filter(|_| is_in_function).map(str::as_bytes);
@@ -65,6 +65,38 @@ impl Symbols {
             frames.push(SourceFrame { function: demangled(symbol), file: String::new(), line: 0 });
         }
         Some(frames)
+    }
+
+    /// What is known of the function that begins at this offset of the file.
+    pub(super) fn code_at(&self, offset: u64) -> Option<CodeAt<'_>> {
+        let address = self.address_of(offset)?;
+        let symbol_at = |start: u64| {
+            self.loader
+                .find_symbol_info(start)
+                .filter(|found| found.address() == start)
+                .map(|found| found.name())
+        };
+        let (before, after) =
+            self.functions.split_at(self.functions.partition_point(|found| found.start <= address));
+        // A row that began earlier is another function's, which code with no line of its own runs on in.
+        let row = self
+            .loader
+            .find_location_range(address, address.checked_add(1)?)
+            .ok()
+            .and_then(|mut rows| rows.next());
+        let line = row.filter(|(start, ..)| *start == address).and_then(|(.., at)| at.file.zip(at.line));
+        Some(CodeAt {
+            symbol: symbol_at(address),
+            before: before.last().and_then(|found| symbol_at(found.start)),
+            after: after.first().and_then(|found| symbol_at(found.start)),
+            line,
+        })
+    }
+
+    /// The address that an offset of the file was linked for.
+    fn address_of(&self, offset: u64) -> Option<u64> {
+        let (range, start) = self.segments.iter().find(|(range, _)| range.contains(&offset))?;
+        Some(start.wrapping_add(offset - range.start))
     }
 }
 

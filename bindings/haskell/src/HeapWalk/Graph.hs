@@ -33,6 +33,7 @@ module HeapWalk.Graph
   , Node
   , nodeId
   , nodeType
+  , nodeBinding
   , nodeKind
   , nodeStatic
   , nodeBytes
@@ -45,6 +46,7 @@ module HeapWalk.Graph
   , locationLine
   , CensusRow
   , censusType
+  , censusBinding
   , censusLocation
   , censusCount
   , censusBytes
@@ -91,7 +93,11 @@ foreign import ccall unsafe "heapwalk_edges_free" c_edges_free :: Ptr Path -> IO
 
 -- | A copy of a heap's structure. It keeps no Haskell value alive, and lies
 -- outside the Haskell heap.
-data Graph = Graph !Int !(MVar (Maybe (ForeignPtr CGraph)))
+data Graph = Graph
+  { graphIdentity :: !Int
+  , graphUnevaluatedRoots :: !Int
+  , graphSlot :: !(MVar (Maybe (ForeignPtr CGraph)))
+  }
 
 -- | The graph of one value, after a major collection.
 capture :: a -> IO Graph
@@ -99,7 +105,7 @@ capture value = captureWith defaultOptions [root value]
 
 -- | The graph of all that the roots reach.
 captureWith :: Options -> [Root] -> IO Graph
-captureWith options = walkGraph options >=> newGraph
+captureWith options = walkGraph options >=> uncurry newGraph
 
 -- | The graph of everything alive, from the runtime's own roots: threads,
 -- stable pointers and weak pointers. It pauses all threads, and waits for each
@@ -112,22 +118,26 @@ captureWith options = walkGraph options >=> newGraph
 -- Throws t'HeapWalk.HeapWalkError' before GHC 9.2, without @-threaded@, and once
 -- the runtime is shutting down.
 captureHeap :: Options -> IO Graph
-captureHeap = walkWholeHeap >=> newGraph
+captureHeap = walkWholeHeap >=> newGraph 0
 
-newGraph :: ForeignPtr CGraph -> IO Graph
-newGraph graph = Graph . hashUnique <$> newUnique <*> newMVar (Just graph)
+newGraph :: Int -> ForeignPtr CGraph -> IO Graph
+newGraph unevaluated graph = (`Graph` unevaluated) . hashUnique <$> newUnique <*> newMVar (Just graph)
+
+-- | For people to read, so with the names that the program's symbols give.
+withNamedGraph :: a -> (Graph -> IO ()) -> IO ()
+withNamedGraph value = bracket (captureWith defaultOptions {optLocations = True} [root value]) freeGraph
 
 -- | Frees a graph now. The collector would do so in time, but does not know how
 -- large it is. Later questions throw t'HeapWalk.HeapWalkError'.
 freeGraph :: Graph -> IO ()
-freeGraph (Graph _ slot) = mask_ (modifyMVar_ slot (\graph -> Nothing <$ mapM_ finalizeForeignPtr graph))
+freeGraph graph = mask_ (modifyMVar_ (graphSlot graph) (\found -> Nothing <$ mapM_ finalizeForeignPtr found))
 
 -- | Adds the graph of a value to a @.heapwalk@ file, for the @heapwalk@ command.
 -- If the disk fills up or the process dies, only this snapshot is lost.
 --
 -- Throws t'HeapWalk.HeapWalkError' if the file cannot be written, or is of another format.
 snapshot :: FilePath -> a -> IO ()
-snapshot path value = bracket (capture value) freeGraph (appendGraph path)
+snapshot path value = withNamedGraph value (appendGraph path)
 
 -- | As 'snapshot', for any graph.
 appendGraph :: FilePath -> Graph -> IO ()
@@ -137,7 +147,7 @@ appendGraph = writeWith c_append
 --
 -- Throws t'HeapWalk.HeapWalkError' if the file cannot be written.
 flameGraph :: FilePath -> a -> IO ()
-flameGraph path value = bracket (capture value) freeGraph (drawGraph path)
+flameGraph path value = withNamedGraph value (drawGraph path)
 
 -- | As 'flameGraph', for any graph.
 drawGraph :: FilePath -> Graph -> IO ()
@@ -151,7 +161,7 @@ writeWith write path graph = do
 
 -- | The totals, gaps and skips of the walk that made it.
 graphSize :: Graph -> IO Size
-graphSize graph = mask_ (ask graph c_size >>= ownSize)
+graphSize graph = mask_ (ask graph c_size >>= ownSize (graphUnevaluatedRoots graph))
 
 -- | A row for each type on the heap, the one with the most bytes first.
 census :: Graph -> IO [CensusRow]
@@ -178,12 +188,12 @@ retainers :: Int -> Graph -> Node -> IO [Edge]
 retainers limit graph node = pathEdges <$> askEdges graph node (\found number -> c_retainers found number (count limit))
 
 askNodes :: Graph -> (Ptr CGraph -> Question [Node]) -> IO [Node]
-askNodes graph@(Graph identity _) question = bracket (ask graph question) c_nodes_free (peekNodes identity)
+askNodes graph question = bracket (ask graph question) c_nodes_free (peekNodes (graphIdentity graph))
 
 askEdges :: Graph -> Node -> (Ptr CGraph -> Word64 -> Question Path) -> IO Path
-askEdges graph@(Graph identity _) node question = do
-  when (nodeGraph node /= identity) (refuse "the node is not of this graph")
-  bracket (ask graph (`question` count (nodeId node))) c_edges_free (peekPath identity)
+askEdges graph node question = do
+  when (nodeGraph node /= graphIdentity graph) (refuse "the node is not of this graph")
+  bracket (ask graph (`question` count (nodeId node))) c_edges_free (peekPath (graphIdentity graph))
 
 ask :: Graph -> (Ptr CGraph -> Question a) -> IO (Ptr a)
 ask graph question = withGraph graph answer
@@ -196,7 +206,7 @@ ask graph question = withGraph graph answer
         _ -> refuse "out of memory for the analysis of a graph"
 
 withGraph :: Graph -> (Ptr CGraph -> IO a) -> IO a
-withGraph (Graph _ slot) use = withMVar slot (maybe (refuse "the graph has been freed") (`withForeignPtr` use))
+withGraph graph use = withMVar (graphSlot graph) (maybe (refuse "the graph has been freed") (`withForeignPtr` use))
 
 refuse :: String -> IO a
 refuse = throwIO . HeapWalkError

@@ -65,7 +65,7 @@ data Plan = Plan
   , planName :: String
   -- ^ At most 64 bytes of UTF-8, which @heapwalk summary@ shows.
   , planOptions :: Options
-  -- ^ For the walk. By default it runs no collection first.
+  -- ^ For the walk. By default it runs no collection first, and has 'HeapWalk.optLocations' on.
   , planDeadline :: Double
   -- ^ Seconds until the child is killed. By default 600.
   , planKeep :: Maybe Int
@@ -82,7 +82,7 @@ data Plan = Plan
 
 -- | They are added to this @.heapwalk@ file.
 snapshotsTo :: FilePath -> Plan
-snapshotsTo path = Plan path "" defaultOptions {optCollectFirst = False} 600 Nothing (Just 600) Nothing Nothing
+snapshotsTo path = Plan path "" defaultOptions {optCollectFirst = False, optLocations = True} 600 Nothing (Just 600) Nothing Nothing
 
 withPlan :: Plan -> (Ptr CPlan -> IO a) -> IO a
 withPlan plan use = do

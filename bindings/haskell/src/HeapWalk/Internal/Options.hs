@@ -50,6 +50,7 @@ data Options = Options
   , optSkipFields :: [(String, String)]
   -- ^ Pointers to leave out: a constructor, and a field as paths show it. A
   -- constructor's pointers are numbered from 0; unboxed fields do not count.
+  -- After 'HeapWalk.nameFields', a field's name will do too.
   , optLabels :: [(String, [(String, Int)])]
   -- ^ Fields to show in a graph, each with a name. @[("Connection", [("tenant", 0)])]@
   -- gives @Connection(~ tenant=7 ~)@. Fields count from 0 as they lie in memory: the
@@ -63,7 +64,8 @@ data Options = Options
   -- ^ The most memory that the walk may take, outside the Haskell heap.
   , optLocations :: Bool
   -- ^ Give the nodes of a graph their source locations, in modules built with
-  -- @-finfo-table-map@. Needs GHC 9.2.
+  -- @-finfo-table-map@ or @-g@, and their bindings, from the program's symbols.
+  -- 'HeapWalk.Graph.snapshot', watchers and failed assertions have it on.
   , optExcerptBytes :: Int
   -- ^ How many bytes of each byte array a graph keeps, at most 1,024. By default
   -- none, so that a snapshot holds none of the program's data.

@@ -3,6 +3,7 @@ module HeapWalk.Internal.Peek (peekText, peekSize, peekNodes, peekPath, peekCens
 
 #include <heapwalk.h>
 
+import Data.List (stripPrefix)
 import Foreign
 import Foreign.C
 import qualified GHC.Foreign
@@ -13,6 +14,15 @@ import System.IO.Unsafe (unsafeInterleaveIO)
 
 peekText :: CString -> IO String
 peekText = GHC.Foreign.peekCString utf8
+
+-- | A graph's types are spelled as in @THUNK of Main.render@, if they have a binding.
+peekType :: CString -> IO (String, Maybe String)
+peekType text = split <$> peekText text
+  where
+    split :: String -> (String, Maybe String)
+    split name = case stripPrefix " of " <$> break (== ' ') name of
+      (_, Nothing) -> (name, Nothing)
+      both -> both
 
 int :: Word64 -> Int
 int = fromIntegral . min (fromIntegral (maxBound :: Int))
@@ -35,9 +45,9 @@ rows peekRow peekCount peekItems = do
   peekItems >>= peekArray (fromIntegral count) >>= mapM peekRow
 
 -- | Most callers want only the totals, so the lists are copied on demand.
-peekSize :: ForeignPtr Size -> IO Size
-peekSize owner = withForeignPtr owner $ \size ->
-  Size
+peekSize :: Int -> ForeignPtr Size -> IO Size
+peekSize unevaluatedRoots owner = withForeignPtr owner $ \size ->
+  Size unevaluatedRoots
     <$> (int <$> (#peek heapwalk_size, bytes) size)
     <*> (int <$> (#peek heapwalk_size, objects) size)
     <*> (int <$> (#peek heapwalk_size, static_bytes) size)
@@ -86,9 +96,9 @@ location peekFile peekLine = peekFile >>= maybePeek (\file -> Location <$> peekT
 -- | This and the next three take the number of the nodes' graph.
 peekNode :: Int -> Ptr Node -> IO Node
 peekNode graph node =
-  Node graph
-    <$> (int <$> (#peek heapwalk_node, id) node)
-    <*> ((#peek heapwalk_node, type_name) node >>= peekText)
+  uncurry . Node graph . int
+    <$> (#peek heapwalk_node, id) node
+    <*> ((#peek heapwalk_node, type_name) node >>= peekType)
     <*> (enum <$> (#peek heapwalk_node, kind) node)
     <*> (bool <$> (#peek heapwalk_node, is_static) node)
     <*> (int <$> (#peek heapwalk_node, bytes) node)
@@ -120,8 +130,8 @@ peekCensus census = rows peekRow ((#peek heapwalk_census, count) census) ((#peek
   where
     peekRow :: Ptr CensusRow -> IO CensusRow
     peekRow row =
-      CensusRow
-        <$> ((#peek heapwalk_census_row, type_name) row >>= peekText)
+      uncurry CensusRow
+        <$> ((#peek heapwalk_census_row, type_name) row >>= peekType)
         <*> location ((#peek heapwalk_census_row, file) row) ((#peek heapwalk_census_row, line) row)
         <*> (int <$> (#peek heapwalk_census_row, count) row)
         <*> (int <$> (#peek heapwalk_census_row, bytes) row)

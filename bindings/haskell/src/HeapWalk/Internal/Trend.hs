@@ -82,8 +82,7 @@ assertBaselineWith :: HasCallStack => Options -> Thunks -> Tolerance -> FilePath
 assertBaselineWith options thunks tolerance path value = do
   when ('\0' `elem` path) (throwIO (HeapWalkError "a path holds a NUL"))
   percent <- maybe (throwIO (HeapWalkError (show tolerance ++ " is out of range"))) pure (toIntegralSized given)
-  when (thunks == RejectThunks) $
-    checkNoThunks (entering options) value >>= failIfAny ["Pass AllowThunks to assertBaselineWith if thunks are meant to be there."]
+  when (thunks == RejectThunks) (rejectThunks "assertBaselineWith" options value)
   encoding <- getFileSystemEncoding
   GHC.Foreign.withCString encoding path $ \file ->
     check options value (\graph -> c_check_baseline graph file percent (fromBool isTight))
@@ -94,6 +93,4 @@ assertBaselineWith options thunks tolerance path value = do
 
 -- | Gives the value's graph to a check, and throws what that finds.
 check :: HasCallStack => Options -> a -> (Ptr CGraph -> Ptr CString -> IO CString) -> IO ()
-check options value run =
-  bracket (walkGraph (entering options) [root value]) finalizeForeignPtr $ \graph ->
-    withForeignPtr graph (result . run) >>= takeText >>= failIfAny []
+check options value run = checkGraph (entering options) value run >>= failIfAny

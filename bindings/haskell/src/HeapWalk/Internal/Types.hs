@@ -121,6 +121,9 @@ data Node = Node
   , nodeType :: String
   -- ^ Its constructor, such as @Data.Map.Internal.Bin@, or else its type of
   -- closure, such as @THUNK@ or @ARR_WORDS@.
+  , nodeBinding :: Maybe String
+  -- ^ What the source calls a thunk, a function or a top-level constant, such as
+  -- @Main.render@, or else the module of its code. See 'HeapWalk.optLocations'.
   , nodeKind :: !Kind
   -- ^ What sort of thing it is.
   , nodeStatic :: !Bool
@@ -168,6 +171,8 @@ instance Show Path where
 data CensusRow = CensusRow
   { censusType :: String
   -- ^ As 'nodeType'.
+  , censusBinding :: Maybe String
+  -- ^ As 'nodeBinding'. Each has a row of its own.
   , censusLocation :: !(Maybe Location)
   -- ^ Where they come from. Each place has a row of its own.
   , censusCount :: !Int

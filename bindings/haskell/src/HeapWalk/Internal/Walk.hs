@@ -1,6 +1,7 @@
 -- | Calls the C library while the collector is held still.
 module HeapWalk.Internal.Walk
-  ( CGraph
+  ( CWalker
+  , CGraph
   , CPlan
   , CBackground
   , walkSize
@@ -10,18 +11,22 @@ module HeapWalk.Internal.Walk
   , walkInBackground
   , walkWholeHeapInBackground
   , walkTree
-  , checkSize
+  , checkGraph
   , checkNoThunks
   , result
   , takeText
   , ownSize
   , count
   , checkMessage
+  , checkStatus
+  , changeBaseWalker
+  , withText
   ) where
 
 import Control.Concurrent.MVar (MVar, newMVar, withMVarMasked)
 import Control.Exception (bracket, evaluate, finally, mask_, throwIO)
 import Control.Monad (forM_, unless, when, (>=>))
+import Data.IORef (IORef, atomicModifyIORef', newIORef, readIORef)
 import Data.Maybe (fromMaybe, isNothing)
 import Foreign
 import Foreign.C
@@ -46,7 +51,7 @@ data CBackground
 -- | Null, or why a call failed.
 type Message = CString
 
-type Walk a = Ptr CWalker -> CInt -> Int64 -> Ptr (Ptr ()) -> Ptr CString -> CSize -> CSize -> Ptr (Ptr a) -> IO Message
+type Walk a = Ptr CWalker -> CInt -> Ptr CPlan -> Ptr (Ptr ()) -> Ptr CString -> CSize -> CSize -> Ptr CSize -> Ptr (Ptr a) -> IO Message
 
 foreign import ccall unsafe "heapwalk_hs_walk" c_walk :: Walk a
 foreign import ccall safe "heapwalk_hs_walk_paused" c_walk_paused :: Walk a
@@ -65,34 +70,37 @@ foreign import ccall unsafe "&heapwalk_size_free" c_size_free :: FinalizerPtr Si
 foreign import ccall safe "heapwalk_graph_free" c_graph_free :: Ptr CGraph -> IO ()
 
 -- | In the order of @enum heapwalk_hs_job@.
-data Job = Measure | Retained | Capture | Background | CheckSize | CheckNoThunks deriving (Enum)
+data Job = Measure | Retained | Capture | Background | CheckNoThunks deriving (Enum)
 
 -- | In the order of @HEAPWALK_OPTION_@.
 data Option = Statics | FollowWeak | MaxObjects | MaxNanoseconds | MaxScratchBytes | SystemCalls | Paused | ExcerptBytes
   deriving (Enum)
 
 walkSize :: Options -> [Root] -> IO Size
-walkSize = walk Measure 0 ownSize
+walkSize = walk Measure nullPtr ownSize
 
 walkRetained :: Options -> a -> [Root] -> IO Size
-walkRetained options value others = walk Retained 0 ownSize options (root value : others)
+walkRetained options value others = walk Retained nullPtr ownSize options (root value : others)
 
-walkGraph :: Options -> [Root] -> IO (ForeignPtr CGraph)
-walkGraph = walk Capture 0 ownGraph
+-- | Also how many of the roots were thunks.
+walkGraph :: Options -> [Root] -> IO (Int, ForeignPtr CGraph)
+walkGraph = walk Capture nullPtr (\unevaluated graph -> (,) unevaluated <$> ownGraph graph)
 
--- | Why the value is incomplete or takes more than so many bytes. Empty if it is neither.
-checkSize :: Options -> Int -> a -> IO String
-checkSize options limit value = walk CheckSize (fromIntegral limit) takeText options [root value]
+-- | What a check says of the value's graph. Empty if that passes.
+checkGraph :: Options -> a -> (Ptr CGraph -> Ptr CString -> IO Message) -> IO String
+checkGraph options value check =
+  bracket (snd <$> walkGraph options [root value]) finalizeForeignPtr $ \graph ->
+    withForeignPtr graph (result . check) >>= takeText
 
 -- | Why the value is incomplete or has a thunk. Empty if it is neither.
 checkNoThunks :: Options -> a -> IO String
-checkNoThunks options value = walk CheckNoThunks 0 takeText options [root value]
+checkNoThunks options value = walk CheckNoThunks nullPtr (const takeText) options [root value]
 
 walkWholeHeap :: Options -> IO (ForeignPtr CGraph)
 walkWholeHeap = wholeHeap ownGraph nullPtr
 
 walkInBackground :: (Ptr CBackground -> IO a) -> Ptr CPlan -> Options -> [Root] -> IO a
-walkInBackground own plan = walk Background (fromIntegral (ptrToIntPtr plan)) own
+walkInBackground own plan = walk Background plan (const own)
 
 walkWholeHeapInBackground :: (Ptr CBackground -> IO a) -> Ptr CPlan -> Options -> IO a
 walkWholeHeapInBackground = wholeHeap
@@ -106,13 +114,13 @@ wholeHeap own plan options =
       pausing (result (c_capture_heap walker plan skipped (count (length (optSkipValues options)))) >>= own)
 
 walkTree :: Int -> Int -> a -> IO Target
-walkTree depth branches value = do
-  walker <- evaluate baseWalker
-  bracket (newStablePtr value) freeStablePtr $ \pointer ->
+walkTree depth branches value =
+  withBaseWalker $ \walker -> bracket (newStablePtr value) freeStablePtr $ \pointer ->
     bracket (result (c_view walker pointer (count depth) (count branches))) c_tree_free peekTree
 
-ownSize :: Ptr Size -> IO Size
-ownSize = newForeignPtr c_size_free >=> peekSize
+-- | It takes the number of roots that were thunks.
+ownSize :: Int -> Ptr Size -> IO Size
+ownSize unevaluated = newForeignPtr c_size_free >=> peekSize unevaluated
 
 -- | A C finalizer would run at exit, even during another thread's safe call.
 ownGraph :: Ptr CGraph -> IO (ForeignPtr CGraph)
@@ -130,34 +138,50 @@ pauseLock = unsafePerformIO (newMVar ())
 count :: Num a => Int -> a
 count = fromIntegral . max 0
 
--- | @shim.h@ says what the argument is for each job.
-walk :: Job -> Int64 -> (Ptr a -> IO b) -> Options -> [Root] -> IO b
-walk job argument own options roots =
+-- | The result's owner is also told how many of the roots were thunks.
+walk :: Job -> Ptr CPlan -> (Int -> Ptr a -> IO b) -> Options -> [Root] -> IO b
+walk job plan own options roots =
   withWalker options $ \walker ->
     withNames roots $ \names ->
-      withValues (roots ++ optSkipValues options) $ \values -> do
+      withValues (roots ++ optSkipValues options) $ \values -> alloca $ \unevaluated -> do
         when (optCollectFirst options) performMajorGC
-        let skipCount = count (length (optSkipValues options))
-            run call = result (call walker (code job) argument values names (count (length roots)) skipCount) >>= own
+        let run call = do
+              found <- result (call walker (code job) plan values names (count (length roots)) (count (length (optSkipValues options))) unevaluated)
+              peek unevaluated >>= \thunks -> own (fromIntegral thunks) found
         if optEnterThreads options then pausing (run c_walk_paused) else mask_ (run c_walk)
 
 -- | The layout is read once. Walks with the default options share this walker.
-baseWalker :: Ptr CWalker
-baseWalker = unsafePerformIO (result c_walker_new)
+baseWalker :: IORef (ForeignPtr CWalker)
+baseWalker = unsafePerformIO (result c_walker_new >>= ownWalker >>= newIORef)
 {-# NOINLINE baseWalker #-}
 
+-- | As for 'ownGraph', the finalizer is not C's.
+ownWalker :: Ptr CWalker -> IO (ForeignPtr CWalker)
+ownWalker walker = Foreign.Concurrent.newForeignPtr walker (c_walker_free walker)
+
+withBaseWalker :: (Ptr CWalker -> IO a) -> IO a
+withBaseWalker use = readIORef baseWalker >>= (`withForeignPtr` use)
+
+-- | For all later walks. It changes a copy, since others may be under way, and begins again if another change came first.
+changeBaseWalker :: (Ptr CWalker -> IO ()) -> IO ()
+changeBaseWalker change = do
+  old <- readIORef baseWalker
+  copy <- mask_ (withForeignPtr old clone >>= ownWalker)
+  withForeignPtr copy change
+  isDone <- atomicModifyIORef' baseWalker (\current -> if current == old then (copy, True) else (current, False))
+  unless isDone (changeBaseWalker change)
+
+clone :: Ptr CWalker -> IO (Ptr CWalker)
+clone walker = alloca $ \out -> (c_clone walker out >>= checkStatus) >> peek out
+
 withWalker :: Options -> (Ptr CWalker -> IO a) -> IO a
-withWalker options use = do
-  base <- evaluate baseWalker
+withWalker options use = withBaseWalker $ \base ->
   if null changes && null (optSkipValues options)
     then use base
     else bracket (clone base) c_walker_free (\walker -> mapM_ ($ walker) changes >> use walker)
   where
     changes :: [Ptr CWalker -> IO ()]
     changes = settings options
-
-    clone :: Ptr CWalker -> IO (Ptr CWalker)
-    clone base = alloca $ \out -> (c_clone base out >>= checkStatus) >> peek out
 
 -- | What makes the base walker follow these options.
 settings :: Options -> [Ptr CWalker -> IO ()]
