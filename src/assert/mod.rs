@@ -11,6 +11,7 @@ mod baseline;
 mod baseline_file;
 mod breakdown;
 mod growth;
+mod haskell_places;
 mod language;
 mod layout;
 mod limit;

@@ -99,7 +99,10 @@ pub fn check_graph_size(graph: &Graph, name: &str, limit: Limit, language: Langu
         "{} takes {}, and the limit is {limit}{}\nto accept: change the limit to {bytes}",
         heading(name, None),
         Counted(bytes, "byte"),
-        Breakdown::of(graph, language.type_names()),
+        match language {
+            Language::Haskell => super::haskell_places::by_place(graph).or_panic(),
+            _ => Breakdown::of(graph, language.type_names()),
+        },
     ))
 }
 

@@ -6,11 +6,13 @@ use crate::model::Kind;
 
 /// Between a type of closure and the binding whose code it runs: `THUNK of Main.render`.
 pub(crate) const OF: &str = " of ";
-const WITH_CODE: [&str; 5] = ["THUNK", "THUNK_STATIC", "FUN", "FUN_STATIC", CONSTANT];
+const WITH_CODE: [&str; 6] = ["THUNK", "THUNK_STATIC", "FUN", "FUN_STATIC", "PAP", CONSTANT];
 const CONSTANT: &str = "IND_STATIC";
 /// Mutable variables and evaluated thunks, and the constructors that only box them.
 const CELLS: [&str; 6] = ["MUT_VAR", "MVAR", "TVAR", "BLACKHOLE", "IND", CONSTANT];
 const BOXES: [&str; 3] = [".STRef", ".MVar", ".TVar"];
+/// Their fields are what they captured, in an order of the compiler's.
+const CAPTURING: [&str; 6] = ["THUNK", "THUNK_SELECTOR", "FUN", "PAP", "AP", "AP_STACK"];
 /// How the names begin of the constructors that standard containers are made of.
 const CONTAINERS: [&str; 14] = [
     "GHC.Types.:",
@@ -50,17 +52,22 @@ pub(super) fn start_of_place(edge: Edge<'_>) -> Result<Option<String>, OutOfMemo
 }
 
 /// Whether its type is one of those that unrelated values share, so that meeting it again is no recursion.
-pub(super) fn holds_anything(node: Node<'_>) -> bool {
-    is_cell(node) || is_container(node)
+pub(crate) fn holds_anything(node: Node<'_>) -> bool {
+    is_cell(node) || is_container(node) || is_capturing(node)
 }
 
-/// Whether it leads from a mutable variable or an evaluated thunk to its value.
-pub(super) fn opens_cell(edge: Edge<'_>) -> bool {
-    edge.source().is_some_and(is_cell) && ["0", "value", "indirectee"].contains(&&*edge.label())
+/// Whether it leads from a mutable variable to its value, or from a thunk or a function to what that holds.
+pub(super) fn has_no_name(edge: Edge<'_>) -> bool {
+    let is_to_value = || ["0", "value", "indirectee"].contains(&&*edge.label());
+    edge.source().is_some_and(|source| is_capturing(source) || is_cell(source) && is_to_value())
+}
+
+fn is_capturing(node: Node<'_>) -> bool {
+    CAPTURING.contains(&without_binding(node.type_name()))
 }
 
 /// Whether it is within a standard container, where every way leads to an element.
-pub(super) fn is_in_container(edge: Edge<'_>) -> bool {
+pub(crate) fn is_in_container(edge: Edge<'_>) -> bool {
     edge.source().is_some_and(is_container)
 }
 

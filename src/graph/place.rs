@@ -136,7 +136,7 @@ impl<'g> Place<'g> {
             if !self.parts.last().is_some_and(|last| last.ends_with(ELEMENT)) {
                 self.push(ELEMENT)?;
             }
-        } else if super::haskell::opens_cell(step.edge()) {
+        } else if super::haskell::has_no_name(step.edge()) {
             // What a root variable holds says more than the variable's type.
             if matches!(&self.parts[..], [only] if self.way.last().is_some_and(|(cell, _)| cell.type_name() == only))
             {

@@ -101,6 +101,9 @@ char *heapwalk_hs_walker_new(heapwalk_walker **out) {
         SYMBOL(stg_STABLE_NAME_info), SYMBOL(stg_TVAR_WATCH_QUEUE_info), SYMBOL(stg_TREC_HEADER_info),
         SYMBOL(stg_MVAR_TSO_QUEUE_info), SYMBOL(stg_MSG_TRY_WAKEUP_info), SYMBOL(stg_MSG_THROWTO_info),
         SYMBOL(stg_MSG_BLACKHOLE_info), SYMBOL(stg_MSG_NULL_info),
+
+        SYMBOL(stg_ap_2_upd_info), SYMBOL(stg_ap_3_upd_info), SYMBOL(stg_ap_4_upd_info),
+        SYMBOL(stg_ap_5_upd_info), SYMBOL(stg_ap_6_upd_info), SYMBOL(stg_ap_7_upd_info),
     };
     return heapwalk_hs_outcome(heapwalk_ghc_walker_new(entries, sizeof entries / sizeof *entries, out));
 }

@@ -83,6 +83,11 @@ thunkOf :: a -> IO Value
 thunkOf x = pure (Value (use x))
 {-# NOINLINE thunkOf #-}
 
+-- | The runtime has the code of such a thunk.
+callOf :: (a -> b) -> a -> IO Value
+callOf f x = pure (Value (f x))
+{-# NOINLINE callOf #-}
+
 partialOf :: a -> IO Value
 partialOf x = opaque use3 >>= \f -> Value <$> evaluate (f x)
 {-# NOINLINE partialOf #-}

@@ -157,7 +157,7 @@ assertions =
       value <- session
       let bytes = fst (heap 140056 2003)
       assertSize bytes value
-      throws assertionFailure ["and the limit is at most 1", "  .0.tail: GHC.Types.:", "  .1.0: ARR_WORDS", "change the limit to " ++ show bytes, "Interface.hs"] $
+      throws assertionFailure ["and the limit is at most 1", "  .0[]: GHC.Types.:", "  .1.0: ARR_WORDS", "change the limit to " ++ show bytes, "Interface.hs"] $
         assertSize (bytes - 1) value
       throws assertionFailure ["takes 0 bytes"] (assertSize (-1) ())
   , "assertSize gives one verdict, whether or not a constant became a CAF" =: do

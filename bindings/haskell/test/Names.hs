@@ -125,6 +125,13 @@ code =
       names <$> rootNode named thunk `shouldReturn` ("THUNK", Just "Compiled")
       rows <- captureWith named [root thunk] >>= census
       [censusBinding row | row <- rows, censusType row == "THUNK"] `shouldBe` [Just "Compiled"]
+  , "a call and a partial application are named by their function" =: do
+      v <- int 1000
+      Value partial <- partialOf v
+      nodeBinding <$> rootNode named partial `shouldReturn` Just "Compiled.use3"
+      calls <- forM (take 6 (cycle [use, length . countUp 0, use])) (\function -> opaque function >>= (`callOf` v))
+      rows <- evaluate (length calls) >> captureWith named [root call | Value call <- calls] >>= census
+      [censusCount row | row <- rows, censusType row == "THUNK", censusBinding row == Just "Compiled.use"] `shouldBe` [4]
   , "names change no size and no skip rule" =: do
       Value thunk <- int 1000 >>= thunkOf
       holder <- opaque (thunk, evaluatedTable) >>= evaluate
@@ -154,9 +161,9 @@ failures =
       holder <- opaque (Just neverEvaluated) >>= evaluate
       sizeUnevaluatedRoots <$> retainedSize holder [root neverEvaluated] `shouldReturn` 0
   , "a failure gives the size, and thunks from different places" =: do
-      let thunks count = foldM (\rest _ -> int 1000 >>= thunkOf >>= evaluate >>= \each -> pure (each : rest)) [] [1 .. count :: Int]
-      table <- thunks 500 >>= evaluate . Map.fromDistinctAscList . zip [1000 :: Int ..]
-      value <- (,,) table <$> thunks 20 <*> (int 1000 >>= thunkOf) >>= evaluate
+      let lazyList count = foldM (\rest _ -> int 1000 >>= thunkOf >>= evaluate >>= \each -> pure (each : rest)) [] [1 .. count :: Int]
+      table <- lazyList 500 >>= evaluate . Map.fromDistinctAscList . zip [1000 :: Int ..]
+      value <- (,,) table <$> lazyList 20 <*> (int 1000 >>= thunkOf) >>= evaluate
       _ <- evaluate (sum (Map.keys table))
       size <- measure value
       Left failure <- try (assertSize 10 value)
@@ -164,6 +171,6 @@ failures =
           bytes = show (sizeBytes size)
       filter ("path to" `isPrefixOf`) (lines message)
         `shouldBe` ["path to one of 500 thunks in one place:", "path to one of 20 thunks in one place:", "path to a thunk:"]
-      forM_ ["has 521 unevaluated thunks and takes " ++ bytes, "THUNK of Compiled", "change the limit to " ++ bytes] $ \text ->
+      forM_ ["has 521 unevaluated thunks and takes " ++ bytes, "  .0[].0: THUNK of Compiled", "change the limit to " ++ bytes] $ \text ->
         filter (/= ',') message `shouldSatisfy` isInfixOf text
   ]

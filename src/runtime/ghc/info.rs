@@ -102,6 +102,8 @@ const SLOTS: usize = 128;
 pub(super) struct Infos {
     ordinary: [Ordinary; SLOTS],
     all: [Info; SLOTS],
+    /// Whether the thunks that only call a function must take the long way, to be told apart.
+    pub(super) tells_calls_apart: bool,
 }
 
 impl Default for Infos {
@@ -110,7 +112,7 @@ impl Default for Infos {
         let mut ordinary = [Ordinary::default(); SLOTS];
         ordinary[Self::slot(0)].info_pointer = 1;
         const { assert!(Self::slot(0) != Self::slot(1)) };
-        Self { ordinary, all: [Info::default(); SLOTS] }
+        Self { ordinary, all: [Info::default(); SLOTS], tells_calls_apart: false }
     }
 }
 
@@ -131,7 +133,8 @@ impl Infos {
         let info = &mut self.all[slot];
         if info.address.get() != info_pointer || info.closure_type == ClosureType::Unknown {
             *info = Info::read(Address::new(info_pointer), layout, memory)?;
-            if let Some(ordinary) = Ordinary::of(info) {
+            let is_told_apart = self.tells_calls_apart && layout.call_infos.contains(&info.address);
+            if let Some(ordinary) = Ordinary::of(info).filter(|_| !is_told_apart) {
                 self.ordinary[slot] = ordinary;
             }
         }

@@ -39,6 +39,8 @@ pub(super) struct Layout {
     pub(super) types: [ClosureType; 128],
     /// The RTS's own closures that only their info pointer names.
     pub(super) named_infos: Vec<(Address, String)>,
+    /// Those of the thunks that only call their first field.
+    pub(super) call_infos: [Address; 6],
     pub(super) header: u64,
     pub(super) thunk_header: u64,
     pub(super) selector: u64,
@@ -267,6 +269,11 @@ impl Layout {
         Ok(Self {
             types: entries.types()?,
             named_infos: entries.named_infos(),
+            call_infos: [2, 3, 4, 5, 6, 7].map(|fields| {
+                Address::new(
+                    entries.find(&format!("stg_ap_{fields}_upd_info")).map_or(0, |found| found.value),
+                )
+            }),
             header: entries.within("StgHeader", 8..=64)?,
             thunk_header: entries.within("StgThunkHeader", 8..=64)?,
             selector: entries.small("StgSelector")?,

@@ -13,6 +13,7 @@ mod names;
 mod pointers;
 mod records;
 mod symbols;
+mod type_keys;
 mod values;
 
 use std::fmt;
@@ -20,7 +21,6 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use body::Decoded;
-use closure_type::ClosureType;
 use heap_span::{HeapSpan, KnownSpan};
 use info::{Infos, Plan};
 use layout::Layout;
@@ -35,8 +35,6 @@ pub use crate::model::{CodeAt, CodeNames};
 use crate::model::{Fault, Field, Header, Location, Runtime, Visitor};
 
 const TAG_MASK: u64 = 7;
-/// All evaluated top-level constants have one info pointer. With this bit, the one that a constant had before is its key.
-const EVALUATED: u64 = 1 << 63;
 
 #[inline(always)]
 fn untag(word: u64) -> Address {
@@ -100,21 +98,11 @@ impl Ghc {
 
     /// The header of the closure that was decoded last.
     #[cold]
-    fn static_header(&self, cache: &mut Cache, memory: &Memory, address: Address) -> Header {
-        let (mut header, layout) = (cache.decoded.header().into_static(), &self.shared.layout);
-        if self.open_symbols.is_some() && cache.decoded.info.closure_type == ClosureType::IndStatic {
-            // The compiler's own indirections never were thunks, and a debugging runtime keeps a list in that word.
-            let before = layout.saved_info.and_then(|member| member.read(memory, address).ok());
-            let was_thunk = |&key: &u64| {
-                cache
-                    .infos
-                    .get(key, layout, memory)
-                    .is_ok_and(|info| info.closure_type == ClosureType::ThunkStatic)
-            };
-            header.type_key = before
-                .filter(|&key| key != 0)
-                .filter(was_thunk)
-                .map_or(header.type_key, |key| key | EVALUATED);
+    fn decoded_header(&self, cache: &mut Cache, memory: &Memory, address: Address) -> Header {
+        let mut header = cache.decoded.header();
+        if self.open_symbols.is_some() {
+            let key = self.decoder(&mut cache.infos, memory).borrowed_key(address, &cache.decoded);
+            header.type_key = key.unwrap_or(header.type_key);
         }
         header
     }
@@ -138,6 +126,7 @@ impl Ghc {
     /// Decodes any closure into the cache. Returns whether it is on the heap.
     #[cold]
     fn decode(&self, cache: &mut Cache, memory: &Memory, address: Address) -> Result<bool, Fault> {
+        cache.infos.tells_calls_apart = self.open_symbols.is_some();
         cache.decoded = self.decoder(&mut cache.infos, memory).decode(address)?;
         Ok(self.shared.heap.contains(address, &mut cache.heap, &self.shared.layout.blocks, memory))
     }
@@ -205,7 +194,8 @@ impl Runtime for Ghc {
         }
         let is_on_heap = self.decode(cache, memory, address)?;
         cache.plan = Plan::NOT_ORDINARY;
-        Ok(if is_on_heap { cache.decoded.header() } else { self.static_header(cache, memory, address) })
+        let header = self.decoded_header(cache, memory, address);
+        Ok(if is_on_heap { header } else { header.into_static() })
     }
 
     #[inline(always)]
@@ -244,20 +234,14 @@ impl Runtime for Ghc {
     }
 
     fn type_name(&self, memory: &Memory, type_key: u64) -> String {
-        if type_key & EVALUATED != 0 {
-            return memory.text(ClosureType::IndStatic.name());
-        }
         let layout = &self.shared.layout;
-        info::read(type_key, layout, memory)
+        type_keys::info_of(type_key, layout, memory)
             .map_or_else(|| memory.text("unloaded code"), |info| names::of_type(&info, layout, memory))
     }
 
     fn field_name(&self, memory: &Memory, type_key: u64, number: u32) -> Option<String> {
-        if type_key & EVALUATED != 0 {
-            return Some(memory.text(names::INDIRECTEE));
-        }
         let layout = &self.shared.layout;
-        let info = info::read(type_key, layout, memory)?;
+        let info = type_keys::info_of(type_key, layout, memory)?;
         let name = names::of_record_field(&info, number, &self.records, layout, memory);
         name.or_else(|| names::of_field(&info, number, layout, memory)).map(|name| memory.text(name))
     }
@@ -267,14 +251,14 @@ impl Runtime for Ghc {
     }
 
     fn location(&self, memory: &Memory, type_key: u64) -> Option<Location> {
-        self.locator.as_ref()?(memory, Address::new(type_key & !EVALUATED))
+        self.locator.as_ref()?(memory, Address::new(type_keys::code_of(type_key)))
     }
 
     fn type_describer(&self, memory: &Memory) -> impl FnMut(u64) -> (String, Option<Location>) {
         // Most graphs have only data, and then no file is read.
         let mut symbols = None;
         move |type_key| {
-            let info_pointer = type_key & !EVALUATED;
+            let info_pointer = type_keys::code_of(type_key);
             let has_code = |_: &OpenSymbols| {
                 info::read(info_pointer, &self.shared.layout, memory)
                     .is_some_and(|info| info.closure_type.has_own_code())

@@ -9,8 +9,6 @@ use crate::memory::{Address, Memory};
 /// The number of the field that leads to what a closure's code refers to.
 pub(super) const CODE_FIELD: u32 = 1 << 24;
 
-pub(super) const INDIRECTEE: &str = "indirectee";
-
 const TSO_FIELDS: &[&str] =
     &["stack", "blocked_on", "transaction", "blocked_exceptions", "blocking_queues", "label"];
 
@@ -51,7 +49,7 @@ pub(super) fn of_field(info: &Info, number: u32, layout: &Layout, memory: &Memor
         }
         Selector => &["selectee"],
         Ap | Pap | ApStack => &["function"],
-        Ind | IndStatic | Blackhole => &[INDIRECTEE],
+        Ind | IndStatic | Blackhole => &["indirectee"],
         BlockingQueue => &["link", "blackhole", "owner", "queue"],
         MVar => &["first_waiter", "last_waiter", "value"],
         TVar => &["value", "watchers"],

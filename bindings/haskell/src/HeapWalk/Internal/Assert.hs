@@ -36,7 +36,7 @@ data Thunks = RejectThunks | AllowThunks
   deriving (Eq, Show)
 
 -- | Fails unless the value takes at most this many heap bytes, and names the
--- heaviest paths, each with the type at its end.
+-- heaviest places, each with the type that is there.
 --
 -- So that it cannot pass by accident, it also fails if a thunk remains or the
 -- result is incomplete. It enters evaluated CAFs, because @-O@ turns a constant

@@ -77,10 +77,14 @@ data Option = Statics | FollowWeak | MaxObjects | MaxNanoseconds | MaxScratchByt
   deriving (Enum)
 
 walkSize :: Options -> [Root] -> IO Size
-walkSize = walk Measure nullPtr ownSize
+walkSize = walk Measure nullPtr ownSize . withoutNames
 
 walkRetained :: Options -> a -> [Root] -> IO Size
-walkRetained options value others = walk Retained nullPtr ownSize options (root value : others)
+walkRetained options value others = walk Retained nullPtr ownSize (withoutNames options) (root value : others)
+
+-- | A size has no use for them.
+withoutNames :: Options -> Options
+withoutNames options = options {optLocations = False}
 
 -- | Also how many of the roots were thunks.
 walkGraph :: Options -> [Root] -> IO (Int, ForeignPtr CGraph)
