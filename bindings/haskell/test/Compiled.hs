@@ -83,7 +83,6 @@ thunkOf :: a -> IO Value
 thunkOf x = pure (Value (use x))
 {-# NOINLINE thunkOf #-}
 
--- | The runtime has the code of such a thunk.
 callOf :: (a -> b) -> a -> IO Value
 callOf f x = pure (Value (f x))
 {-# NOINLINE callOf #-}

@@ -16,6 +16,8 @@ import Data.List (isInfixOf, isPrefixOf, isSuffixOf)
 import qualified Data.Map as Map
 import Data.Proxy (Proxy (..))
 import qualified Data.Text as Text
+import Foreign (StablePtr, freeStablePtr, newStablePtr, toBool)
+import Foreign.C (CBool (..))
 import GHC.Conc (TVar, newTVarIO)
 import GHC.Exts (Int (..), Int#)
 import GHC.Generics (Generic)
@@ -23,6 +25,8 @@ import Harness
 import HeapWalk
 import HeapWalk.Closure
 import HeapWalk.Graph
+
+foreign import ccall unsafe "probe_is_call" probeIsCall :: StablePtr a -> IO CBool
 
 {- HLINT ignore "Use newtype instead of data" -}
 
@@ -131,7 +135,10 @@ code =
       nodeBinding <$> rootNode named partial `shouldReturn` Just "Compiled.use3"
       calls <- forM (take 6 (cycle [use, length . countUp 0, use])) (\function -> opaque function >>= (`callOf` v))
       rows <- evaluate (length calls) >> captureWith named [root call | Value call <- calls] >>= census
-      [censusCount row | row <- rows, censusType row == "THUNK", censusBinding row == Just "Compiled.use"] `shouldBe` [4]
+      -- Newer compilers, and profiling, give each call code of its own.
+      isRuntimes <- and <$> forM calls (\(Value call) -> bracket (newStablePtr call) freeStablePtr (fmap toBool . probeIsCall))
+      let countOf binding = sum [censusCount row | row <- rows, censusType row == "THUNK", censusBinding row == Just binding]
+      if isRuntimes then countOf "Compiled.use" `shouldBe` 4 else countOf "Compiled" `shouldBe` 6
   , "names change no size and no skip rule" =: do
       Value thunk <- int 1000 >>= thunkOf
       holder <- opaque (thunk, evaluatedTable) >>= evaluate

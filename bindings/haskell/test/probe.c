@@ -112,3 +112,8 @@ void probe_forge_bytes(StgArrBytes *forged, StgWord length) {
     forged->header.info = &stg_ARR_WORDS_info;
     forged->bytes = length;
 }
+
+/* Whether a thunk's code is the runtime's own for calling a function with one argument. */
+bool probe_is_call(StgStablePtr thunk) {
+    return ((const StgClosure *)deRefStablePtr(thunk))->header.info == (const StgInfoTable *)&stg_ap_2_upd_info;
+}
