@@ -79,3 +79,59 @@ fn is_cell(node: Node<'_>) -> bool {
 fn is_container(node: Node<'_>) -> bool {
     CONTAINERS.iter().any(|start| node.type_name().starts_with(start))
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::graph::{EdgeTag, GraphBuilder, Properties, Shape};
+    use crate::{Address, Field, Kind};
+
+    /// The place at the end of a chain, which is written as `label -> type` with commas between.
+    fn place(chain: &str) -> String {
+        let (mut builder, mut last) = (GraphBuilder::new(Properties::default()).unwrap(), None);
+        for (address, step) in (1..).zip(chain.split(", ")) {
+            let (label, name) = step.split_once(" -> ").unwrap();
+            let kind = if name.starts_with("THUNK") { Kind::Thunk } else { Kind::Record };
+            let type_id = builder.add_named_type(name).unwrap();
+            let shape = builder.add_shape(Shape::new(type_id, kind, 16)).unwrap();
+            let node = builder.add_node(Address::new(16 * address), shape).unwrap();
+            let tag = EdgeTag::new(Field::numbered(0), false).named(builder.add_name(label).unwrap());
+            match last.replace(node) {
+                Some(source) => builder.add_edge(source, node, tag).unwrap(),
+                None => builder.add_root(label, node).unwrap(),
+            };
+        }
+        let size = builder.count();
+        let graph = builder.finish(size).unwrap();
+        let end = graph.node(last.unwrap().into()).unwrap();
+        end.own_place(&end.path(), false)
+    }
+
+    #[test]
+    fn variables_and_containers_are_left_out() {
+        let start =
+            "root -> Main.App, users -> GHC.Conc.Sync.TVar, 0 -> TVAR, value -> Data.Map.Internal.Bin";
+        let rest = "left -> Data.Map.Internal.Bin, value -> Main.User, friends -> Data.Map.Internal.Bin";
+        assert_eq!(place(&format!("{start}, {rest}, key -> Main.Name")), "Main.App.users[].friends[]");
+        assert_eq!(
+            place("root -> GHC.STRef.STRef, 0 -> MUT_VAR, value -> Main.App, log -> Main.Log"),
+            "Main.App.log"
+        );
+    }
+
+    #[test]
+    fn a_named_constant_begins_a_place() {
+        let way = |constant| {
+            place(&format!("thread -> TSO, code -> {constant}, indirectee -> GHC.Types.:, head -> A"))
+        };
+        assert_eq!(way("IND_STATIC of Metrics.log"), "Metrics.log[]");
+        assert_eq!(way("IND_STATIC of App.Metrics"), "thread.code[]");
+    }
+
+    #[test]
+    fn an_unevaluated_root_says_so() {
+        assert_eq!(
+            place("counters -> THUNK of Main, 0 -> Main.App, log -> Main.Log"),
+            "(unevaluated counters).log"
+        );
+    }
+}

@@ -1,9 +1,10 @@
 /* Names and source locations: from the tables that -finfo-table-map makes, and else from the program's symbols. */
 #include "shim.h"
 
-#include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #if HAS_PAUSE_AND_IPE
 
@@ -20,14 +21,24 @@ static bool look_up(const StgInfoTable *info, InfoProvEnt *out) {
     return found != NULL;
 }
 
+/* The first lookup fills a table that others would read without a lock. The lock holds the id of
+ * its process: a child that was forked in the middle of a lookup would wait for ever, and so gives up. */
+static bool look_up_alone(const StgInfoTable *info, InfoProvEnt *out) {
+    static _Atomic pid_t lock;
+    const pid_t self = getpid();
+    for (pid_t holder = 0; !atomic_compare_exchange_strong(&lock, &holder, self); holder = 0) {
+        if (holder != self)
+            return false;
+        usleep(50);
+    }
+    bool is_found = look_up(info, out);
+    lock = 0;
+    return is_found;
+}
+
 static bool locate(const void *info, const char **file, size_t *file_length, uint32_t *line) {
     InfoProvEnt entry;
-    /* The first lookup fills a table that others would read without a lock. */
-    static pthread_mutex_t lookups = PTHREAD_MUTEX_INITIALIZER;
-    pthread_mutex_lock(&lookups);
-    bool is_found = look_up(info, &entry);
-    pthread_mutex_unlock(&lookups);
-    if (!is_found)
+    if (!look_up_alone(info, &entry))
         return false;
 #if __GLASGOW_HASKELL__ >= 906
     const char *span = entry.prov.src_span;

@@ -52,7 +52,7 @@ assertSizeWith :: HasCallStack => Options -> Thunks -> Int -> a -> IO ()
 assertSizeWith options thunks limit value = do
   size <- walkSize (entering options) [root value]
   tooLarge <- if sizeComplete size && sizeBytes size <= limit then pure [] else pure <$> explainSize options limit value size
-  lazy <- if thunks == RejectThunks && sizeComplete size then explainThunks "assertSizeWith" options value size else pure []
+  lazy <- if thunks == RejectThunks && sizeComplete size then explainThunks (Just "assertSizeWith") options value size else pure []
   failWith size (lazy ++ tooLarge)
 
 -- | Fails if anything that the value reaches is unevaluated, and names the
@@ -62,10 +62,10 @@ assertNoThunks value = withFrozenCallStack (assertNoThunksWith defaultOptions va
 
 -- | 'assertNoThunks' with options, whose skip rules can excuse what is lazy on purpose.
 assertNoThunksWith :: HasCallStack => Options -> a -> IO ()
-assertNoThunksWith = rejectThunks ""
+assertNoThunksWith = rejectThunks Nothing
 
 -- | It takes the name of the assertion that could allow them, if there is one.
-rejectThunks :: HasCallStack => String -> Options -> a -> IO ()
+rejectThunks :: HasCallStack => Maybe String -> Options -> a -> IO ()
 rejectThunks assertion options value = do
   size <- walkSize (entering options) [root value]
   problems <- if sizeComplete size then explainThunks assertion options value size else pure <$> explainSize options maxBound value size
@@ -83,14 +83,14 @@ explainSize options limit value size
       pure (if agrees then text else inShort verdict size)
 
 -- | Where the thunks of a complete size are, if it has any.
-explainThunks :: String -> Options -> a -> Size -> IO [String]
+explainThunks :: Maybe String -> Options -> a -> Size -> IO [String]
 explainThunks assertion options value size
   | sizeThunks size == 0 = pure []
   | otherwise = do
       text <- checkNoThunks (explaining options) value
       pure $
         [if "`root` has" `isPrefixOf` text then text else inShort "it has unevaluated thunks" size]
-          ++ ["Pass AllowThunks to " ++ assertion ++ " if thunks are meant to be there." | not (null assertion)]
+          ++ ["Pass AllowThunks to " ++ name ++ " if thunks are meant to be there." | Just name <- [assertion]]
 
 inShort :: String -> Size -> String
 inShort problem size = "`root` takes " ++ sizeText size ++ "\nand " ++ problem

@@ -65,7 +65,7 @@ data Options = Options
   , optLocations :: Bool
   -- ^ Give the nodes of a graph their source locations, in modules built with
   -- @-finfo-table-map@ or @-g@, and their bindings, from the program's symbols.
-  -- 'HeapWalk.Graph.snapshot', watchers and failed assertions have it on.
+  -- 'HeapWalk.Graph.snapshot', watchers and 'HeapWalk.assertSize' have it on.
   , optExcerptBytes :: Int
   -- ^ How many bytes of each byte array a graph keeps, at most 1,024. By default
   -- none, so that a snapshot holds none of the program's data.

@@ -82,7 +82,7 @@ assertBaselineWith :: HasCallStack => Options -> Thunks -> Tolerance -> FilePath
 assertBaselineWith options thunks tolerance path value = do
   when ('\0' `elem` path) (throwIO (HeapWalkError "a path holds a NUL"))
   percent <- maybe (throwIO (HeapWalkError (show tolerance ++ " is out of range"))) pure (toIntegralSized given)
-  when (thunks == RejectThunks) (rejectThunks "assertBaselineWith" options value)
+  when (thunks == RejectThunks) (rejectThunks (Just "assertBaselineWith") options value)
   encoding <- getFileSystemEncoding
   GHC.Foreign.withCString encoding path $ \file ->
     check options value (\graph -> c_check_baseline graph file percent (fromBool isTight))
@@ -91,6 +91,7 @@ assertBaselineWith options thunks tolerance path value = do
       UpTo number -> (number, False)
       Within number -> (number, True)
 
--- | Gives the value's graph to a check, and throws what that finds.
+-- | Gives the value's graph to a check, and throws what that finds. These checks
+-- compare paths, and the names of code would split those as the optimiser pleases.
 check :: HasCallStack => Options -> a -> (Ptr CGraph -> Ptr CString -> IO CString) -> IO ()
-check options value run = checkGraph (entering options) value run >>= failIfAny
+check options value run = checkGraph (entering options) {optLocations = False} value run >>= failIfAny
