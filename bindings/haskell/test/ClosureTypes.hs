@@ -98,7 +98,7 @@ mutables =
            region <- numbers >>= compact >>= evaluate
            confirm "COMPACT_NFDATA" "0" (Value region)
            rows <- capture region >>= census
-           [(censusBytes row, censusCount row) | row <- rows, censusType row == "COMPACT_NFDATA"] `shouldBe` [heap 80 1]
+           [(censusBytes row, censusCount row) | row <- rows, censusType row == "COMPACT_NFDATA"] `shouldBe` [heap (if ghcAtLeast [9, 0] then 80 else 72) 1]
            countOf defaultOptions "GHC.Types.:" (Value region) `shouldReturn` 1000
            exact <$> (evaluate (getCompact region) >>= measure) `shouldReturn` heap 40000 2000
        , "MUT_PRIM" =: do

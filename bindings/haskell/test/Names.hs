@@ -133,7 +133,7 @@ code =
       v <- int 1000
       Value partial <- partialOf v
       nodeBinding <$> rootNode named partial `shouldReturn` Just "Compiled.use3"
-      calls <- forM (take 6 (cycle [use, length . countUp 0, use])) (\function -> opaque function >>= (`callOf` v))
+      calls <- forM (take 6 (cycle [use, length . countUp 0, use])) (opaque >=> (`callOf` v))
       rows <- evaluate (length calls) >> captureWith named [root call | Value call <- calls] >>= census
       -- Newer compilers, and profiling, give each call code of its own.
       isRuntimes <- and <$> forM calls (\(Value call) -> bracket (newStablePtr call) freeStablePtr (fmap toBool . probeIsCall))

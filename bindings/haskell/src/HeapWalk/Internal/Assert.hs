@@ -89,8 +89,8 @@ explainThunks assertion options value size
   | otherwise = do
       text <- checkNoThunks (explaining options) value
       pure $
-        [if "`root` has" `isPrefixOf` text then text else inShort "it has unevaluated thunks" size]
-          ++ ["Pass AllowThunks to " ++ name ++ " if thunks are meant to be there." | Just name <- [assertion]]
+        (if "`root` has" `isPrefixOf` text then text else inShort "it has unevaluated thunks" size)
+          : ["Pass AllowThunks to " ++ name ++ " if thunks are meant to be there." | Just name <- [assertion]]
 
 inShort :: String -> Size -> String
 inShort problem size = "`root` takes " ++ sizeText size ++ "\nand " ++ problem

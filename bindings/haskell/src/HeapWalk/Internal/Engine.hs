@@ -7,6 +7,8 @@
 -- and neither the linker nor GHCi has another file to find.
 module HeapWalk.Internal.Engine () where
 
+{- HLINT ignore "Unused LANGUAGE pragma" -}
+
 #ifdef HEAPWALK_ENGINE
 import Language.Haskell.TH.Syntax (ForeignSrcLang (RawObject), addDependentFile, addForeignFilePath)
 
