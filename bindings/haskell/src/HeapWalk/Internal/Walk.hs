@@ -256,4 +256,6 @@ takeText :: CString -> IO String
 takeText text = peekText text `finally` free text
 
 checkStatus :: Int32 -> IO ()
-checkStatus status = unless (status == 0) (throwIO (HeapWalkError ("the C library refused an option, with status " ++ show status)))
+checkStatus 0 = pure ()
+checkStatus 4 = throwIO (HeapWalkError "out of memory")
+checkStatus status = throwIO (HeapWalkError ("the C library refused an option, with status " ++ show status))
