@@ -11,6 +11,7 @@ mod baseline;
 mod baseline_file;
 mod breakdown;
 mod growth;
+mod haskell_places;
 mod language;
 mod layout;
 mod limit;
@@ -29,7 +30,7 @@ pub mod for_macros {
     pub use super::language::Language;
     pub use super::layout::{FieldLayout, check_layout};
     pub use super::limit::Limit;
-    pub use super::size::{check_per_element, check_retained, check_size, or_panic};
+    pub use super::size::{check_graph_size, check_per_element, check_retained, check_size, or_panic};
     pub use crate::graph::label_of;
     pub use crate::value::for_derive::*;
 }

@@ -17,6 +17,7 @@ mod edges;
 mod exclusions;
 mod files;
 mod graph;
+mod haskell_names;
 mod last_error;
 mod leaks;
 mod nodes;

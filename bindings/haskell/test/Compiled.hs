@@ -83,6 +83,10 @@ thunkOf :: a -> IO Value
 thunkOf x = pure (Value (use x))
 {-# NOINLINE thunkOf #-}
 
+callOf :: (a -> b) -> a -> IO Value
+callOf f x = pure (Value (f x))
+{-# NOINLINE callOf #-}
+
 partialOf :: a -> IO Value
 partialOf x = opaque use3 >>= \f -> Value <$> evaluate (f x)
 {-# NOINLINE partialOf #-}

@@ -3,6 +3,7 @@
 use super::closure_type::ClosureType;
 use super::info::Info;
 use super::layout::Layout;
+use super::records::Record;
 use crate::memory::{Address, Memory};
 
 /// The number of the field that leads to what a closure's code refers to.
@@ -62,6 +63,21 @@ pub(super) fn of_field(info: &Info, number: u32, layout: &Layout, memory: &Memor
     fields.get(number as usize).copied()
 }
 
+/// Two versions of a package can be in one program, so here the unit must match too.
+pub(super) fn of_record_field<'r>(
+    info: &Info,
+    number: u32,
+    records: &'r [Record],
+    layout: &Layout,
+    memory: &Memory,
+) -> Option<&'r str> {
+    if records.is_empty() || info.closure_type != ClosureType::Constr {
+        return None;
+    }
+    let constructor = constructor_with_unit(info.address, layout, memory)?;
+    records.iter().find(|record| record.constructor == constructor)?.field_of(number, info.pointer_count)
+}
+
 pub(super) fn is_foreign_pointer(info: Address, layout: &Layout, memory: &Memory) -> bool {
     constructor(info, layout, memory).is_some_and(|name| {
         matches!(name.as_str(), "GHC.ForeignPtr.PlainForeignPtr" | "GHC.Internal.ForeignPtr.PlainForeignPtr")
@@ -71,6 +87,10 @@ pub(super) fn is_foreign_pointer(info: Address, layout: &Layout, memory: &Memory
 /// `Module.Constructor`. The unit is left off, because it changes with each
 /// version of a package.
 fn constructor(info: Address, layout: &Layout, memory: &Memory) -> Option<String> {
-    let text = memory.c_string(layout.info.constructor_name.follow(memory, info).ok()??)?;
+    let text = constructor_with_unit(info, layout, memory)?;
     Some(memory.text(text.split_once(':').map_or(&*text, |(_, name)| name))).filter(|name| !name.is_empty())
+}
+
+fn constructor_with_unit(info: Address, layout: &Layout, memory: &Memory) -> Option<String> {
+    memory.c_string(layout.info.constructor_name.follow(memory, info).ok()??)
 }
