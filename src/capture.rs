@@ -2,6 +2,7 @@
 
 use crate::graph::Graph;
 use crate::model::Runtime;
+use crate::runtime::ocaml::{Clues, Ocaml};
 #[cfg(feature = "track")]
 use crate::track::{self, LiveBlocks, LiveBytes};
 use crate::value::{ValueWalker, Walk};
@@ -67,6 +68,15 @@ enum Stage {
     Recorded(Recording),
     /// The runtime's names could not wait.
     Named(Graph),
+}
+
+impl Walker<Ocaml> {
+    /// What naming the trace's graph will need, if the runtime has a description. The heap must still be held.
+    #[doc(hidden)]
+    pub fn clues(&self, trace: &Trace) -> Option<Clues> {
+        let Stage::Recorded(recording) = &trace.stage else { return None };
+        Clues::gather(self.runtime(), &self.source().open(), recording.objects())
+    }
 }
 
 impl<R: Runtime> Walker<R> {

@@ -6,6 +6,7 @@ use super::Subject;
 use super::breakdown::Breakdown;
 use super::language::Language;
 use super::limit::Limit;
+use crate::graph::Graph;
 use crate::graph::fallible::{OrPanic, append};
 use crate::model::{Counted, GapReason, Inert, Size};
 
@@ -86,6 +87,20 @@ pub fn check_retained(
     message: Option<Arguments<'_>>,
 ) -> Result<(), String> {
     check(subject, &subject.retained_size(), "retains", limit, || heading(name, message))
+}
+
+/// As [`check_size`], for a value that has been captured.
+pub fn check_graph_size(graph: &Graph, name: &str, limit: Limit, language: Language) -> Result<(), String> {
+    let bytes = whole_bytes(graph.size(), language, || heading(name, None))?;
+    if limit.allows(bytes) {
+        return Ok(());
+    }
+    Err(text!(
+        "{} takes {}, and the limit is {limit}{}\nto accept: change the limit to {bytes}",
+        heading(name, None),
+        Counted(bytes, "byte"),
+        Breakdown::of(graph, language.type_names()),
+    ))
 }
 
 fn check(

@@ -19,6 +19,7 @@ mod parts;
 mod path;
 mod place;
 mod properties;
+mod renaming;
 mod routes;
 mod shape;
 mod storage;
@@ -46,6 +47,7 @@ pub use path::{Path, Step};
 #[cfg(has_registry)]
 pub(crate) use place::UNREACHABLE;
 pub use properties::Properties;
+pub(crate) use renaming::Renaming;
 use routes::Routes;
 pub use shape::{Shape, Type};
 pub(crate) use storage::NONE;

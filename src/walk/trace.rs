@@ -8,7 +8,7 @@ use super::scratch::reserve;
 use crate::graph::fallible::{OutOfMemory, TryMap, all_collected};
 use crate::graph::{Graph, GraphBuilder, NONE, Properties, Shape, Type};
 use crate::memory::{Address, Memory, NamedRange};
-use crate::model::{GapReason, Kind, ObjectFlags, Runtime, Size};
+use crate::model::{GapReason, Header, Kind, ObjectFlags, Runtime, Size};
 
 /// A finished traversal that is not yet a [`Graph`].
 #[derive(Debug)]
@@ -26,6 +26,12 @@ impl Recording {
     #[cfg(feature = "track")]
     pub(crate) fn addresses(&self) -> impl Iterator<Item = Address> {
         self.log.addresses.iter().copied()
+    }
+
+    /// Its objects, in the order of their nodes.
+    pub(crate) fn objects(&self) -> impl ExactSizeIterator<Item = (Address, Header)> {
+        let headers = self.log.header_ids.iter().map(|&id| self.log.headers[id as usize]);
+        self.log.addresses.iter().copied().zip(headers)
     }
 
     pub(super) fn into_graph(self, runtime: &impl Runtime, memory: &Memory) -> Graph {

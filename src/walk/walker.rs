@@ -49,6 +49,10 @@ impl<R: Runtime> Walker<R> {
         &mut self.runtime
     }
 
+    pub(crate) fn source(&self) -> &Source {
+        &self.source
+    }
+
     /// Its registry of static memory, which its clones share.
     pub fn static_ranges(&self) -> &StaticRanges {
         &self.statics

@@ -319,6 +319,11 @@ typedef struct heapwalk_node {
     const char *text;
     /* What tells it from others of its type, if that has labels. Otherwise null. */
     const char *label;
+    /* Memory outside the heap that it alone keeps alive. */
+    uint64_t external_bytes;
+    /* The innermost line of the stack that allocated it. Null if none was recorded. */
+    const char *allocation_file;
+    uint32_t allocation_line;
 } heapwalk_node;
 
 /* Ids run from 1 to this count. */
@@ -429,6 +434,10 @@ void heapwalk_growth_free(heapwalk_growth *growth);
  * with `fails_if_loose` the other way round. HEAPWALK_UPDATE=1 writes the file instead, unless CI is set. */
 heapwalk_status heapwalk_check_baseline(heapwalk_language language, const char *name, const heapwalk_graph *graph,
                                         const char *path, uint32_t tolerance_percent, bool fails_if_loose);
+
+/* As heapwalk_check_size with "<=", for a value that has been captured. */
+heapwalk_status heapwalk_check_graph_size(heapwalk_language language, const char *name, const heapwalk_graph *graph,
+                                          uint64_t most_bytes);
 
 /* HEAPWALK_ASSERT_NO_GROWTH(walker, Cache, cache, 1000, 15000, serve(cache)); repeats its last
  * argument, and evaluates `value` anew for each reading. */
@@ -812,6 +821,50 @@ heapwalk_status heapwalk_ghc_walker_new(const heapwalk_entry *entries, size_t co
  * any thread that first asks a graph a question, and must not unwind. */
 typedef bool heapwalk_ghc_locator(const void *info, const char **file, size_t *file_length, uint32_t *line);
 heapwalk_status heapwalk_ghc_set_locator(heapwalk_walker *walker, heapwalk_ghc_locator *locator);
+
+/* For a return address of native OCaml, its frame's descriptor; in bytecode, anything but null. Null
+ * for any other address. It is asked about the stacks of continuations, as a callback is. */
+typedef const void *heapwalk_ocaml_code_table(const void *address);
+heapwalk_status heapwalk_ocaml_set_code_table(heapwalk_walker *walker, heapwalk_ocaml_code_table *code_table);
+
+/* The next field of a constructor, and the shape of what it holds. Shapes come in order. 0 names nothing,
+ * and 1 to 6 are a list, Hashtbl, Queue, Map, Set and Buffer of anything. The tag 256 is an array. */
+typedef struct heapwalk_ocaml_field {
+    size_t struct_size;
+    const char *type_name, *name;
+    uint32_t shape, tag, target;
+} heapwalk_ocaml_field;
+
+/* A block, with its name, its shape and the stack that allocated it. Each may be null or 0. */
+typedef struct heapwalk_ocaml_value {
+    size_t struct_size;
+    const void *address;
+    const char *name;
+    uint32_t shape, stack;
+    bool is_module;
+} heapwalk_ocaml_value;
+
+/* The next call of a stack, from the outermost. Stacks come in order. */
+typedef struct heapwalk_ocaml_call {
+    size_t struct_size;
+    const char *function, *file;
+    uint32_t stack, line;
+} heapwalk_ocaml_call;
+
+typedef struct heapwalk_ocaml_names {
+    size_t struct_size;
+    const heapwalk_ocaml_field *fields;
+    size_t field_count;
+    const heapwalk_ocaml_value *values;
+    size_t value_count;
+    const heapwalk_ocaml_call *calls;
+    size_t call_count;
+    /* The roots whose names are in brackets then explain only what no other reaches. */
+    bool is_of_whole_heap;
+} heapwalk_ocaml_names;
+
+/* Makes the walker's graphs name closures, containers and these values. It holds until a block moves. */
+heapwalk_status heapwalk_ocaml_set_names(heapwalk_walker *walker, const heapwalk_ocaml_names *names);
 
 typedef uint32_t heapwalk_region;
 enum { HEAPWALK_REGION_FOREIGN = 0, HEAPWALK_REGION_HEAP = 1, HEAPWALK_REGION_STATIC = 2 };

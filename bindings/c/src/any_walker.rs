@@ -4,17 +4,27 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
+use heapwalk::ocaml::Clues;
 use heapwalk::toolkit::checks::{Limit, check_retained, check_size};
 use heapwalk::{Address, Graph, Root, Runtime, Size, Source, StaticRanges, Statics, Trace, Tree, Walker};
 
 use crate::boundary::{Result, bad_argument};
 use crate::callbacks::{Context, Label};
+use crate::ocaml;
 use crate::packages::Locator;
 
 /// A runtime that C can make a walker of. Each says which of these settings it has.
 pub trait RuntimeForC: Runtime + Clone + Send + Sync + 'static {
     /// Whether its values describe themselves, so that a field can be a label.
     const HAS_FIELD_TEXTS: bool;
+
+    fn set_for_ocaml(&mut self, _setting: ocaml::Setting) -> Result<()> {
+        Err(bad_argument("this is only for a walker of OCaml"))
+    }
+
+    fn clues(_walker: &Walker<Self>, _trace: &Trace) -> Option<Clues> {
+        None
+    }
 
     fn set_paused(&mut self, _is_paused: bool) -> Result<()> {
         Err(bad_argument("this is only for a walker of GHC"))
@@ -40,6 +50,7 @@ pub enum Change<'a> {
     SkipField { type_name: &'a str, field: &'a str },
     LabelWith { type_name: &'a str, label: Label, context: Context },
     LabelField { type_name: &'a str, name: &'a str, number: u32 },
+    Ocaml(ocaml::Setting),
     Paused(bool),
     Locator(Locator),
 }
@@ -59,12 +70,15 @@ impl Change<'_> {
     }
 }
 
+/// All that a capture takes from the heap.
+pub type Traced = (Trace, Option<Clues>);
+
 /// Each method is a whole walk, so the loop within is compiled for its runtime.
 pub trait AnyWalker: Send + Sync {
     fn measure(&self, roots: &[Root<'_>]) -> Size;
     fn retained(&self, value: Root<'_>, other_roots: &[Root<'_>]) -> Size;
-    fn trace(&self, roots: &[Root<'_>]) -> Trace;
-    fn finish(&self, trace: Trace) -> Graph;
+    fn trace(&self, roots: &[Root<'_>]) -> Traced;
+    fn finish(&self, traced: Traced) -> Graph;
     fn tree(&self, value: Root<'_>, max_depth: usize, max_branches: usize) -> Tree;
     /// Of the retained size, if there are other roots.
     fn check<'r>(
@@ -94,12 +108,16 @@ impl<R: RuntimeForC> AnyWalker for Walker<R> {
         self.retained(value, other_roots.iter().copied())
     }
 
-    fn trace(&self, roots: &[Root<'_>]) -> Trace {
-        self.trace(roots.iter().copied())
+    fn trace(&self, roots: &[Root<'_>]) -> Traced {
+        let trace = self.trace(roots.iter().copied());
+        let clues = R::clues(self, &trace);
+        (trace, clues)
     }
 
-    fn finish(&self, trace: Trace) -> Graph {
-        self.finish(trace)
+    fn finish(&self, (trace, clues): Traced) -> Graph {
+        let mut graph = self.finish(trace);
+        clues.into_iter().for_each(|clues| ocaml::name(&mut graph, clues));
+        graph
     }
 
     fn tree(&self, value: Root<'_>, max_depth: usize, max_branches: usize) -> Tree {
@@ -146,6 +164,7 @@ impl<R: RuntimeForC> AnyWalker for Walker<R> {
                 return Err(bad_argument("a table's labels need a callback"));
             }
             Change::LabelField { type_name, name, number } => self.label_field(type_name, name, number),
+            Change::Ocaml(setting) => return self.runtime_mut().set_for_ocaml(setting),
             Change::Paused(is_paused) => return self.runtime_mut().set_paused(is_paused),
             Change::Locator(locator) => return self.runtime_mut().set_locator(locator),
         };

@@ -18,6 +18,7 @@ mod files;
 mod graph;
 mod last_error;
 mod nodes;
+mod ocaml;
 mod packages;
 mod process;
 mod read;

@@ -54,10 +54,6 @@ pub unsafe extern "C" fn heapwalk_ghc_walker_new<'a>(
     call_for(out, || Walker::new(count.saturating_mul(FOR_AN_ENTRY), ghc))
 }
 
-impl RuntimeForC for Ocaml {
-    const HAS_FIELD_TEXTS: bool = true;
-}
-
 type PageTable = unsafe extern "C" fn(*const c_void) -> u32;
 
 #[unsafe(no_mangle)]

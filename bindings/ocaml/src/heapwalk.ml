@@ -5,11 +5,32 @@ type root = Stubs.root
 type options = Stubs.options
 
 let root ?(name = "root") value : root = (name, Obj.repr value)
-let measure_all ?options (roots : root list) : size = Stubs.measure options roots
+
+type whole_heap = unit ref
+
+let whole_heap : whole_heap = ref ()
+let is_whole_heap ((_, value) : root) : bool = value == Obj.repr whole_heap
+
+let request (options : options option) (roots : root list) : Stubs.request =
+  if List.exists is_whole_heap roots then
+    let roots = List.filter (Fun.negate is_whole_heap) roots in
+    { options; roots; units = Some (Names.units ()); names = None }
+  else { options; roots; units = None; names = None }
+
+let named_request options roots : Stubs.request = { (request options roots) with names = Some (Names.now ()) }
+
+(* Programs compare the names in a graph, so those of a value stay plain unless they ask. *)
+let graph_request options roots : Stubs.request =
+  (if List.exists is_whole_heap roots then named_request else request) options roots
+
+let capture (request : Stubs.request) : Stubs.graph = Stubs.capture request (Obj.repr ())
+let named_graph options value : Stubs.graph = capture (named_request options [ root value ])
+let measure_all ?options (roots : root list) : size = Stubs.measure (request options roots)
 let measure value : size = measure_all [ root value ]
 
 let retained ?options ~(besides : root list) value : size =
-  Stubs.retained options (root value) besides
+  if is_whole_heap (root value) then invalid_arg "Heapwalk: the whole heap can only be among the other roots";
+  Stubs.retained (request options besides) (root value)
 
 let bytes (size : size) : int = size.bytes
 let objects (size : size) : int = size.objects
@@ -51,6 +72,11 @@ let make_options ?(enter_statics = false) ?(follow_weak = false) ?(skip_values =
     labels = List.concat_map parts labels;
   }
 
+module Shape = Shape
+module Allocations = Allocations
+
+let describe ?name ?shape value : unit = Names.describe ?name ?shape (Obj.repr value)
+
 exception Too_large of string
 
 let () = Printexc.register_printer (function Too_large message -> Some message | _ -> None)
@@ -58,15 +84,18 @@ let () = Printexc.register_printer (function Too_large message -> Some message |
 let fail_if_any (message : string) : unit = if message <> "" then raise (Too_large message)
 
 let assert_size ?options ?(name = "value") ~(at_most : int) value : unit =
-  fail_if_any (Stubs.check options (root ~name value) (natural "at_most" at_most))
+  let at_most = natural "at_most" at_most and size = measure_all ?options [ root value ] in
+  if bytes size > at_most || not (is_complete size) then
+    fail_if_any (Stubs.check_size (named_graph options value) name at_most)
 
-let graph_of options value : Stubs.graph = Stubs.capture options [ root value ] (Obj.repr ())
+(* For what compares paths over time. A container gets its name as it grows, and a closure's changes with the build. *)
+let plain_graph options value : Stubs.graph = capture (request options [ root value ])
 
 let assert_no_growth ?options ?(name = "value") ?(warm_up = 1000) ?(steps = 15 * max 1000 warm_up) value
     (step : int -> unit) : unit =
   let growth = Stubs.growth name (natural "warm_up" warm_up) (natural "steps" steps) and more = ref 0 in
   let rec from (first : int) : unit =
-    fail_if_any (Stubs.growth_add growth (graph_of options value) more);
+    fail_if_any (Stubs.growth_add growth (plain_graph options value) more);
     for number = first to first + !more - 1 do
       step number
     done;
@@ -79,7 +108,7 @@ type tolerance = Up_to of int | Within of int
 let assert_baseline ?options ?(name = "value") ?(tolerance = Up_to 0) ~(path : string) value : unit =
   let percent, is_tight = match tolerance with Up_to percent -> (percent, false) | Within percent -> (percent, true) in
   let percent = min (natural "the tolerance" percent) 0xffff_ffff in
-  fail_if_any (Stubs.check_baseline (graph_of options value) name path percent is_tight)
+  fail_if_any (Stubs.check_baseline (plain_graph options value) name path percent is_tight)
 
 module Node = struct
   type t = Stubs.graph * Stubs.node
@@ -87,6 +116,9 @@ module Node = struct
   let type_name ((_, node) : t) : string = node.name
   let bytes ((_, node) : t) : int = node.own
   let retained_bytes ((_, node) : t) : int = node.retained
+  let external_bytes ((_, node) : t) : int = node.outside
+  let location ((_, node) : t) : (string * int) option = node.location
+  let allocated_at ((_, node) : t) : (string * int) option = node.allocation
   let is_static ((_, node) : t) : bool = node.is_static
   let label ((_, node) : t) : string option = if node.own_label = "" then None else Some node.own_label
 end
@@ -111,12 +143,14 @@ module Row = struct
   let count (row : t) : int = row.count
   let bytes (row : t) : int = row.row_bytes
   let retained_bytes (row : t) : int = row.row_retained
+  let location (row : t) : (string * int) option = row.row_location
 end
 
 module Graph = struct
   type t = Stubs.graph
 
-  let capture ?options (roots : root list) : t = Stubs.capture options roots (Obj.repr ())
+  let capture_with_names ?options (roots : root list) : t = capture (named_request options roots)
+  let capture ?options (roots : root list) : t = capture (graph_request options roots)
   let size : t -> size = Stubs.graph_size
   let census : t -> Row.t list = Stubs.census
 
@@ -131,7 +165,7 @@ module Graph = struct
 end
 
 let snapshot ?options (path : string) value : unit =
-  Graph.append (Graph.capture ?options [ root value ]) ~path
+  Graph.append (named_graph options value) ~path
 
 let plan ?(name = "") ?deadline ?keep ?every ?(signal = 0) ?memory_limit (path : string) : Stubs.plan =
   if String.contains (path ^ name) '\000' then invalid_arg "Heapwalk: a path or a name holds a NUL";
@@ -157,7 +191,7 @@ module Background = struct
 end
 
 let snapshot_in_background ?options ?name ?deadline ?keep (path : string) value : Background.t =
-  Stubs.snapshot_in_background options [ root value ] (plan ?name ?deadline ?keep path)
+  Stubs.snapshot_in_background (named_request options [ root value ]) (plan ?name ?deadline ?keep path)
 
 module Schedule = struct
   type t = Stubs.schedule
@@ -167,13 +201,13 @@ module Schedule = struct
 end
 
 let flame_graph ?options (path : string) value : unit =
-  Graph.draw (Graph.capture ?options [ root value ]) ~path
+  Graph.draw (named_graph options value) ~path
 
 exception Incomplete of string
 
 let path_to ?(options = make_options ~enter_statics:true ()) ~(from : root list) value :
     Path.t option =
-  let graph = Stubs.capture (Some options) from (Obj.repr value) in
+  let graph = Stubs.capture (graph_request (Some options) from) (Obj.repr value) in
   match (Stubs.wanted graph, Graph.size graph) with
   | 0, size when is_complete size -> None
   | 0, size -> raise (Incomplete (to_string size))

@@ -9,8 +9,8 @@
     start during a walk, so other domains stall once their minor heaps are full.
     If they change the value meanwhile, the result is inexact but safe.
 
-    A function raises [Failure] only if the C library runs out of memory or is
-    given a name that is not UTF-8. *)
+    Where nothing else is said, a function raises [Failure] or [Out_of_memory] only if
+    memory runs out, or if it is given a name that is not UTF-8. *)
 
 (** {1 Sizes} *)
 
@@ -30,7 +30,7 @@ val is_complete : size -> bool
 (** Whether there was no gap, so that the numbers are exact. *)
 
 val external_bytes : size -> int
-(** The data of Bigarrays. A view counts all the buffer that it keeps alive, and
+(** The data of Bigarrays, and the stacks of continuations. A view counts all the buffer that it keeps alive, and
     a buffer counts once. *)
 
 val unsized_externals : size -> int
@@ -62,6 +62,17 @@ type root
 val root : ?name:string -> 'a -> root
 (** A value to start from. Its paths begin with [name], by default ["root"]. *)
 
+type whole_heap
+
+val whole_heap : whole_heap
+(** Stands for all that the runtime keeps alive, wherever a value or a root is asked for:
+    [snapshot path whole_heap], or [path_to ~from:[ root whole_heap ] value].
+
+    Its roots are the modules, each by its name, and then ["(stack)"], ["(C root)"],
+    ["(finaliser)"] and ["(profiler)"], which explain only what nothing else reaches. In bytecode
+    one root, ["globals"], has all modules. Statics are entered. The call waits until every
+    domain can stop, as a collection does, and they stay stopped for the walk or the fork. *)
+
 type options
 
 val make_options :
@@ -78,7 +89,7 @@ val make_options :
   ?system_calls:bool ->
   unit ->
   options
-(** Types go by the names that {!Graph.census} shows, and fields count from 0, in
+(** Types go by their plain names (see {!Node.type_name}), and fields count from 0, in
     blocks of up to 32. No skip rule applies to a root. A budget that runs out ends the walk with one
     gap. A graph keeps [excerpt_bytes] of each string and other
     block without pointers, by default none. With [system_calls], memory is read through the kernel, which is slower.
@@ -95,7 +106,70 @@ val measure_all : ?options:options -> root list -> size
 val retained : ?options:options -> besides:root list -> 'a -> size
 (** What would be freed if every reference to the value vanished, while the other
     roots lived on. If some roots are missing, it is an upper bound. A forced lazy
-    value and its result are the same value here. *)
+    value and its result are the same value here. With [~besides:[ root whole_heap ]], none is missing.
+
+    @raise Invalid_argument if the value itself is {!whole_heap}. *)
+
+(** {1 Names}
+
+    Snapshots, flame graphs, the whole heap, and a failure of {!assert_size} name what they can:
+    a closure by its function and line, the standard containers, and
+    all that the program has described. {!measure} does none of that work. *)
+
+(** The layout of a type, with its names.
+
+    {[
+      type session = { id : int; history : string list }
+
+      let session = Shape.(record "session" [ ("id", any); ("history", list any) ])
+    ]} *)
+module Shape : sig
+  type t
+
+  val any : t
+  (** Says nothing. *)
+
+  val record : string -> (string * t) list -> t
+  (** A record or a tuple: its name, and all its fields in the order of their declaration.
+      A block with another number of fields does not get the names. *)
+
+  val variant : (string * (string * t) list) list -> t
+  (** All constructors in the order of their declaration, each with its arguments.
+      It is not for polymorphic or extensible variants. *)
+
+  val recursive : (t -> t) -> t
+  (** For a type that holds itself: [recursive (fun tree -> record "tree" [ ("children", list tree) ])]. *)
+
+  val ref : t -> t
+  val option : t -> t
+  val array : t -> t
+  val list : t -> t
+  val queue : t -> t
+  val stack : t -> t
+  val set : t -> t
+  val hashtbl : key:t -> t -> t
+  val map : key:t -> t -> t
+end
+
+val describe : ?name:string -> ?shape:Shape.t -> 'a -> unit
+(** Says what a value is called, and the shape of it and of all that it holds, for as long as it
+    lives. That does not keep it alive. The name stands in paths where a field's number would.
+
+    @raise Invalid_argument if the value is no block, as [[]] is not, or does not fit the shape. *)
+
+(** Records where blocks are allocated, so that a graph with names can tell. *)
+module Allocations : sig
+  val start : ?sampling_rate:float -> ?depth:int -> unit -> unit
+  (** Samples each allocated word with this chance, by default 0.001, and keeps [depth] calls of its
+      stack, by default 16. It covers the calling domain and those that it spawns later. A graph with
+      names then stops every domain, as {!whole_heap} does.
+
+      @raise Failure on OCaml 5.0 to 5.2, which lack [Gc.Memprof], or if that is already in use.
+      @raise Invalid_argument if a setting cannot be used. *)
+
+  val stop : unit -> unit
+  (** Call it in the domain that called {!start}. Later graphs have no stacks. *)
+end
 
 (** {1 Assertions} *)
 
@@ -133,13 +207,22 @@ module Node : sig
   (** One block of a graph. *)
 
   val type_name : t -> string
-  (** OCaml keeps no types at run time, so this is a name such as ["string"],
-      ["closure"] or ["block(tag 0, size 2)"]. *)
+  (** OCaml keeps no types at run time, so a plain name is one such as ["string"], ["closure"] or
+      ["block(tag 0, size 2)"]. A graph with names also has ["closure Server.reply"] or ["Hashtbl.t"]. *)
+
+  val location : t -> (string * int) option
+  (** The file and line of a closure's function, in a graph with names. *)
+
+  val allocated_at : t -> (string * int) option
+  (** The file and line that allocated it, in a graph with names, if {!Allocations} sampled it. *)
 
   val bytes : t -> int
 
   val retained_bytes : t -> int
   (** The heap bytes that the roots reach only through it, its own among them. *)
+
+  val external_bytes : t -> int
+  (** The memory outside the heap that it owns. What several share goes to the nearest block that retains them all. *)
 
   val is_static : t -> bool
 
@@ -161,7 +244,7 @@ module Path : sig
   (** How many more steps lie in the middle. *)
 
   val label : step -> string
-  (** A field's number, an index such as ["[3]"], or the root's name. *)
+  (** A field's number or name, an index such as ["[3]"], or the root's name. *)
 
   val node : step -> Node.t
   val times : step -> int
@@ -174,6 +257,10 @@ module Row : sig
   (** All blocks of one type. *)
 
   val type_name : t -> string
+
+  val location : t -> (string * int) option
+  (** As {!Node.location}. Each has a row of its own. *)
+
   val count : t -> int
   val bytes : t -> int
 
@@ -187,6 +274,11 @@ module Graph : sig
       and other threads run while it is analysed. *)
 
   val capture : ?options:options -> root list -> t
+  (** Its types have their plain names, unless {!whole_heap} is among the roots. *)
+
+  val capture_with_names : ?options:options -> root list -> t
+  (** With the names that a snapshot has. *)
+
   val size : t -> size
 
   val census : t -> Row.t list

@@ -8,9 +8,34 @@
 #include <caml/shared_heap.h>
 #endif
 
+/* Before 5.2, the headers do not say where a stack's frames begin and end. */
+#if OCAML_VERSION >= 50200 && (defined(__x86_64__) || defined(__aarch64__))
+#define KNOWS_STACKS
+#ifdef __x86_64__
+#define TARGET_amd64
+#else
+#define TARGET_arm64
+#endif
+#include <caml/codefrag.h>
+#include <caml/fiber.h>
+#include <caml/frame_descriptors.h>
+#include <caml/stack.h>
+
+/* Bytecode's runtime lacks them. */
+#pragma weak caml_find_frame_descr
+#pragma weak caml_get_frame_descrs
+
+static const void *find_code(const void *address) {
+    if (heapwalk_ml_is_native())
+        return caml_find_frame_descr(caml_get_frame_descrs(), (uintnat)address);
+    return caml_find_code_fragment_by_pc((char *)address);
+}
+#endif
+
 #define ENTRY(name, number) {sizeof(heapwalk_entry), name, (uint64_t)(number), 0}
 #define NUMBER(name) ENTRY(#name, name)
 #define OFFSET(type, member) ENTRY(#type "." #member, offsetof(struct type, member))
+#define MEMBER(type, member) ENTRY(#type "." #member, offsetof(type, member))
 
 #ifdef HAS_PAGE_TABLE
 static heapwalk_region region_of(const void *address) {
@@ -51,7 +76,18 @@ heapwalk_status heapwalk_ml_walker_new(heapwalk_walker **out) {
 #if OCAML_VERSION >= 50300
         NUMBER(CAML_BA_SUBARRAY),
 #endif
+#ifdef KNOWS_STACKS
+        ENTRY("is native", heapwalk_ml_is_native()), NUMBER(First_frame(0)), NUMBER(Stack_header_size),
+        OFFSET(stack_info, sp), OFFSET(stack_info, handler), ENTRY("stack_handler", sizeof(struct stack_handler)),
+        OFFSET(stack_handler, handle_value), OFFSET(stack_handler, parent),
+        MEMBER(frame_descr, frame_data), MEMBER(frame_descr, num_live), MEMBER(frame_descr, live_ofs),
+#endif
         ENTRY("malloc has headers", has_header(100) && has_header(4990)),
     };
-    return heapwalk_ocaml_walker_new(entries, sizeof entries / sizeof *entries, region_of, out);
+    heapwalk_status status = heapwalk_ocaml_walker_new(entries, sizeof entries / sizeof *entries, region_of, out);
+#ifdef KNOWS_STACKS
+    if (status == HEAPWALK_OK)
+        status = heapwalk_ocaml_set_code_table(*out, find_code);
+#endif
+    return status;
 }

@@ -89,13 +89,26 @@ value heapwalk_ml_graph_size(value block) {
     return heapwalk_ml_size(size);
 }
 
+/* A `(string * int) option`. */
+static value location_of(const char *file, uint32_t line) {
+    CAMLparam0();
+    CAMLlocal1(name);
+    if (!file)
+        CAMLreturn(Val_none);
+    name = caml_copy_string(file);
+    CAMLreturn(caml_alloc_some(RECORD(&name, INT(line))));
+}
+
 static value node_of(const void *item) {
     CAMLparam0();
-    CAMLlocal2(name, label);
+    CAMLlocal4(name, label, location, allocation);
     const heapwalk_node *node = item;
     name = caml_copy_string(node->type_name);
     label = caml_copy_string(node->label ? node->label : "");
-    CAMLreturn(RECORD(INT(node->id), &name, INT(node->bytes), INT(node->retained_bytes), INT(node->is_static), &label));
+    location = location_of(node->file, node->line);
+    allocation = location_of(node->allocation_file, node->allocation_line);
+    CAMLreturn(RECORD(INT(node->id), &name, INT(node->bytes), INT(node->retained_bytes), INT(node->is_static), &label,
+                      INT(node->external_bytes), &location, &allocation));
 }
 
 static value step_of(const void *item) {
@@ -109,10 +122,11 @@ static value step_of(const void *item) {
 
 static value row_of(const void *item) {
     CAMLparam0();
-    CAMLlocal1(name);
+    CAMLlocal2(name, location);
     const heapwalk_census_row *row = item;
     name = caml_copy_string(row->type_name);
-    CAMLreturn(RECORD(&name, INT(row->count), INT(row->bytes), INT(row->retained_bytes)));
+    location = location_of(row->file, row->line);
+    CAMLreturn(RECORD(&name, INT(row->count), INT(row->bytes), INT(row->retained_bytes), &location));
 }
 
 value heapwalk_ml_census(value block) {

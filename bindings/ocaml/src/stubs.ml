@@ -17,6 +17,15 @@ type options = {
   labels : (string * string * int) list;
 }
 
+type field = { type_name : string; field_name : string; shape : int; tag : int; target : int }
+type call = { caller : string; source : string; stack : int; line : int }
+
+(* A value has a name, and the number of its shape. *)
+type names = { fields : field list; values : (string * Obj.t * int) list; calls : call list }
+
+(* With [units], the names of the modules, the runtime's roots are added. *)
+type request = { options : options option; roots : root list; units : string array option; names : names option }
+
 type size = {
   bytes : int;
   objects : int;
@@ -38,26 +47,40 @@ type background
 type schedule
 type graph
 type growth
-type node = { id : int; name : string; own : int; retained : int; is_static : bool; own_label : string }
+type location = (string * int) option
+
+type node = {
+  id : int;
+  name : string;
+  own : int;
+  retained : int;
+  is_static : bool;
+  own_label : string;
+  outside : int;
+  location : location;
+  allocation : location;
+}
+
 type step = { label : string; node : node; times : int; is_weak : bool }
 type path = { steps : step list; omitted : int; path_text : string }
-type row = { row_name : string; count : int; row_bytes : int; row_retained : int }
+type row = { row_name : string; count : int; row_bytes : int; row_retained : int; row_location : location }
 
 external start : unit -> unit = "heapwalk_ml_start"
-external measure : options option -> root list -> size = "heapwalk_ml_measure"
-external retained : options option -> root -> root list -> size = "heapwalk_ml_retained"
-external check : options option -> root -> int -> string = "heapwalk_ml_check"
+external linked_units : unit -> string option = "heapwalk_ml_linked_units"
+external measure : request -> size = "heapwalk_ml_measure"
+external retained : request -> root -> size = "heapwalk_ml_retained"
+external check_size : graph -> string -> int -> string = "heapwalk_ml_check_size"
 external growth : string -> int -> int -> growth = "heapwalk_ml_growth"
 external growth_add : growth -> graph -> int ref -> string = "heapwalk_ml_growth_add"
 external check_baseline : graph -> string -> string -> int -> bool -> string = "heapwalk_ml_check_baseline"
-external capture : options option -> root list -> Obj.t -> graph = "heapwalk_ml_capture"
+external capture : request -> Obj.t -> graph = "heapwalk_ml_capture"
 external graph_size : graph -> size = "heapwalk_ml_graph_size"
 external census : graph -> row list = "heapwalk_ml_census"
 external top : graph -> by_retained:bool -> int -> node list = "heapwalk_ml_top"
 external wanted : graph -> int = "heapwalk_ml_wanted"
 external path : graph -> int -> path = "heapwalk_ml_path"
 external write : graph -> as_picture:bool -> string -> unit = "heapwalk_ml_write"
-external snapshot_in_background : options option -> root list -> plan -> background = "heapwalk_ml_snapshot_in_background"
+external snapshot_in_background : request -> plan -> background = "heapwalk_ml_snapshot_in_background"
 external wait : background -> unit = "heapwalk_ml_wait"
 external is_finished : background -> bool = "heapwalk_ml_is_finished"
 external schedule : plan -> schedule = "heapwalk_ml_schedule"

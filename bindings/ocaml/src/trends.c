@@ -1,4 +1,4 @@
-/* The assertions that compare a graph with earlier ones. */
+/* The assertions on graphs: limits, growth and baselines. */
 #include "stubs.h"
 
 /* The message of a failed check, or "". */
@@ -6,6 +6,17 @@ static value verdict(heapwalk_status status) {
     if (status != HEAPWALK_CHECK_FAILED)
         heapwalk_ml_must(status);
     return caml_copy_string(status == HEAPWALK_OK ? "" : heapwalk_last_error());
+}
+
+value heapwalk_ml_check_size(value captured, value name, value limit) {
+    CAMLparam2(captured, name);
+    char *own_name = caml_stat_strdup(String_val(name));
+    const heapwalk_graph *graph = heapwalk_ml_graph_of(captured);
+    caml_enter_blocking_section();
+    heapwalk_status status = heapwalk_check_graph_size(HEAPWALK_LANGUAGE_OCAML, own_name, graph, Long_val(limit));
+    caml_leave_blocking_section();
+    caml_stat_free(own_name);
+    CAMLreturn(verdict(status));
 }
 
 #define Growth_val(block) (*(heapwalk_growth **)Data_custom_val(block))

@@ -15,21 +15,6 @@ value heapwalk_ml_start(value unit) {
     return unit;
 }
 
-static bool is_block(value candidate) {
-#ifdef HAS_PAGE_TABLE
-    return Is_block(candidate) && Is_in_value_area(candidate);
-#else
-    return Is_block(candidate);
-#endif
-}
-
-/* Rules and graphs know an infix pointer as the closure around it. */
-static value whole(value candidate) {
-    return is_block(candidate) && Tag_val(candidate) == Infix_tag ? candidate - (value)Infix_offset_val(candidate) : candidate;
-}
-
-#define FOR_EACH(cell, list) for (value cell = (list); cell != Val_emptylist; cell = Field(cell, 1))
-
 /* The fields of Stubs.options. */
 enum { ENTER_STATICS, FOLLOW_WEAK, SYSTEM_CALLS, MAX_OBJECTS, MAX_NANOSECONDS, MAX_SCRATCH_BYTES, EXCERPT_BYTES,
        SKIP_VALUES, SKIP_TYPES, SKIP_FIELDS, LABELS };
@@ -46,8 +31,8 @@ static heapwalk_status configure(heapwalk_walker *walker, value options) {
     for (size_t index = 0; index < sizeof numbers / sizeof *numbers; index++)
         TRY(heapwalk_walker_set(walker, numbers[index], (uint64_t)Long_val(Field(options, index))));
     FOR_EACH(cell, Field(options, SKIP_VALUES)) {
-        value skipped = whole(Field(Field(cell, 0), 1));
-        TRY(heapwalk_walker_skip_range(walker, (void *)skipped, is_block(skipped)));
+        value skipped = heapwalk_ml_whole(Field(Field(cell, 0), 1));
+        TRY(heapwalk_walker_skip_range(walker, (void *)skipped, heapwalk_ml_is_block(skipped)));
     }
     FOR_EACH(cell, Field(options, SKIP_TYPES))
         TRY(heapwalk_walker_skip_type(walker, String_val(Field(cell, 0))));
@@ -60,86 +45,122 @@ static heapwalk_status configure(heapwalk_walker *walker, value options) {
     return status;
 }
 
-struct walk {
-    heapwalk_walker *walker;
-    /* An immediate value is no root. */
-    heapwalk_root *roots;
-    size_t count;
-};
+/* The fields of Stubs.request. */
+enum { OPTIONS, ROOTS, UNITS, NAMES };
 
-/* Raises only once it has freed the walk. */
-static void finish(struct walk walk, heapwalk_status status) {
-    if (walk.walker != plain)
-        heapwalk_walker_free(walk.walker);
-    free(walk.roots);
-    heapwalk_ml_must(status);
-}
+struct walk {
+    struct survey survey;
+    /* Roots of the stub, since a collection may come before a pause. */
+    value *request, *argument;
+    heapwalk_status (*run)(struct walk *walk, const heapwalk_walker *walker, const heapwalk_root *roots, size_t count);
+    heapwalk_status status;
+    union {
+        const heapwalk_size *size;
+        heapwalk_graph *graph;
+        heapwalk_background *background;
+    };
+    /* Where the argument was. */
+    value address;
+};
 
 static heapwalk_root root_of(value pair) {
     return (heapwalk_root){sizeof(heapwalk_root), (void *)Field(pair, 1), String_val(Field(pair, 0)), NULL};
 }
 
-static struct walk begin(value options, value roots) {
-    size_t most = 1;
-    FOR_EACH(cell, roots)
-        most++;
-    struct walk walk = {plain, malloc(most * sizeof(heapwalk_root)), 0};
-    if (!walk.roots)
-        caml_raise_out_of_memory();
-    FOR_EACH(cell, roots)
-        if (is_block(Field(Field(cell, 0), 1)))
-            walk.roots[walk.count++] = root_of(Field(cell, 0));
-    if (Is_block(options)) {
-        heapwalk_status status = heapwalk_walker_clone(plain, &walk.walker);
-        TRY(configure(walk.walker, Field(options, 0)));
-        if (status != HEAPWALK_OK)
-            finish(walk, status);
+static void walk_now(struct survey *survey) {
+    struct walk *walk = (struct walk *)survey;
+    value options = Field(*walk->request, OPTIONS), names = Field(*walk->request, NAMES);
+    FOR_EACH(cell, Field(*walk->request, ROOTS)) {
+        heapwalk_root root = root_of(Field(cell, 0));
+        /* An immediate value is no root. */
+        if (heapwalk_ml_is_block((value)root.address))
+            add_row(&survey->roots, &root, sizeof root);
     }
-    return walk;
+    heapwalk_walker *walker = plain;
+    heapwalk_status status = HEAPWALK_OK;
+    if (Is_some(options) || Is_some(names) || survey->wants_roots)
+        TRY(heapwalk_walker_clone(plain, &walker));
+    if (Is_some(options))
+        TRY(configure(walker, Some_val(options)));
+    if (survey->wants_roots) {
+        heapwalk_ml_add_modules(survey, Some_val(Field(*walk->request, UNITS)));
+        TRY(heapwalk_walker_set(walker, HEAPWALK_OPTION_STATICS, HEAPWALK_STATICS_ENTER));
+    }
+    if (Is_some(names))
+        TRY(heapwalk_ml_set_names(walker, Some_val(names), survey));
+    if (!survey->roots.has_failed && !survey->values.has_failed)
+        TRY(walk->run(walk, walker, survey->roots.items, survey->roots.count));
+    if (walker != plain)
+        heapwalk_walker_free(walker);
+    walk->status = status;
 }
 
-value heapwalk_ml_measure(value options, value roots) {
-    const heapwalk_size *size;
-    struct walk walk = begin(options, roots);
-    finish(walk, heapwalk_measure(walk.walker, walk.roots, walk.count, &size));
-    return heapwalk_ml_size(size);
+/* Raises only once it has freed all that it took. */
+static heapwalk_status perform(struct walk *walk) {
+    struct survey *survey = &walk->survey;
+    value names = Field(*walk->request, NAMES);
+    survey->wants_roots = Is_some(Field(*walk->request, UNITS));
+    survey->wants_samples = Is_some(names) && heapwalk_ml_has_samples(Some_val(names));
+    if (survey->wants_roots || survey->wants_samples)
+        heapwalk_ml_survey(survey, walk_now);
+    else
+        walk_now(survey);
+    free(survey->roots.items);
+    free(survey->values.items);
+    if (survey->roots.has_failed || survey->values.has_failed)
+        caml_raise_out_of_memory();
+    return walk->status;
 }
 
-value heapwalk_ml_retained(value options, value subject, value others) {
-    if (!is_block(Field(subject, 1)))
-        return heapwalk_ml_measure(options, Val_emptylist);
-    const heapwalk_size *size;
-    heapwalk_root root = root_of(subject);
-    struct walk walk = begin(options, others);
-    finish(walk, heapwalk_retained(walk.walker, &root, walk.roots, walk.count, &size));
-    return heapwalk_ml_size(size);
+/* In a stub whose CAMLparam has `request` and `given`. */
+#define WALK(given, function) {{.callers_roots = caml__frame}, &request, &given, .run = function}
+
+static heapwalk_status measure(struct walk *walk, const heapwalk_walker *walker, const heapwalk_root *roots, size_t count) {
+    return heapwalk_measure(walker, roots, count, &walk->size);
+}
+
+value heapwalk_ml_measure(value request) {
+    CAMLparam1(request);
+    struct walk walk = WALK(request, measure);
+    heapwalk_ml_must(perform(&walk));
+    CAMLreturn(heapwalk_ml_size(walk.size));
+}
+
+static heapwalk_status retained(struct walk *walk, const heapwalk_walker *walker, const heapwalk_root *roots, size_t count) {
+    heapwalk_root subject = root_of(*walk->argument);
+    if (!heapwalk_ml_is_block((value)subject.address))
+        return heapwalk_measure(walker, NULL, 0, &walk->size);
+    return heapwalk_retained(walker, &subject, roots, count, &walk->size);
+}
+
+value heapwalk_ml_retained(value request, value subject) {
+    CAMLparam2(request, subject);
+    struct walk walk = WALK(subject, retained);
+    heapwalk_ml_must(perform(&walk));
+    CAMLreturn(heapwalk_ml_size(walk.size));
+}
+
+static heapwalk_status capture(struct walk *walk, const heapwalk_walker *walker, const heapwalk_root *roots, size_t count) {
+    walk->address = heapwalk_ml_whole(*walk->argument);
+    return heapwalk_capture(walker, roots, count, &walk->graph);
 }
 
 /* The graph remembers where `wanted` was, so that its node can be found later. */
-value heapwalk_ml_capture(value options, value roots, value wanted) {
-    heapwalk_graph *graph;
-    struct walk walk = begin(options, roots);
-    finish(walk, heapwalk_capture(walk.walker, walk.roots, walk.count, &graph));
-    return heapwalk_ml_graph(graph, (uint64_t)whole(wanted));
+value heapwalk_ml_capture(value request, value wanted) {
+    CAMLparam2(request, wanted);
+    struct walk walk = WALK(wanted, capture);
+    heapwalk_ml_must(perform(&walk));
+    CAMLreturn(heapwalk_ml_graph(walk.graph, (uint64_t)walk.address));
 }
 
-value heapwalk_ml_snapshot_in_background(value options, value roots, value given) {
-    heapwalk_background *background;
-    struct walk walk = begin(options, roots);
-    heapwalk_plan plan = heapwalk_ml_plan(given);
-    heapwalk_status status = heapwalk_snapshot_in_background(walk.walker, walk.roots, walk.count, &plan, &background);
-    finish(walk, HEAPWALK_OK);
-    heapwalk_ml_must_snapshot(status);
-    return heapwalk_ml_background(background);
+static heapwalk_status start_child(struct walk *walk, const heapwalk_walker *walker, const heapwalk_root *roots, size_t count) {
+    heapwalk_plan plan = heapwalk_ml_plan(*walk->argument);
+    return heapwalk_snapshot_in_background(walker, roots, count, &plan, &walk->background);
 }
 
-/* The message of a failed check, or "". */
-value heapwalk_ml_check(value options, value subject, value limit) {
-    if (!is_block(Field(subject, 1)))
-        return caml_copy_string("");
-    heapwalk_root root = root_of(subject);
-    struct walk walk = begin(options, Val_emptylist);
-    heapwalk_status status = heapwalk_check_size(walk.walker, &root, "<=", (uint64_t)Long_val(limit));
-    finish(walk, status == HEAPWALK_CHECK_FAILED ? HEAPWALK_OK : status);
-    return caml_copy_string(status == HEAPWALK_OK ? "" : heapwalk_last_error());
+value heapwalk_ml_snapshot_in_background(value request, value plan) {
+    CAMLparam2(request, plan);
+    struct walk walk = WALK(plan, start_child);
+    heapwalk_ml_must_snapshot(perform(&walk));
+    CAMLreturn(heapwalk_ml_background(walk.background));
 }

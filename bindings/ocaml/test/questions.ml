@@ -89,7 +89,10 @@ let assertions () =
   string "within the limit" "passed" (outcome 2536 value);
   string "an int" "passed" (outcome 0 n);
   contains "over it" "`cache` takes 2,536 bytes, and the limit is at most 2,535 bytes" (outcome 2535 value);
-  contains "the heaviest path" "2,376  .0.1: block(tag 0, size 2)" (outcome 2535 value)
+  contains "the heaviest path" "2,376  .0.next: list" (outcome 2535 value);
+  contains "the way to accept it" "to accept: change the limit to 2536" (outcome 2535 value);
+  contains "and a gap" "to accept: leave that field out with `make_options ~skip_fields`"
+    (try assert_size ~options:(make_options ~max_objects:1 ()) ~at_most:max_int value; "" with Too_large message -> message)
 
 type account = { id : int; name : bytes; limit : int }
 
@@ -104,12 +107,11 @@ let unrelated_blocks () =
   let table = Hashtbl.create 1 in
   List.iter (fun size -> Hashtbl.add table n (handler size)) [ 9_991; 991 ];
   let message = failure table in
-  let bucket = Printf.sprintf ".1.%d" (Hashtbl.hash n land 15) in
-  contains "through a second cell" ("10,000  " ^ bucket ^ ".2.1.2.1: string") message;
-  contains "through the first" ("1,000  " ^ bucket ^ ".1.2.1: string") message;
-  contains "the record has its own row" ("32  " ^ bucket ^ ".2.1.2: block(tag 0, size 3)") message;
+  contains "through a second cell" "10,000  .*[].next.value.2.1: string" message;
+  contains "through the first" "1,000  .*[].value.2.1: string" message;
+  contains "the record has its own row" "32  .*[].next.value.2: block(tag 0, size 3)" message;
   contains "nested pairs are no list" "1,000  .1.1.1.1: string" (failure (n, (n, (n, (n, Bytes.create 991)))));
-  contains "a list of lists" "24,000  .1.0.1: block(tag 0, size 2)" (failure (List.init 11 (fun _ -> cells 101)))
+  contains "a list of lists" "24,000  .next[].next: list" (failure (List.init 11 (fun _ -> cells 101)))
 
 (* OCaml 4 needs its own handler for SIGSEGV to raise it. *)
 let stack_overflow () =
@@ -149,7 +151,8 @@ let snapshots_of_bigarrays () =
     Queue.add (String.make 10_000 'x') names;
     snapshot path (images, names)
   done;
-  Check.int "their data" 3_000_000 (external_bytes (measure images))
+  Check.int "their data" 3_000_000 (external_bytes (measure images));
+  Check.int "that of a node" 100_000 (Node.external_bytes (List.hd (Graph.largest (Graph.capture [ root (List.hd !images) ]) ~limit:1)))
 
 let labels_and_flame_graphs () =
   let later = lazy (n + 1) in

@@ -4,7 +4,7 @@ let path = "watching.heapwalk"
 let fresh () = if Sys.file_exists path then Sys.remove path
 
 (* The bytes of each whole snapshot, by the layout in docs/format.md. *)
-let totals () : int list =
+let totals ?(path = path) () : int list =
   let file = open_in_bin path and text = Buffer.create 4096 in
   (try Buffer.add_channel text file 10_000_000 with End_of_file -> close_in file);
   let text = Buffer.to_bytes text in

@@ -5,9 +5,10 @@ use std::ops::Range;
 use super::bigarray::BufferSize;
 use super::layout::*;
 use super::names::{self, BIGARRAYS, EPHEMERON, MOST_FIELDS, key};
+use super::stacks::ToVisitor;
 use super::{Cache, Ocaml, Region};
 use crate::memory::{Address, Memory};
-use crate::model::{Fault, Field, GapReason, Header, Kind, Runtime, Visitor};
+use crate::model::{Fault, Field, Header, Kind, Runtime, Visitor};
 
 /// What the header of the last block said.
 #[derive(Clone, Copy, Debug, Default)]
@@ -97,13 +98,11 @@ impl Ocaml {
         address: Address,
         visitor: &mut impl Visitor,
     ) -> Result<(), Fault> {
-        const RESUMED: u64 = 1;
         let scanned = self.scanned(block, memory, address)?;
         match block.tag {
             _ if block.fields == 0 => {}
-            // Only the runtime's frame tables can tell a suspended stack's values.
-            CONTINUATION if self.layout.has_effects && memory.word(address)? != RESUMED => {
-                return Err(GapReason::UnknownSize.into());
+            CONTINUATION if self.layout.has_effects => {
+                self.scan_continuation(memory, address, &mut ToVisitor(visitor))?
             }
             ABSTRACT if block.type_key == EPHEMERON => self.weak_pointers(block, memory, address, visitor)?,
             CUSTOM => self.custom_memory(block.type_key, memory, address, visitor)?,

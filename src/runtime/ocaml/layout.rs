@@ -54,6 +54,46 @@ pub(super) struct Layout {
     pub(super) identifier: u64,
     pub(super) finalizer: u64,
     pub(super) bigarray: Bigarray,
+    /// From OCaml 5.2 on.
+    pub(super) stacks: Option<Stacks>,
+}
+
+/// The stacks of continuations.
+#[derive(Clone, Debug)]
+pub(super) struct Stacks {
+    pub(super) is_native: bool,
+    /// Offsets in `struct stack_info`, which lies below the frames.
+    pub(super) top: u64,
+    pub(super) handler: u64,
+    /// The size of `struct stack_handler`, which lies above them, and offsets in it.
+    pub(super) handler_bytes: u64,
+    pub(super) first_function: u64,
+    pub(super) parent: u64,
+    /// The bytes before the innermost frame, and after the outermost.
+    pub(super) first_frame: u64,
+    pub(super) outermost_bytes: u64,
+    /// Offsets in a frame's descriptor.
+    pub(super) frame_size: u64,
+    pub(super) live_count: u64,
+    pub(super) live_offsets: u64,
+}
+
+impl Stacks {
+    fn new(entries: &Entries<'_>) -> Result<Self, LayoutError> {
+        Ok(Self {
+            is_native: entries.small("is native")? != 0,
+            top: entries.small("stack_info.sp")?,
+            handler: entries.small("stack_info.handler")?,
+            handler_bytes: entries.small("stack_handler")?,
+            first_function: entries.small("stack_handler.handle_value")?,
+            parent: entries.small("stack_handler.parent")?,
+            first_frame: entries.small("First_frame(0)")?,
+            outermost_bytes: entries.small("Stack_header_size")?,
+            frame_size: entries.small("frame_descr.frame_data")?,
+            live_count: entries.small("frame_descr.num_live")?,
+            live_offsets: entries.small("frame_descr.live_ofs")?,
+        })
+    }
 }
 
 /// Offsets count from the custom block's data, or from the proxy.
@@ -96,6 +136,7 @@ impl Layout {
             ephemeron_none: value("caml_ephe_none")?,
             identifier: entries.small("custom_operations.identifier")?,
             finalizer: entries.small("custom_operations.finalize")?,
+            stacks: value("Stack_header_size").is_ok().then(|| Stacks::new(&entries)).transpose()?,
             bigarray: Bigarray {
                 data: entries.small("caml_ba_array.data")?,
                 dimension_count: entries.small("caml_ba_array.num_dims")?,

@@ -7,7 +7,9 @@ mod bigarray;
 mod blocks;
 mod layout;
 mod names;
+mod naming;
 mod pages;
+mod stacks;
 mod values;
 
 use std::fmt;
@@ -16,6 +18,7 @@ use std::sync::Arc;
 
 use blocks::Block;
 use layout::{BLACK, FORCING, Layout, SIZE_SHIFT};
+pub use naming::{Clues, Code, CodeNamer, Description, Value};
 use pages::HeapPages;
 
 pub use super::entries::{Entry, LayoutError};
@@ -34,23 +37,38 @@ pub enum Region {
     Static,
 }
 
+type CodeTable = Arc<dyn Fn(Address) -> Option<Address> + Send + Sync>;
+
 /// The [`Runtime`] for OCaml. Clones are cheap. A block's address is its value.
 #[derive(Clone)]
 pub struct Ocaml {
     layout: Layout,
     page_table: Option<Arc<dyn Fn(Address) -> Region + Send + Sync>>,
+    code_table: Option<CodeTable>,
+    description: Option<Arc<Description>>,
 }
 
 impl Ocaml {
     /// A decoder for the runtime that `entries` describe.
     pub fn new(entries: &[Entry<'_>]) -> Result<Self, LayoutError> {
-        Ok(Self { layout: Layout::new(entries)?, page_table: None })
+        Ok(Self { layout: Layout::new(entries)?, page_table: None, code_table: None, description: None })
     }
 
     /// Sets what is asked about each pointer before it is followed. Without it, a
     /// naked pointer is a gap or is taken for a block.
     pub fn set_page_table(&mut self, lookup: impl Fn(Address) -> Region + Send + Sync + 'static) {
         self.page_table = Some(Arc::new(lookup));
+    }
+
+    /// Sets what is asked about the words of a continuation's stack, which is a gap without it. For
+    /// a return address it gives the frame's descriptor, and in bytecode any address at all.
+    pub fn set_code_table(&mut self, lookup: impl Fn(Address) -> Option<Address> + Send + Sync + 'static) {
+        self.code_table = Some(Arc::new(lookup));
+    }
+
+    /// Makes a walker gather [`Clues`], from which a graph gets its names. No walk looks at it.
+    pub fn set_description(&mut self, description: Arc<Description>) {
+        self.description = Some(description);
     }
 
     /// In OCaml 4 the collector makes blocks of the heap black too.

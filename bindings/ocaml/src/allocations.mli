@@ -1,0 +1,7 @@
+(** Samples allocations with [Gc.Memprof]. See [Heapwalk.Allocations]. *)
+
+val start : ?sampling_rate:float -> ?depth:int -> unit -> unit
+val stop : unit -> unit
+
+val calls : unit -> Stubs.call list
+(** Those of every stack that was sampled, or none if sampling is off. *)
