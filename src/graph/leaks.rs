@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 use super::fallible::{OrPanic, OutOfMemory, TryMap, TryVec, all_collected, collected, copied, filled};
 use super::gains::gains;
 use super::place::place_of;
-use super::{Graph, Node, Outline, Path, Tally};
+use super::{Graph, Node, Outline, Path, Tally, ocaml};
 
 /// Compares graphs of one program, taken as it ran. It keeps a small tally of
 /// each, so only one need be in memory at a time. If memory runs out, it panics and does not abort.
@@ -322,7 +322,10 @@ impl<'c> Comparison<'c> {
         let most = present().filter(is_heavy).map(more).max().unwrap_or(0);
         let has_multiplied = |&place: &usize| more(place) > most / 100;
         let telling = present().filter(is_heavy).filter(has_multiplied).filter(is_own_type).filter(is_named);
-        let telling = telling.min_by_key(|&place| is_cell[place]);
+        let name = |place: usize| self.outline.type_name(place);
+        let closure = telling.clone().filter(|&place| ocaml::is_named_closure(name(place))).max();
+        let telling = telling.min_by_key(|&place| is_cell[place] || ocaml::is_container_part(name(place)));
+        let telling = closure.filter(|_| telling.map(name).is_some_and(ocaml::may_wrap_closure)).or(telling);
         telling.or_else(|| present().max_by_key(|&place| self.gains[place])).unwrap_or(members[0])
     }
 

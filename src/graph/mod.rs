@@ -13,6 +13,7 @@ mod label;
 mod leaks;
 mod names;
 mod node;
+mod ocaml;
 mod origins;
 mod outline;
 mod parts;

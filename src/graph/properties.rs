@@ -13,6 +13,8 @@ pub struct Properties {
     pub only_firm_edges_retain: bool,
     /// It has every block of a running program, and so also what is in flight.
     pub is_of_whole_process: bool,
+    /// Only a sample of its nodes have their allocation stacks.
+    pub stacks_are_sampled: bool,
 }
 
 impl Properties {
@@ -24,5 +26,6 @@ impl Properties {
         numbered_fields_are_slots: true,
         only_firm_edges_retain: false,
         is_of_whole_process: false,
+        stacks_are_sampled: false,
     };
 }

@@ -27,6 +27,10 @@ impl Graph {
 }
 
 impl Renaming<'_> {
+    pub(crate) fn set_stacks_are_sampled(&mut self) {
+        self.storage.properties.stacks_are_sampled = true;
+    }
+
     pub(crate) fn address(&self, node: u32) -> Address {
         self.storage.addresses[node as usize]
     }

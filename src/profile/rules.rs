@@ -12,6 +12,7 @@ const FOR_STACKS: &[&str] = &[
     include_str!("presets/cpp.rules"),
     include_str!("presets/d.rules"),
     include_str!("presets/go.rules"),
+    include_str!("presets/ocaml.rules"),
 ];
 const FOR_BYTES: &str = include_str!("presets/libc.rules");
 const FOR_HEAPS: &[&str] = &[include_str!("presets/heaps.rules")];

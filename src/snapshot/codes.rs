@@ -85,10 +85,10 @@ pub(super) const HAS_UNREACHED: u64 = 4096;
 /// Version 1 has this one flag for the four properties of a heap dump.
 pub(super) const IS_HEAP_DUMP: u64 = 1;
 /// Every set of flags is less.
-pub(super) const FLAG_LIMIT: usize = 8192;
+pub(super) const FLAG_LIMIT: usize = 16384;
 
 /// Each property, with its flag.
-pub(super) fn property_flags(properties: &mut Properties) -> [(&mut bool, u64); 6] {
+pub(super) fn property_flags(properties: &mut Properties) -> [(&mut bool, u64); 7] {
     [
         (&mut properties.only_firm_edges_retain, 2),
         (&mut properties.addresses_are_ids, 128),
@@ -96,6 +96,7 @@ pub(super) fn property_flags(properties: &mut Properties) -> [(&mut bool, u64); 
         (&mut properties.root_is_whole_heap, 512),
         (&mut properties.numbered_fields_are_slots, 1024),
         (&mut properties.is_of_whole_process, 2048),
+        (&mut properties.stacks_are_sampled, 8192),
     ]
 }
 

@@ -53,7 +53,8 @@ impl GraphParts for Graph {
     }
 
     fn has_sampled_stacks(&self) -> bool {
-        self.own_properties().is_of_whole_process || self.unreached().is_some_and(|rest| rest.is_estimate)
+        let Properties { is_of_whole_process, stacks_are_sampled, .. } = self.own_properties();
+        is_of_whole_process || stacks_are_sampled || self.unreached().is_some_and(|rest| rest.is_estimate)
     }
 
     fn heaviest_from(&self, file: &str, line: u32) -> Option<Node<'_>> {

@@ -6,6 +6,33 @@ type options = Stubs.options
 
 let root ?(name = "root") value : root = (name, Obj.repr value)
 
+let natural (name : string) (number : int) : int =
+  if number < 0 then invalid_arg ("Heapwalk: " ^ name ^ " is negative") else number
+
+let nanoseconds (seconds : float) : int =
+  if seconds >= 0. then int_of_float (Float.min seconds 1e9 *. 1e9) else -1
+
+let make_options ?(enter_statics = false) ?(follow_weak = false) ?(skip_values = []) ?(skip_types = [])
+    ?(skip_fields = []) ?(labels = []) ?max_objects ?max_seconds ?max_scratch_bytes ?(excerpt_bytes = 0)
+    ?(system_calls = false) () : options =
+  let budget name = Option.fold ~none:(-1) ~some:(natural name) in
+  let parts (type_name, fields) =
+    List.map (fun (name, field) -> (type_name, name, min (natural "a field" field) 0x7fff_ffff)) fields
+  in
+  {
+    enter_statics;
+    follow_weak;
+    system_calls;
+    max_objects = budget "max_objects" max_objects;
+    max_nanoseconds = budget "max_seconds" (Option.map nanoseconds max_seconds);
+    max_scratch_bytes = budget "max_scratch_bytes" max_scratch_bytes;
+    excerpt_bytes = natural "excerpt_bytes" excerpt_bytes;
+    skip_values;
+    skip_types;
+    skip_fields = List.map (fun (name, field) -> (name, string_of_int field)) skip_fields;
+    labels = List.concat_map parts labels;
+  }
+
 type whole_heap = unit ref
 
 let whole_heap : whole_heap = ref ()
@@ -14,6 +41,8 @@ let is_whole_heap ((_, value) : root) : bool = value == Obj.repr whole_heap
 let request (options : options option) (roots : root list) : Stubs.request =
   if List.exists is_whole_heap roots then
     let roots = List.filter (Fun.negate is_whole_heap) roots in
+    let given = match options with Some given -> given | None -> make_options () in
+    let options = Some { given with enter_statics = true; skip_values = root Allocations.table :: given.skip_values } in
     { options; roots; units = Some (Names.units ()); names = None }
   else { options; roots; units = None; names = None }
 
@@ -44,33 +73,6 @@ let weak_skips (size : size) : int = size.weak_skips
 let gaps (size : size) : string list = size.gaps
 let skips (size : size) : string list = size.skips
 let to_string (size : size) : string = size.size_text
-
-let natural (name : string) (number : int) : int =
-  if number < 0 then invalid_arg ("Heapwalk: " ^ name ^ " is negative") else number
-
-let nanoseconds (seconds : float) : int =
-  if seconds >= 0. then int_of_float (Float.min seconds 1e9 *. 1e9) else -1
-
-let make_options ?(enter_statics = false) ?(follow_weak = false) ?(skip_values = []) ?(skip_types = [])
-    ?(skip_fields = []) ?(labels = []) ?max_objects ?max_seconds ?max_scratch_bytes ?(excerpt_bytes = 0)
-    ?(system_calls = false) () : options =
-  let budget name = Option.fold ~none:(-1) ~some:(natural name) in
-  let parts (type_name, fields) =
-    List.map (fun (name, field) -> (type_name, name, min (natural "a field" field) 0x7fff_ffff)) fields
-  in
-  {
-    enter_statics;
-    follow_weak;
-    system_calls;
-    max_objects = budget "max_objects" max_objects;
-    max_nanoseconds = budget "max_seconds" (Option.map nanoseconds max_seconds);
-    max_scratch_bytes = budget "max_scratch_bytes" max_scratch_bytes;
-    excerpt_bytes = natural "excerpt_bytes" excerpt_bytes;
-    skip_values;
-    skip_types;
-    skip_fields = List.map (fun (name, field) -> (name, string_of_int field)) skip_fields;
-    labels = List.concat_map parts labels;
-  }
 
 module Shape = Shape
 module Allocations = Allocations

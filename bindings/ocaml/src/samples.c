@@ -4,17 +4,14 @@
 
 #include <caml/memprof.h>
 
-/* The fields of Allocations.sample, and its mark. */
-enum { MARK, STACK, OURS = 0x68656170 };
-
 #if OCAML_VERSION < 50000 || OCAML_VERSION >= 50300
+/* As Allocations.marked makes them. The lower half is the number of a stack. */
 static bool is_ours(value sample) {
-    return heapwalk_ml_is_block(sample) && Tag_val(sample) == 0 && Wosize_val(sample) == 2 &&
-           Field(sample, MARK) == Val_long(OURS);
+    return Is_long(sample) && Long_val(sample) >> 32 == 0x6865617;
 }
 
 static void add_sample(struct survey *survey, value block, value sample) {
-    ADD_ROW(&survey->values, heapwalk_ocaml_value, (void *)block, NULL, 0, (uint32_t)Long_val(Field(sample, STACK)), false);
+    ADD_ROW(&survey->values, heapwalk_ocaml_value, (void *)block, NULL, 0, (uint32_t)Long_val(sample), false);
 }
 #endif
 

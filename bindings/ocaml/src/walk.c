@@ -78,14 +78,12 @@ static void walk_now(struct survey *survey) {
     }
     heapwalk_walker *walker = plain;
     heapwalk_status status = HEAPWALK_OK;
-    if (Is_some(options) || Is_some(names) || survey->wants_roots)
+    if (Is_some(options) || Is_some(names))
         TRY(heapwalk_walker_clone(plain, &walker));
     if (Is_some(options))
         TRY(configure(walker, Some_val(options)));
-    if (survey->wants_roots) {
+    if (survey->wants_roots)
         heapwalk_ml_add_modules(survey, Some_val(Field(*walk->request, UNITS)));
-        TRY(heapwalk_walker_set(walker, HEAPWALK_OPTION_STATICS, HEAPWALK_STATICS_ENTER));
-    }
     if (Is_some(names))
         TRY(heapwalk_ml_set_names(walker, Some_val(names), survey));
     if (!survey->roots.has_failed && !survey->values.has_failed)

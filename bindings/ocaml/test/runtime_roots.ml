@@ -46,10 +46,10 @@ let roots () =
   let path = Path.to_string (Option.get (path_to ~from:[ root whole_heap ] (List.hd !kept))) in
   contains "a global's name" (if is_native then "Runtime_roots -> module Runtime_roots\nkept -> " else "\nkept -> ") path;
   kept := [];
-  string "C" "(C root)" (holder (given_to (Callback.register "kept")));
-  Callback.register "kept" ();
   (* A bytecode stack has the arguments of the call. *)
   if is_native then (
+    string "C" "(C root)" (holder (given_to (Callback.register "kept")));
+    Callback.register "kept" ();
     string "a finaliser" "(finaliser)" (holder (given_to (fun value -> Gc.finalise (fun _ -> ignore (Sys.opaque_identity value)) kept)));
     let local = Sys.opaque_identity (ref Bytes.empty) in
     let weak = given_to (( := ) local) in

@@ -72,6 +72,6 @@ pub(super) fn how_to_get_lines(graph: &Graph) -> &'static str {
         "For the lines that allocate, build the program with debug information. From inside, also call \
          `track::start_sampling`.\n"
     } else {
-        "For the lines that allocate, start the tracker in Rust or C, or build Haskell with -finfo-table-map.\n"
+        "For the lines that allocate, start the tracker in Rust or C, or `Allocations` in OCaml, or build Haskell with -finfo-table-map.\n"
     }
 }

@@ -118,6 +118,21 @@ fn ocaml() {
 }
 
 #[test]
+fn lwt() {
+    let (folder, server) = (tempfile::tempdir().unwrap(), written("ocaml/default/example/chat.exe"));
+    let file = folder.path().join("chat.heapwalk");
+    succeeding(Command::new(server).arg(&file));
+    let rows = json("leaks {}", &[&file])["rows"].take();
+    assert_eq!([&rows[0]["name"], &rows[0]["place"]], ["session", "Chat.sessions[]"]);
+    // A binding, a session, its user and one line, and a table that doubled twice.
+    assert_eq!(rows[0]["growth_bytes"], 600 * (32 + 24 + 24 + 24 + 1016) + 8 * (512 - 128));
+    assert_eq!(rows[1]["name"], "closure Chat.say_goodbye");
+    assert!(rows[1]["place"].as_str().unwrap().starts_with("Chat.stopping."), "{rows:#}");
+    let text = text("leaks {}", &[&file]);
+    assert!(text.contains("example/chat.ml:17, in Chat.serve"), "{text}");
+}
+
+#[test]
 fn from_c() {
     let totals = json("summary {}", &[&written("c/c.heapwalk.pb.gz")])["metrics"].take();
     assert_eq!([&totals["allocated_bytes"], &totals["peak_bytes"], &totals["live_bytes"]], [120, 120, 80]);

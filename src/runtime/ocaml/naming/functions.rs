@@ -10,9 +10,10 @@ use crate::model::Location;
 const CURRYING: &str = "caml_curry";
 /// No function has more arguments.
 const MOST_ARGUMENTS: usize = 128;
-/// Dune puts the modules of an executable into this one, and its sources under this folder.
+/// Dune puts the modules of an executable into this one.
 const DUNE_MODULE: &str = "Dune__exe__";
-const DUNE_FOLDER: &str = "/workspace_root/";
+/// It compiles copies of the sources, in a folder that has one of these names.
+const DUNE_FOLDERS: [&str; 2] = ["/workspace_root/", "/_build/default/"];
 
 /// What a program's symbols and line tables say of an instruction. What they do not know is empty.
 #[derive(Debug, Default)]
@@ -28,7 +29,8 @@ pub type CodeNamer<'n> = dyn FnMut(Address) -> Result<Code, OutOfMemory> + 'n;
 
 impl Code {
     fn location(&self) -> Result<Option<Location>, OutOfMemory> {
-        let file = copied(self.file.strip_prefix(DUNE_FOLDER).unwrap_or(&self.file))?;
+        let file = DUNE_FOLDERS.iter().find_map(|folder| self.file.rsplit_once(folder));
+        let file = copied(file.map_or(&self.file, |(_, within)| within))?;
         Ok((!file.is_empty() && self.line > 0).then(|| Location::new(file, self.line)))
     }
 

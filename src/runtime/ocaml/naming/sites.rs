@@ -15,6 +15,7 @@ pub(super) fn give_stacks(
     if description.calls.is_empty() {
         return Ok(());
     }
+    graph.renaming().set_stacks_are_sampled();
     graph.set_origins(|_, names| {
         let (mut origins, mut sites, mut innermost) = (Origins::default(), HashMap::new(), HashMap::new());
         for &(node, &Value { stack, .. }) in values {
