@@ -11,6 +11,8 @@ mod graphs;
 mod leaks;
 mod no_memory;
 mod ocaml_heap;
+#[cfg(feature = "toolkit")]
+mod ocaml_names;
 mod oracle;
 mod own_runtime;
 mod rules;

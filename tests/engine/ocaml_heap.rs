@@ -9,7 +9,9 @@ const ENTRIES: &str = "OCAML_VERSION=50300;value=8;Max_wosize=18014398509481983;
     CAML_EPHE_DATA_OFFSET=1;CAML_EPHE_FIRST_KEY=2;caml_ephe_none=1048576;custom_operations.identifier=0;\
     custom_operations.finalize=8;caml_ba_element_size=1048576;caml_ba_array.data=0;caml_ba_array.num_dims=8;\
     caml_ba_array.flags=16;caml_ba_array.proxy=24;caml_ba_array.dim=32;caml_ba_proxy.data=8;caml_ba_proxy.size=16;\
-    CAML_BA_KIND_MASK=255;CAML_BA_MANAGED_MASK=1536;CAML_BA_SUBARRAY=2048;malloc has headers=1";
+    CAML_BA_KIND_MASK=255;CAML_BA_MANAGED_MASK=1536;CAML_BA_SUBARRAY=2048;malloc has headers=1;is native=1;\
+    stack_info.sp=0;stack_info.handler=16;stack_handler=32;stack_handler.handle_value=0;stack_handler.parent=24;\
+    First_frame(0)=8;Stack_header_size=32;frame_descr.frame_data=8;frame_descr.num_live=10;frame_descr.live_ofs=12";
 
 /// The first of two entries with one name counts.
 pub(crate) fn runtime_with(changed: Entry<'static>) -> Result<Ocaml, String> {
