@@ -11,7 +11,7 @@ let is_on = Atomic.make false
 (* How many stacks have been seen, and the number of each, from 1. Any domain may add one. *)
 let known : (int * int Stacks.t) Atomic.t = Atomic.make (0, Stacks.empty)
 
-let table : Obj.t = Obj.repr known
+let tables () : Stubs.root list = if Atomic.get is_on then [ ("stacks", Obj.repr known) ] else []
 
 let rec number_of (entries : Stacks.key) : int =
   let ((count, stacks) as before) = Atomic.get known in
@@ -30,7 +30,11 @@ let start ?(sampling_rate = 1e-3) ?(depth = 16) () : unit =
   ignore (Gc.Memprof.start ~sampling_rate ~callstack_size:depth tracker);
   Atomic.set is_on true
 
-let stop () : unit = if Atomic.exchange is_on false then Gc.Memprof.stop ()
+let stop () : unit =
+  if Atomic.exchange is_on false then (
+    Gc.Memprof.stop ();
+    (* OCaml 5 keeps the samples, so no number may come again. *)
+    Atomic.set known (fst (Atomic.get known), Stacks.empty))
 
 let calls_of ((entries, stack) : Stacks.key * int) : Stubs.call list =
   let call (slot : Printexc.backtrace_slot) : Stubs.call =

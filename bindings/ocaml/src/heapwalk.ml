@@ -42,7 +42,7 @@ let request (options : options option) (roots : root list) : Stubs.request =
   if List.exists is_whole_heap roots then
     let roots = List.filter (Fun.negate is_whole_heap) roots in
     let given = match options with Some given -> given | None -> make_options () in
-    let options = Some { given with enter_statics = true; skip_values = root Allocations.table :: given.skip_values } in
+    let options = Some { given with enter_statics = true; skip_values = Allocations.tables () @ given.skip_values } in
     { options; roots; units = Some (Names.units ()); names = None }
   else { options; roots; units = None; names = None }
 
