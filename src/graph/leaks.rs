@@ -221,9 +221,17 @@ fn merged_by_place(suspects: Vec<Suspect<'_>>) -> Result<Vec<Suspect<'_>>, OutOf
 /// which cannot be an old and innocent neighbour.
 fn examples(graph: &Graph, places: &[u32], count: usize) -> Result<Vec<u32>, OutOfMemory> {
     let (storage, mut examples) = (&graph.storage, filled(0, count)?);
-    for &node in &graph.dominators().order[1..] {
+    let dominators = graph.dominators();
+    for &node in &dominators.order[1..] {
         let known = &mut examples[places[node as usize] as usize];
+        // What several modules share hangs from the top, where unrelated blocks have one place.
+        let is_weightier = || {
+            dominators.immediate[node as usize] == 0
+                && dominators.retained[node as usize] > dominators.retained[*known as usize]
+                && ocaml::is_plain(Node { graph, id: node }.type_name())
+        };
         if *known == 0
+            || is_weightier()
             || storage.properties.greater_addresses_are_newer
                 && storage.addresses[node as usize] > storage.addresses[*known as usize]
         {

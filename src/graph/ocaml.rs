@@ -9,7 +9,12 @@ pub(super) fn is_named_closure(name: &str) -> bool {
     name.starts_with("closure ") || name.starts_with("partial application of ")
 }
 
+/// One that tells only a tag and a size, which unrelated values share.
+pub(super) fn is_plain(name: &str) -> bool {
+    name.starts_with("block(")
+}
+
 /// Libraries wrap a program's callback in blocks and closures of their own.
 pub(super) fn may_wrap_closure(name: &str) -> bool {
-    name.starts_with("block(") || is_named_closure(name)
+    is_plain(name) || is_named_closure(name)
 }

@@ -18,6 +18,8 @@ build() {
     # Dune's copies cannot be written, and cargo trims the lock file.
     cp -RL "$source" "$work/source"
     chmod -R u+w "$work/source"
+    # opam's sandbox lets nothing be written outside the package.
+    { mkdir -p "${CARGO_TARGET_DIR:-.}" && test -w "${CARGO_TARGET_DIR:-.}"; } 2>/dev/null || unset CARGO_TARGET_DIR
     set -- sh "$source/bindings/c/build-bundled" "$work/source" "$work"
     # opam builds without a network, so the crates that cargo has already are tried first.
     CARGO_NET_OFFLINE=true "$@" 2>"$work/offline" || "$@" 2>"$work/log" || explain

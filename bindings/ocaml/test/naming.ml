@@ -19,7 +19,7 @@ let large () = Bytes.create 5000
 let refusal work = try work (); "no refusal" with Invalid_argument message -> message
 
 (* Each gives a closure, and the line of its function. *)
-let named captured = let greet () = captured + 1 in (Obj.repr greet, __LINE__)
+let named captured = let greet__all () = captured + 1 in (Obj.repr greet__all, __LINE__)
 let anonymous captured = (Obj.repr (fun one two -> captured + one + two), __LINE__)
 let tupled captured = let add (one, two) = captured + one + two in (Obj.repr add, __LINE__)
 let operator captured = let ( +| ) one = captured + one in (Obj.repr ( +| ), __LINE__)
@@ -28,7 +28,7 @@ let sum, line_of_sum = let sum one two three = one + two + three in (Sys.opaque_
 
 let closures () =
   [
-    ("closure Naming.greet", named n);
+    ("closure Naming.greet__all", named n);
     ("closure Naming.fun", anonymous n);
     ("closure Naming.add", tupled n);
     ("closure Naming.+|", operator n);

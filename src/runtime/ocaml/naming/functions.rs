@@ -57,11 +57,14 @@ impl Code {
 
 /// `Stdlib.List.map` for `Stdlib__List.map`.
 pub(super) fn as_in_source(name: &str) -> Result<String, OutOfMemory> {
-    let mut text = String::new();
-    for part in name.strip_prefix(DUNE_MODULE).unwrap_or(name).split("__") {
-        let dot = if text.is_empty() { "" } else { "." };
-        append(&mut text, format_args!("{dot}{part}"))?;
+    let (mut rest, mut text) = (name.strip_prefix(DUNE_MODULE).unwrap_or(name), String::new());
+    // Only a module ends in `__`. A function's own name may hold that too.
+    let is_module = |&(part, _): &(&str, &str)| part.starts_with(char::is_uppercase) && !part.contains('.');
+    while let Some((module, within)) = rest.split_once("__").filter(is_module) {
+        append(&mut text, format_args!("{module}{}", if within.is_empty() { "" } else { "." }))?;
+        rest = within;
     }
+    append(&mut text, rest)?;
     Ok(text)
 }
 
