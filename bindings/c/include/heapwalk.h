@@ -859,7 +859,7 @@ typedef struct heapwalk_ocaml_names {
     size_t value_count;
     const heapwalk_ocaml_call *calls;
     size_t call_count;
-    /* The roots whose names are in brackets then explain only what no other reaches. */
+    /* The roots whose names are in angle brackets then explain only what no other reaches. */
     bool is_of_whole_heap;
 } heapwalk_ocaml_names;
 

@@ -68,8 +68,8 @@ val whole_heap : whole_heap
 (** Stands for all that the runtime keeps alive, wherever a value or a root is asked for:
     [snapshot path whole_heap], or [path_to ~from:[ root whole_heap ] value].
 
-    Its roots are the modules, each by its name, and then ["(stack)"], ["(C root)"],
-    ["(finaliser)"] and ["(profiler)"], which explain only what nothing else reaches. In bytecode
+    Its roots are the modules, each by its name, and then ["<stack>"], ["<C root>"],
+    ["<finaliser>"] and ["<profiler>"], which explain only what nothing else reaches. In bytecode
     one root, ["globals"], has all modules. Statics are entered. The call waits until every
     domain can stop, as a collection does, and they stay stopped for the walk or the fork. *)
 

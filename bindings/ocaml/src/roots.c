@@ -61,7 +61,7 @@ void heapwalk_ml_add_modules(struct survey *survey, value names) {
 #if OCAML_VERSION >= 50000
 
 void heapwalk_ml_add_shared_roots(struct survey *survey) {
-    struct scan scan = {survey, "(C root)", .skips_repeats = true};
+    struct scan scan = {survey, "<C root>", .skips_repeats = true};
     FOR_EACH_MODULE(unit, block)
         for (size_t index = 0; index < Wosize_val(*block); index++)
             add_row(&scan.seen, &(volatile value *){&Field(*block, index)}, sizeof(value *));
@@ -70,13 +70,13 @@ void heapwalk_ml_add_shared_roots(struct survey *survey) {
 }
 
 void heapwalk_ml_add_own_roots(struct survey *survey) {
-    struct scan scan = {survey, "(finaliser)", .skips_repeats = false};
+    struct scan scan = {survey, "<finaliser>", .skips_repeats = false};
     caml_final_do_roots(add_root, 0, &scan, Caml_state, 0);
-    scan.name = "(stack)";
+    scan.name = "<stack>";
     scan.skips_repeats = true;
     caml_do_roots(add_root, 0, &scan, Caml_state, 0);
 #if OCAML_VERSION >= 50300
-    scan.name = "(profiler)";
+    scan.name = "<profiler>";
     caml_memprof_scan_roots(add_root, 0, &scan, Caml_state, false);
 #endif
     finish(&scan);
@@ -97,14 +97,14 @@ void heapwalk_ml_add_shared_roots(struct survey *survey) {
 }
 
 void heapwalk_ml_add_own_roots(struct survey *survey) {
-    struct scan scan = {survey, "(C root)", .skips_repeats = false};
+    struct scan scan = {survey, "<C root>", .skips_repeats = false};
     current = &scan;
     caml_scan_global_roots(add_to_current);
-    scan.name = "(finaliser)";
+    scan.name = "<finaliser>";
     caml_final_do_roots(add_to_current);
-    scan.name = "(profiler)";
+    scan.name = "<profiler>";
     caml_memprof_do_roots(add_to_current);
-    scan.name = "(stack)";
+    scan.name = "<stack>";
     scan.skips_repeats = true;
     caml_do_roots(add_to_current, 0);
     current = NULL;

@@ -48,12 +48,12 @@ let roots () =
   kept := [];
   (* A bytecode stack has the arguments of the call. *)
   if is_native then (
-    string "C" "(C root)" (holder (given_to (Callback.register "kept")));
+    string "C" "<C root>" (holder (given_to (Callback.register "kept")));
     Callback.register "kept" ();
-    string "a finaliser" "(finaliser)" (holder (given_to (fun value -> Gc.finalise (fun _ -> ignore (Sys.opaque_identity value)) kept)));
+    string "a finaliser" "<finaliser>" (holder (given_to (fun value -> Gc.finalise (fun _ -> ignore (Sys.opaque_identity value)) kept)));
     let local = Sys.opaque_identity (ref Bytes.empty) in
     let weak = given_to (( := ) local) in
-    string "the stack" "(stack)" (holder weak);
+    string "the stack" "<stack>" (holder weak);
     ignore (Sys.opaque_identity local);
     let unheld = Bytes.create n in
     bool "garbage" true (Option.is_none (path_to ~from:[ root whole_heap ] unheld)))

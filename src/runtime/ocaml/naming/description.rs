@@ -74,7 +74,7 @@ pub struct Description {
 }
 
 impl Description {
-    /// With `is_of_whole_heap`, the roots whose names are in brackets are the runtime's own.
+    /// With `is_of_whole_heap`, the roots whose names are in angle brackets are the runtime's own.
     pub fn new(is_of_whole_heap: bool) -> Self {
         Self { is_of_whole_heap, ..Self::default() }
     }

@@ -69,7 +69,7 @@ impl Clues {
     }
 
     /// A value's own name stands where there would be only a number. The runtime's roots, whose
-    /// names are in brackets, explain only what no module and no root of the caller does.
+    /// names are in angle brackets, explain only what no module and no root of the caller does.
     fn name_edges_to_values(
         &self,
         graph: &mut Renaming<'_>,
@@ -84,7 +84,7 @@ impl Clues {
         }
         for edge in graph.edges(0) {
             let own_name = graph.edge_name(edge).unwrap_or_default();
-            let is_of_runtime = self.description.is_of_whole_heap && own_name.starts_with('(');
+            let is_of_runtime = self.description.is_of_whole_heap && own_name.starts_with('<');
             let better = names.get(&graph.target(edge)).filter(|_| is_of_runtime || own_name == UNNAMED_ROOT);
             let better = better.or(modules.get(&graph.target(edge)));
             let tag = better.map_or(graph.tag(edge), |&name| graph.tag(edge).named(name));
