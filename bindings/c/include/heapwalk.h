@@ -824,8 +824,8 @@ heapwalk_status heapwalk_ghc_set_locator(heapwalk_walker *walker, heapwalk_ghc_l
 
 /* For a return address of native OCaml, its frame's descriptor; in bytecode, anything but null. Null
  * for any other address. It is asked about the stacks of continuations, as a callback is. */
-typedef const void *heapwalk_ocaml_code_table(const void *address);
-heapwalk_status heapwalk_ocaml_set_code_table(heapwalk_walker *walker, heapwalk_ocaml_code_table *code_table);
+typedef const void *heapwalk_code_table_callback(const void *address);
+heapwalk_status heapwalk_ocaml_set_code_table(heapwalk_walker *walker, heapwalk_code_table_callback *code_table);
 
 /* The next field of a constructor, and the shape of what it holds. Shapes come in order. 0 names nothing,
  * and 1 to 6 are a list, Hashtbl, Queue, Map, Set and Buffer of anything. The tag 256 is an array. */

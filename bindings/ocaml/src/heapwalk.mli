@@ -214,7 +214,7 @@ module Node : sig
   (** The file and line of a closure's function, in a graph with names. *)
 
   val allocated_at : t -> (string * int) option
-  (** The file and line that allocated it, in a graph with names, if {!Allocations} sampled it. *)
+  (** The innermost known line of the stack that allocated it, in a graph with names, if {!Allocations} sampled it. *)
 
   val bytes : t -> int
 
