@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 use super::fallible::{OrPanic, OutOfMemory, TryMap, TryVec, all_collected, collected, copied, filled};
 use super::gains::gains;
 use super::place::place_of;
-use super::{Graph, Node, Outline, Path, Tally};
+use super::{Graph, Node, Outline, Path, Tally, ocaml};
 
 /// Compares graphs of one program, taken as it ran. It keeps a small tally of
 /// each, so only one need be in memory at a time. If memory runs out, it panics and does not abort.
@@ -226,9 +226,17 @@ fn merged_by_place(suspects: Vec<Suspect<'_>>) -> Result<Vec<Suspect<'_>>, OutOf
 /// which cannot be an old and innocent neighbour.
 fn examples(graph: &Graph, places: &[u32], count: usize) -> Result<Vec<u32>, OutOfMemory> {
     let (storage, mut examples) = (&graph.storage, filled(0, count)?);
-    for &node in &graph.dominators().order[1..] {
+    let dominators = graph.dominators();
+    for &node in &dominators.order[1..] {
         let known = &mut examples[places[node as usize] as usize];
+        // What several modules share hangs from the top, where unrelated blocks have one place.
+        let is_weightier = || {
+            dominators.immediate[node as usize] == 0
+                && dominators.retained[node as usize] > dominators.retained[*known as usize]
+                && ocaml::is_plain(Node { graph, id: node }.type_name())
+        };
         if *known == 0
+            || is_weightier()
             || storage.properties.greater_addresses_are_newer
                 && storage.addresses[node as usize] > storage.addresses[*known as usize]
         {
@@ -327,7 +335,10 @@ impl<'c> Comparison<'c> {
         let most = present().filter(is_heavy).map(more).max().unwrap_or(0);
         let has_multiplied = |&place: &usize| more(place) > most / 100;
         let telling = present().filter(is_heavy).filter(has_multiplied).filter(is_own_type).filter(is_named);
-        let telling = telling.min_by_key(|&place| is_cell[place]);
+        let name = |place: usize| self.outline.type_name(place);
+        let closure = telling.clone().filter(|&place| ocaml::is_named_closure(name(place))).max();
+        let telling = telling.min_by_key(|&place| is_cell[place] || ocaml::is_container_part(name(place)));
+        let telling = closure.filter(|_| telling.map(name).is_some_and(ocaml::may_wrap_closure)).or(telling);
         telling.or_else(|| present().max_by_key(|&place| self.gains[place])).unwrap_or(members[0])
     }
 

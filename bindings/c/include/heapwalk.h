@@ -319,6 +319,11 @@ typedef struct heapwalk_node {
     const char *text;
     /* What tells it from others of its type, if that has labels. Otherwise null. */
     const char *label;
+    /* Memory outside the heap that it alone keeps alive. */
+    uint64_t external_bytes;
+    /* The innermost line of the stack that allocated it. Null if none was recorded. */
+    const char *allocation_file;
+    uint32_t allocation_line;
 } heapwalk_node;
 
 /* Ids run from 1 to this count. */
@@ -890,6 +895,50 @@ typedef struct heapwalk_ghc_field {
 /* Tells all fields of "unit:Module.Constructor", in order. A pointer gets the name of the field that it must belong to. */
 heapwalk_status heapwalk_ghc_name_fields(heapwalk_walker *walker, const char *constructor,
                                          const heapwalk_ghc_field *fields, size_t count);
+
+/* For a return address of native OCaml, its frame's descriptor; in bytecode, anything but null. Null
+ * for any other address. It is asked about the stacks of continuations, as a callback is. */
+typedef const void *heapwalk_code_table_callback(const void *address);
+heapwalk_status heapwalk_ocaml_set_code_table(heapwalk_walker *walker, heapwalk_code_table_callback *code_table);
+
+/* The next field of a constructor, and the shape of what it holds. Shapes come in order. 0 names nothing,
+ * and 1 to 6 are a list, Hashtbl, Queue, Map, Set and Buffer of anything. The tag 256 is an array. */
+typedef struct heapwalk_ocaml_field {
+    size_t struct_size;
+    const char *type_name, *name;
+    uint32_t shape, tag, target;
+} heapwalk_ocaml_field;
+
+/* A block, with its name, its shape and the stack that allocated it. Each may be null or 0. */
+typedef struct heapwalk_ocaml_value {
+    size_t struct_size;
+    const void *address;
+    const char *name;
+    uint32_t shape, stack;
+    bool is_module;
+} heapwalk_ocaml_value;
+
+/* The next call of a stack, from the outermost. Stacks come in order. */
+typedef struct heapwalk_ocaml_call {
+    size_t struct_size;
+    const char *function, *file;
+    uint32_t stack, line;
+} heapwalk_ocaml_call;
+
+typedef struct heapwalk_ocaml_names {
+    size_t struct_size;
+    const heapwalk_ocaml_field *fields;
+    size_t field_count;
+    const heapwalk_ocaml_value *values;
+    size_t value_count;
+    const heapwalk_ocaml_call *calls;
+    size_t call_count;
+    /* The roots whose names are in angle brackets then explain only what no other reaches. */
+    bool is_of_whole_heap;
+} heapwalk_ocaml_names;
+
+/* Makes the walker's graphs name closures, containers and these values. It holds until a block moves. */
+heapwalk_status heapwalk_ocaml_set_names(heapwalk_walker *walker, const heapwalk_ocaml_names *names);
 
 typedef uint32_t heapwalk_region;
 enum { HEAPWALK_REGION_FOREIGN = 0, HEAPWALK_REGION_HEAP = 1, HEAPWALK_REGION_STATIC = 2 };

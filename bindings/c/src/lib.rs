@@ -21,6 +21,7 @@ mod haskell_names;
 mod last_error;
 mod leaks;
 mod nodes;
+mod ocaml;
 mod packages;
 mod process;
 mod read;
