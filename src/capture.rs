@@ -1,7 +1,7 @@
 //! Captures: the graph of a walk, joined with the tracker's stacks if it has any.
 
 use crate::graph::Graph;
-use crate::model::Runtime;
+use crate::model::{CountingRuntime, Runtime};
 #[cfg(feature = "track")]
 use crate::track::{self, LiveBlocks, LiveBytes};
 use crate::value::{ValueWalker, Walk};
@@ -91,7 +91,7 @@ impl<R: Runtime> Walker<R> {
                 true => LiveBlocks::around(recording.addresses(), _rest),
                 false => Ok(LiveBlocks::default()),
             },
-            stage: match self.runtime().names_outlive_pause() {
+            stage: match self.runtime().names_outlive_pause() && !self.runtime().has_allocation_stacks() {
                 true => Stage::Recorded(recording),
                 false => Stage::Named(self.graph_of(recording)),
             },
@@ -108,6 +108,19 @@ impl<R: Runtime> Walker<R> {
         };
         #[cfg(feature = "track")]
         track::give_stacks(&mut graph, &[], trace.blocks, trace.before);
+        graph
+    }
+}
+
+impl<R: CountingRuntime> Walker<R> {
+    /// The graph of the whole heap, from the runtime's [roots](CountingRuntime::roots).
+    ///
+    /// An object with more references than the heap explains is a root too, named `(held from C)`.
+    /// Such a root explains only what no other reaches. Cycles that await collection are left out.
+    pub fn capture_heap(&self) -> Graph {
+        let roots = self.roots_of_heap();
+        let mut graph = self.capture(roots.iter());
+        roots.gap.into_iter().for_each(|reason| graph.add_gap(reason));
         graph
     }
 }

@@ -109,13 +109,13 @@ pub use graph::{Call, CensusRow, Edge, Graph, Growth, Leaks, Node, OutOfMemory, 
 pub use heapwalk_derive::Walk;
 pub use memory::{Address, Memory, RangeError, ReadError, Source, StaticRanges};
 pub use model::{
-    Buffer, Elements, Fault, Field, Gap, GapReason, Header, Kind, Location, Referrer, Runtime, Size, Skip,
-    SkipReason, TypeHint, Visitor,
+    Buffer, CountingRuntime, Elements, Fault, Field, Gap, GapReason, Header, Kind, Location, Referrer,
+    Runtime, Size, Skip, SkipReason, TypeHint, Visitor,
 };
 pub use runtime::table;
 // Only the packages for these runtimes can give their layouts.
 #[doc(hidden)]
-pub use runtime::{ghc, ocaml};
+pub use runtime::{cpython, ghc, ocaml};
 pub use value::{Block, Breakdown, FieldSize, Owners, ValueWalker, Visit, Walk, measure, retained};
 pub use walk::{Branch, Closure, Pointer, Root, Shown, Statics, Tree, Walker};
 

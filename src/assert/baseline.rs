@@ -47,7 +47,10 @@ impl BaselineCheck<'_> {
 
     fn run_as(&self, graph: &Graph, type_names: TypeNames, heading: &str) -> Result<(), String> {
         let total = whole_bytes(graph.size(), self.language, || text!("{heading}"))?;
-        let (now, path) = (Baseline { total, paths: Breakdown::of(graph, type_names) }, self.path.display());
+        let (now, path) = (
+            Baseline { total, paths: Breakdown::in_language(graph, type_names, self.language) },
+            self.path.display(),
+        );
         let is_ci = is_set("CI");
         if is_set(UPDATE) && !is_ci {
             return now.write(self.path).map_err(|error| text!("cannot write the baseline {path}: {error}"));

@@ -7,8 +7,9 @@ use std::fmt;
 
 use hashbrown::HashMap;
 
+use super::language::Language;
 use crate::graph::fallible::{OrPanic, OutOfMemory, TryMap, TryVec, append, collected, filled, shown};
-use crate::graph::{Edge, Graph};
+use crate::graph::{Edge, Graph, SCOPES, is_key, is_one_of_many_keys};
 use crate::model::{Grouped, Inert};
 
 /// Deeper and further paths go to the one above them.
@@ -48,10 +49,14 @@ impl<'g> Step<'g> {
     fn along(edge: Edge<'g>) -> Self {
         let label = edge.label();
         let is_index = label.starts_with('[') && label.ends_with(']') && !label.contains('.');
+        let is_index = if is_key(&label) { is_one_of_many_keys(edge) } else { is_index };
         Self { label: if is_index { "[]".into() } else { label }, type_name: edge.target().type_name() }
     }
 
     fn added_to(&self, path: &str) -> Result<String, OutOfMemory> {
+        if SCOPES.contains(&&*self.label) {
+            return shown(path);
+        }
         shown(format_args!("{path}{}{}", if self.label.starts_with('[') { "" } else { "." }, self.label))
     }
 }
@@ -121,7 +126,11 @@ impl<'g> Rows<'g> {
 
 impl Breakdown {
     pub(super) fn of(graph: &Graph, type_names: TypeNames) -> Self {
-        Self::try_of(graph, type_names).or_panic()
+        Self::in_language(graph, type_names, Language::Rust)
+    }
+
+    pub(super) fn in_language(graph: &Graph, type_names: TypeNames, language: Language) -> Self {
+        Self::try_of(graph, type_names, language).or_panic()
     }
 
     /// The paths that have gained most, each on a new line.
@@ -142,7 +151,7 @@ impl Breakdown {
         })
     }
 
-    fn try_of(graph: &Graph, type_names: TypeNames) -> Result<Self, OutOfMemory> {
+    fn try_of(graph: &Graph, type_names: TypeNames, language: Language) -> Result<Self, OutOfMemory> {
         let first_edges = filled(None, graph.nodes().len() + 1)?;
         let mut rows = Rows { type_names, rows: Vec::new(), below: HashMap::new(), first_edges };
         let mut queue = VecDeque::from(collected(graph.roots().map(|edge| (None, edge)))?);
@@ -152,6 +161,10 @@ impl Breakdown {
                 *unseen = Some(edge);
                 let row = rows.after(above, edge)?;
                 rows.rows[row].weight.bytes += node.heap_bytes();
+                if language.counts_external_bytes() {
+                    let bytes = &mut rows.rows[row].weight.bytes;
+                    *bytes = bytes.saturating_add(node.external_bytes());
+                }
                 rows.rows[row].weight.spare_bytes += node.spare_bytes();
                 queue.try_reserve(node.edges().len())?;
                 queue.extend(node.edges().map(|edge| (Some(row), edge)));

@@ -108,7 +108,7 @@ impl GrowthCheck {
         let due = self.schedule.partition_point(|&steps| steps < self.steps_done)
             ..self.schedule.partition_point(|&steps| steps <= self.steps_done);
         self.total.0[due.clone()].fill(Weight { bytes, spare_bytes: size.spare_bytes() });
-        for (path, weight) in Breakdown::of(graph, self.type_names).0 {
+        for (path, weight) in Breakdown::in_language(graph, self.type_names, self.language).0 {
             self.paths.with_room().or_panic().entry(path).or_default().0[due.clone()].fill(weight);
         }
         match self.schedule.get(due.end) {

@@ -10,6 +10,7 @@ pub enum Language {
     C,
     Haskell,
     Ocaml,
+    Python,
 }
 
 impl Language {
@@ -18,12 +19,18 @@ impl Language {
         if self == Self::Rust { TypeNames::Exact } else { TypeNames::Loose }
     }
 
+    /// To a user of Python, an array's data is as much a part of a value as a list's is.
+    pub(super) fn counts_external_bytes(self) -> bool {
+        self == Self::Python
+    }
+
     pub(super) fn skip(self) -> &'static str {
         match self {
             Self::Rust => "skip that field",
             Self::C => "leave that field out with `heapwalk_walker_skip_field`",
             Self::Haskell => "leave that field out with `optSkipFields`",
             Self::Ocaml => "leave that field out with `make_options ~skip_fields`",
+            Self::Python => "leave that type out with `skip=[...]`",
         }
     }
 
@@ -35,6 +42,7 @@ impl Language {
                 text!("`assertNoGrowthWith defaultOptions defaultSteps {{stepsWarmUp = {steps}}}`")
             }
             Self::Ocaml => text!("`~warm_up:{steps}`"),
+            Self::Python => text!("`warm_up={steps}`"),
         }
     }
 
@@ -48,6 +56,8 @@ impl Language {
             (Self::Haskell, true) => text!("`assertBaseline (Within {percent})`"),
             (Self::Ocaml, false) => text!("`~tolerance:(Up_to {percent})`"),
             (Self::Ocaml, true) => text!("`~tolerance:(Within {percent})`"),
+            (Self::Python, false) => text!("`tolerance={percent}`"),
+            (Self::Python, true) => text!("`tolerance={percent}, tight=True`"),
         }
     }
 }

@@ -27,7 +27,7 @@ pub mod for_macros {
     pub use super::language::Language;
     pub use super::layout::{FieldLayout, check_layout};
     pub use super::limit::Limit;
-    pub use super::size::{check_per_element, check_retained, check_size, or_panic};
+    pub use super::size::{check_graph_size, check_per_element, check_retained, check_size, or_panic};
     pub use crate::graph::label_of;
     pub use crate::value::for_derive::*;
 }

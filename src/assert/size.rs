@@ -6,6 +6,7 @@ use super::Subject;
 use super::breakdown::Breakdown;
 use super::language::Language;
 use super::limit::Limit;
+use crate::graph::Graph;
 use crate::graph::fallible::{OrPanic, append};
 use crate::model::{Counted, GapReason, Inert, Size};
 
@@ -41,7 +42,8 @@ pub(super) fn whole_bytes(
     heading: impl FnOnce() -> String,
 ) -> Result<u64, String> {
     if size.is_complete() {
-        return Ok(size.bytes());
+        let external_bytes = if language.counts_external_bytes() { size.external_bytes() } else { 0 };
+        return Ok(size.bytes().saturating_add(external_bytes));
     }
     let release = if size.gap_count(GapReason::Locked) > 0 { "release the lock, or " } else { "" };
     let whole = text!("{size}");
@@ -86,6 +88,20 @@ pub fn check_retained(
     message: Option<Arguments<'_>>,
 ) -> Result<(), String> {
     check(subject, &subject.retained_size(), "retains", limit, || heading(name, message))
+}
+
+/// As [`check_size`], for a value that has been captured.
+pub fn check_graph_size(graph: &Graph, name: &str, limit: Limit, language: Language) -> Result<(), String> {
+    let bytes = whole_bytes(graph.size(), language, || heading(name, None))?;
+    if limit.allows(bytes) {
+        return Ok(());
+    }
+    Err(text!(
+        "{} takes {}, and the limit is {limit}{}\nto accept: change the limit to {bytes}",
+        heading(name, None),
+        Counted(bytes, "byte"),
+        Breakdown::in_language(graph, language.type_names(), language),
+    ))
 }
 
 fn check(

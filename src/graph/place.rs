@@ -1,7 +1,7 @@
 //! Where in a program something is kept, as one line in the program's own names.
 
 use super::fallible::{OutOfMemory, TryVec, append, copied};
-use super::{Node, Path, Step};
+use super::{Edge, Node, Path, Step};
 use crate::model::Kind;
 
 /// The root of the blocks that no other root reaches. Its edges are titles, and not fields.
@@ -11,6 +11,23 @@ const ELEMENT: &str = "[]";
 const MOST_PARTS: usize = 32;
 /// A link of a list or a tree leads back to its own type within so many steps.
 const LONGEST_LINK: usize = 3;
+/// A dictionary with more edges than this is a collection. In a smaller one, keys are names.
+const MOST_EDGES_OF_A_RECORD: usize = 32;
+/// Edges to where an object keeps its variables, which the program does not spell.
+pub(crate) const SCOPES: [&str; 2] = ["__dict__", "__closure__"];
+/// Types that hold anything, so that one within another is no list.
+const CONTAINERS: [&str; 6] = ["dict", "list", "tuple", "cell", "function", "type"];
+
+/// Whether the label is that of a dictionary's key or value, as `['name']` is.
+pub(crate) fn is_key(label: &str) -> bool {
+    label.starts_with("['") || label.starts_with("[-") || ["[key]", "[value]"].contains(&label)
+}
+
+/// Whether such an edge says no more than an index does.
+pub(crate) fn is_one_of_many_keys(edge: Edge<'_>) -> bool {
+    !edge.label().starts_with("['")
+        || edge.source().is_some_and(|source| source.edges().len() > MOST_EDGES_OF_A_RECORD)
+}
 
 /// The fields on a path to `node`, as in `app.store.receipts[]`. With `is_one_of_many`, it ends in an element.
 pub(super) fn place_of(node: Node<'_>, path: &Path<'_>, is_one_of_many: bool) -> Result<String, OutOfMemory> {
@@ -71,7 +88,7 @@ fn without_dependencies(place: &str) -> Result<String, OutOfMemory> {
 /// Names such as `Object` and `(untyped)` stand for many types.
 fn is_same_type(one: Node<'_>, other: Node<'_>) -> bool {
     let is_vague = one.graph.storage.properties.addresses_are_ids || one.type_name().starts_with('(');
-    one.type_name() == other.type_name() && !is_vague
+    one.type_name() == other.type_name() && !is_vague && !CONTAINERS.contains(&one.type_name())
 }
 
 /// `App` for `Arc<App>`.
@@ -102,7 +119,8 @@ impl<'g> Place<'g> {
     fn follow(&mut self, step: &Step<'g>) -> Result<(), OutOfMemory> {
         let (name, target) = (step.edge().label(), step.edge().target());
         let is_index =
-            name.strip_prefix('[').is_some_and(|rest| rest.starts_with(|first: char| first.is_ascii_digit()));
+            name.strip_prefix('[').is_some_and(|rest| rest.starts_with(|first: char| first.is_ascii_digit()))
+                || is_key(&name) && is_one_of_many_keys(step.edge());
         // A Rust handle and the block behind it have one type's name, and are no list.
         let is_link = |&(earlier, _): &(Node<'_>, usize)| {
             is_same_type(earlier, target) && !(name == "*" && earlier.shape().is_inline())
@@ -121,7 +139,7 @@ impl<'g> Place<'g> {
                 self.ends_in_links = true;
             }
             self.way.pop();
-        } else if ["*", "?", "root"].contains(&&*name) {
+        } else if ["*", "?", "root"].contains(&&*name) || SCOPES.contains(&&*name) {
             let is_named_better = self.is_nowhere && !target.type_name().starts_with('(');
             if step.edge().source().is_none() || is_named_better {
                 self.parts.clear();
@@ -142,6 +160,10 @@ impl<'g> Place<'g> {
     /// What piles up in `receipts[].text` is the receipts. But a list may begin at a field of an element.
     fn end_in_element(&mut self, is_linked: bool) -> Result<(), OutOfMemory> {
         let Some(last) = self.parts.last_mut() else { return Ok(()) };
+        if is_key(last) {
+            last.truncate(1);
+            return append(last, ']');
+        }
         match last.rfind(ELEMENT).map(|start| start + ELEMENT.len()) {
             Some(end) if end == last.len() || !is_linked => last.truncate(end),
             _ => self.push(ELEMENT)?,

@@ -16,7 +16,7 @@ pub use gap::{Fault, Gap, GapReason};
 pub(crate) use header::ObjectFlags;
 pub use header::{Header, Kind};
 pub use hint::TypeHint;
-pub use runtime::{Location, Runtime};
+pub use runtime::{CountingRuntime, Location, Runtime};
 pub use size::Size;
 pub(crate) use skip::list_if_large;
 pub use skip::{Skip, SkipReason};

@@ -75,6 +75,22 @@ pub trait Runtime {
         None
     }
 
+    /// Whether the runtime is recording where it allocates. A capture then asks
+    /// [`allocation_stack`](Self::allocation_stack) about each object, while the heap is still.
+    fn has_allocation_stacks(&self) -> bool {
+        false
+    }
+
+    /// Gives `each` the function, file and line of the calls that allocated an object, the outermost first.
+    fn allocation_stack(
+        &self,
+        _cache: &mut Self::Cache,
+        _memory: &Memory,
+        _object: Address,
+        _each: &mut dyn FnMut(&str, &str, u32),
+    ) {
+    }
+
     /// Whether [`type_name`](Self::type_name), [`field_name`](Self::field_name) and
     /// [`location`](Self::location) stay right after the heap has moved on. Say no if they read
     /// what a collector may move or free. [`trace`](crate::Walker::trace) then asks them itself.
@@ -113,6 +129,23 @@ pub trait Runtime {
     ) -> Result<Header, Fault> {
         self.header(cache, memory, address)
     }
+}
+
+/// A runtime that counts references. The counts tell which objects something unseen holds, so
+/// [`retained_by_counts`](crate::Walker::retained_by_counts) and
+/// [`capture_heap`](crate::Walker::capture_heap) need no list of all roots.
+///
+/// [`pointers`](Runtime::pointers) must give each counted reference exactly once.
+pub trait CountingRuntime: Runtime {
+    /// How many references to the object exist, or `None` if it is never freed.
+    fn reference_count(&self, memory: &Memory, object: Address) -> Option<u64>;
+
+    /// Gives `each` the roots that have names, such as modules and local variables.
+    fn roots(&self, memory: &Memory, each: &mut dyn FnMut(&str, Address)) -> Result<(), Fault>;
+
+    /// Gives `each` all the objects that the runtime can list, until it returns false. One that is
+    /// not listed is found only if another points at it.
+    fn objects(&self, memory: &Memory, each: &mut dyn FnMut(Address) -> bool) -> Result<(), Fault>;
 }
 
 /// A place in source code.

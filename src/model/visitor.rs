@@ -11,6 +11,28 @@ pub trait Visitor: sealed::Sink {
         self.edge(field, target, TypeHint::NONE, None);
     }
 
+    /// Whether names reach a graph. If not, [`named`](Self::named) is [`pointer`](Self::pointer),
+    /// and a long run of pointers costs less as [`elements`](Self::elements).
+    #[inline(always)]
+    fn takes_names(&self) -> bool {
+        false
+    }
+
+    /// As [`pointer`](Self::pointer), with a name that the object knows and its type does not,
+    /// such as a dictionary's key. `name` runs only for a graph. Make it with
+    /// [`Memory::text`](crate::Memory::text).
+    #[inline(always)]
+    fn named(&mut self, field: Field, target: Address, _name: impl FnOnce() -> Option<String>)
+    where
+        Self: Sized,
+    {
+        self.pointer(field, target);
+    }
+
+    /// A word of the object whose meaning is not known. If it is the address of anything but
+    /// static memory, the object may own more than was counted, and that is a gap.
+    fn unexplained(&mut self, _field: Field, _word: u64) {}
+
     /// `count` words from `start` on, within the object, which the walk reads
     /// in slices and passes through [`Runtime::reference`](super::Runtime::reference).
     fn array(&mut self, start: Address, count: u64) {

@@ -34,7 +34,7 @@ pub mod build {
 /// The checks behind the size assertions. They return the message that the macros panic with.
 pub mod checks {
     pub use crate::assert::for_macros::{
-        BaselineCheck, GrowthCheck, Language, Limit, Tolerance, check_retained, check_size,
+        BaselineCheck, GrowthCheck, Language, Limit, Tolerance, check_graph_size, check_retained, check_size,
     };
 }
 

@@ -1,6 +1,7 @@
 //! The traversal: from roots to a [`Size`](crate::Size) or a [`Graph`](crate::Graph).
 
 mod allowance;
+mod counts;
 mod extents;
 mod labels;
 pub(crate) mod marks;
@@ -13,6 +14,7 @@ mod root;
 mod rules;
 pub(crate) mod scratch;
 mod size_so_far;
+mod stacks;
 mod trace;
 mod traversal;
 mod tree;

@@ -3,6 +3,7 @@
 use hashbrown::HashMap;
 
 use super::marks::Ranks;
+use super::root::Root;
 use super::scratch::Scratch;
 use crate::graph::{EdgeTag, NONE, Names};
 use crate::memory::Address;
@@ -15,10 +16,18 @@ pub(super) trait Recorder {
     /// What making a graph will need for each chunk of marks.
     const LATER_BYTES_PER_CHUNK: usize;
 
-    fn root(&mut self, name: &str, target: Address, scratch: &mut Scratch) -> Result<(), GapReason>;
+    fn root(&mut self, root: Root<'_>, scratch: &mut Scratch) -> Result<(), GapReason>;
     fn node(&mut self, address: Address, header: &Header, scratch: &mut Scratch) -> Result<(), GapReason>;
     fn edge(&mut self, tag: EdgeTag, target: Address, scratch: &mut Scratch) -> Result<(), GapReason>;
     fn alias(&mut self, interior: Address, base: Address, scratch: &mut Scratch) -> Result<(), GapReason>;
+
+    /// Whether it keeps the names of edges.
+    const TAKES_NAMES: bool = false;
+
+    /// Gives the last edge a name of its own.
+    fn name_edge(&mut self, _name: &str, _scratch: &mut Scratch) -> Result<(), GapReason> {
+        Ok(())
+    }
 
     /// The last node owns this block outside the heap.
     fn external(&mut self, _identity: Address, _scratch: &mut Scratch) -> Result<(), GapReason> {
@@ -43,7 +52,7 @@ impl Recorder for TotalsOnly {
     const LATER_BYTES_PER_CHUNK: usize = 0;
 
     #[inline(always)]
-    fn root(&mut self, _: &str, _: Address, _: &mut Scratch) -> Result<(), GapReason> {
+    fn root(&mut self, _: Root<'_>, _: &mut Scratch) -> Result<(), GapReason> {
         Ok(())
     }
 
@@ -107,12 +116,16 @@ impl Log {
         scratch.reserve(&mut self.targets, more)
     }
 
-    fn text_of_last_node(&mut self, text: &str, scratch: &mut Scratch) -> Result<(u32, u32), GapReason> {
+    fn make_room_for_text(&mut self, text: &str, scratch: &mut Scratch) -> Result<(), GapReason> {
         // Types and fields are named later, and need ids too.
         if self.names.count() >= Names::MOST / 2 {
             return Err(GapReason::OutOfMemory);
         }
-        scratch.charge(2 * (text.len() + size_of::<usize>()))?;
+        scratch.charge(2 * (text.len() + size_of::<usize>()))
+    }
+
+    fn text_of_last_node(&mut self, text: &str, scratch: &mut Scratch) -> Result<(u32, u32), GapReason> {
+        self.make_room_for_text(text, scratch)?;
         Ok((self.addresses.len() as u32, self.names.try_push(text)?))
     }
 
@@ -135,10 +148,11 @@ impl Log {
 impl Recorder for Log {
     const ALLOWS_DELAY: bool = false;
     const LATER_BYTES_PER_CHUNK: usize = Ranks::BYTES_PER_CHUNK;
+    const TAKES_NAMES: bool = true;
 
-    fn root(&mut self, name: &str, target: Address, scratch: &mut Scratch) -> Result<(), GapReason> {
-        let tag = EdgeTag::of_name(self.names.try_intern(name)?);
-        self.edge(tag, target, scratch)
+    fn root(&mut self, root: Root<'_>, scratch: &mut Scratch) -> Result<(), GapReason> {
+        let tag = EdgeTag::of_name(self.names.try_intern(root.name)?);
+        self.edge(if root.is_last_resort { tag.into_bookkeeping() } else { tag }, root.address, scratch)
     }
 
     #[inline(always)]
@@ -169,6 +183,15 @@ impl Recorder for Log {
 
     fn alias(&mut self, interior: Address, base: Address, scratch: &mut Scratch) -> Result<(), GapReason> {
         scratch.push(&mut self.aliases, (interior, base))
+    }
+
+    fn name_edge(&mut self, name: &str, scratch: &mut Scratch) -> Result<(), GapReason> {
+        let known = self.names.count();
+        let id = self.names.try_intern(name)?;
+        if let Some(tag) = self.tags.last_mut() {
+            *tag = tag.named(id);
+        }
+        if self.names.count() > known { self.make_room_for_text(name, scratch) } else { Ok(()) }
     }
 
     fn external(&mut self, identity: Address, scratch: &mut Scratch) -> Result<(), GapReason> {

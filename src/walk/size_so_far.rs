@@ -127,6 +127,13 @@ impl SizeSoFar {
         self.skips.retain(|(reason, ..)| *reason == SkipReason::Thread);
     }
 
+    /// After [`restart`](Self::restart), drops its gaps and skips too.
+    pub(super) fn forget_omissions(&mut self) {
+        self.totals = Size::default();
+        self.gaps.clear();
+        self.skips.clear();
+    }
+
     /// The external blocks whose sizes are known, with those, in the order of their identities.
     pub(super) fn sized_externals(&mut self) -> Vec<(Address, u64)> {
         let all = self.externals.iter().map(|(&identity, size)| (identity, size.bytes()));

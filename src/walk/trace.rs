@@ -152,7 +152,9 @@ fn resolve_edges(
         for (edge, &address) in (start..).zip(&addresses[start..end]) {
             let Some(target) = index.node(address) else { continue };
             let mut tag = log.tags[edge];
-            if let (Some(header), Some(number)) = (source, tag.field().number()) {
+            if let (Some(header), Some(number)) =
+                (source.filter(|_| tag.name().is_none()), tag.field().number())
+            {
                 let ask = || {
                     let name = runtime.field_name(memory, log.headers[header as usize].type_key, number);
                     name.map(|name| log.names.try_intern(&name)).transpose()

@@ -4,6 +4,7 @@ use std::time::Duration;
 use super::allowance::Allowance;
 use super::options::{Options, Statics};
 use super::recorder::{Log, TotalsOnly};
+use super::stacks::give_stacks;
 use super::traversal::Traversal;
 use super::{Recording, Root};
 use crate::graph::{Graph, LONGEST_EXCERPT};
@@ -82,7 +83,12 @@ impl<R: Runtime> Walker<R> {
 
     /// The rest of a capture: numbers the nodes and asks the runtime for names.
     pub(crate) fn graph_of(&self, recording: Recording) -> Graph {
-        recording.into_graph(&self.runtime, &self.source.open())
+        let memory = self.source.open();
+        let mut graph = recording.into_graph(&self.runtime, &memory);
+        if self.runtime.has_allocation_stacks() {
+            give_stacks(&mut graph, &self.runtime, &memory);
+        }
+        graph
     }
 
     #[cfg(feature = "track")]

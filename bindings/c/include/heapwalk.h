@@ -319,6 +319,11 @@ typedef struct heapwalk_node {
     const char *text;
     /* What tells it from others of its type, if that has labels. Otherwise null. */
     const char *label;
+    /* Memory outside the heap that it alone keeps alive. */
+    uint64_t external_bytes;
+    /* The innermost line of the stack that allocated it. Null if none was recorded. */
+    const char *allocation_file;
+    uint32_t allocation_line;
 } heapwalk_node;
 
 /* Ids run from 1 to this count. */
@@ -410,9 +415,9 @@ void heapwalk_census_free(const heapwalk_census *census);
 
 /* ---- Assertions on growth and baselines ---- */
 
-/* In whose syntax a failure gives its advice. */
+/* In whose syntax a failure gives its advice. For Python, external bytes count too. */
 typedef uint32_t heapwalk_language;
-enum { HEAPWALK_LANGUAGE_C = 0, HEAPWALK_LANGUAGE_HASKELL = 1, HEAPWALK_LANGUAGE_OCAML = 2 };
+enum { HEAPWALK_LANGUAGE_C = 0, HEAPWALK_LANGUAGE_HASKELL = 1, HEAPWALK_LANGUAGE_OCAML = 2, HEAPWALK_LANGUAGE_PYTHON = 3 };
 
 /* Readings of one value while a step is repeated. One thread at a time may use it. */
 typedef struct heapwalk_growth heapwalk_growth;
@@ -429,6 +434,10 @@ void heapwalk_growth_free(heapwalk_growth *growth);
  * with `fails_if_loose` the other way round. HEAPWALK_UPDATE=1 writes the file instead, unless CI is set. */
 heapwalk_status heapwalk_check_baseline(heapwalk_language language, const char *name, const heapwalk_graph *graph,
                                         const char *path, uint32_t tolerance_percent, bool fails_if_loose);
+
+/* As heapwalk_check_size with "<=", for a value that has been captured. */
+heapwalk_status heapwalk_check_graph_size(heapwalk_language language, const char *name, const heapwalk_graph *graph,
+                                          uint64_t most_bytes);
 
 /* HEAPWALK_ASSERT_NO_GROWTH(walker, Cache, cache, 1000, 15000, serve(cache)); repeats its last
  * argument, and evaluates `value` anew for each reading. */
@@ -797,7 +806,7 @@ typedef struct heapwalk_table {
 /* Checks and copies the table. The last error names the type and row of a mistake. */
 heapwalk_status heapwalk_table_walker_new(const heapwalk_table *table, heapwalk_walker **out);
 
-/* ---- For the Haskell and OCaml packages ---- */
+/* ---- For the Haskell, OCaml and Python packages ---- */
 
 /* A constant, size or address from the runtime's headers, or with a `width` a member's offset. */
 typedef struct heapwalk_entry {
@@ -820,6 +829,32 @@ enum { HEAPWALK_REGION_FOREIGN = 0, HEAPWALK_REGION_HEAP = 1, HEAPWALK_REGION_ST
 typedef heapwalk_region heapwalk_page_table(const void *address);
 heapwalk_status heapwalk_ocaml_walker_new(const heapwalk_entry *entries, size_t count,
                                           heapwalk_page_table *page_table, heapwalk_walker **out);
+
+/* What only a running CPython can tell. `visit` is a visitproc, and `file` a string object. */
+typedef int32_t heapwalk_visit(const void *target, void *context);
+typedef void heapwalk_line(const void *file, uint32_t line, void *context);
+typedef struct heapwalk_interpreter {
+    size_t struct_size;
+    /* Calls the tp_traverse of `type`, which is the object's or a base of that. */
+    void (*traverse)(const void *object, const void *type, heapwalk_visit *visit, void *context);
+    /* Whether tracemalloc is on; and the calls that allocated a block, the outermost first. */
+    bool (*is_tracing)(void);
+    void (*allocation_stack)(const void *block, heapwalk_line *line, void *context);
+} heapwalk_interpreter;
+
+/* Use it only under the interpreter's lock, and with live objects for roots: `traverse` runs unguarded.
+ * In the whole heap, modules, classes, code and immortal objects are not static. */
+heapwalk_status heapwalk_cpython_walker_new(const heapwalk_entry *entries, size_t count,
+                                            const heapwalk_interpreter *interpreter, bool is_whole_heap,
+                                            heapwalk_walker **out);
+
+/* For a walker of CPython, whose counts of references tell what has other owners: as
+ * heapwalk_retained, heapwalk_capture and heapwalk_snapshot_in_background, with no list of roots. */
+heapwalk_status heapwalk_retained_by_counts(const heapwalk_walker *walker, const heapwalk_root *value,
+                                            const heapwalk_size **out);
+heapwalk_status heapwalk_capture_heap(const heapwalk_walker *walker, heapwalk_graph **out);
+heapwalk_status heapwalk_snapshot_heap_in_background(const heapwalk_walker *walker, const heapwalk_plan *plan,
+                                                     heapwalk_background **out);
 
 #ifdef __cplusplus
 }

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use heapwalk::toolkit::checks::{Limit, check_retained, check_size};
-use heapwalk::{Address, Graph, Root, Runtime, Size, Source, StaticRanges, Statics, Trace, Tree, Walker};
+use heapwalk::{
+    Address, CountingRuntime, Graph, Root, Runtime, Size, Source, StaticRanges, Statics, Trace, Tree, Walker,
+};
 
 use crate::boundary::{Result, bad_argument};
 use crate::callbacks::{Context, Label};
@@ -22,6 +24,26 @@ pub trait RuntimeForC: Runtime + Clone + Send + Sync + 'static {
 
     fn set_locator(&mut self, _locator: Locator) -> Result<()> {
         Err(bad_argument("this is only for a walker of GHC"))
+    }
+
+    fn counting(_walker: &Walker<Self>) -> Option<&dyn CountingWalker> {
+        None
+    }
+}
+
+/// The walker of a runtime that counts references.
+pub trait CountingWalker {
+    fn retained_by_counts(&self, value: Root<'_>) -> Size;
+    fn capture_heap(&self) -> Graph;
+}
+
+impl<R: CountingRuntime> CountingWalker for Walker<R> {
+    fn retained_by_counts(&self, value: Root<'_>) -> Size {
+        self.retained_by_counts(value)
+    }
+
+    fn capture_heap(&self) -> Graph {
+        self.capture_heap()
     }
 }
 
@@ -74,6 +96,7 @@ pub trait AnyWalker: Send + Sync {
         name: &str,
         limit: Limit,
     ) -> Checked;
+    fn counting(&self) -> Result<&dyn CountingWalker>;
     fn static_ranges(&self) -> &StaticRanges;
     fn copy(&self) -> Arc<dyn AnyWalker>;
     fn change(&mut self, change: Change<'_>) -> Result<()>;
@@ -117,6 +140,10 @@ impl<R: RuntimeForC> AnyWalker for Walker<R> {
             None => check_size(&self.value_at(value), name, limit, None),
             Some(others) => check_retained(&self.value_at(value).besides(others), name, limit, None),
         }
+    }
+
+    fn counting(&self) -> Result<&dyn CountingWalker> {
+        R::counting(self).ok_or_else(|| bad_argument("this is only for a walker of CPython"))
     }
 
     fn static_ranges(&self) -> &StaticRanges {

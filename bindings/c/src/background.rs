@@ -79,6 +79,12 @@ impl From<watch::Error> for Error {
 #[derive(Debug)]
 pub struct Background(Mutex<(Option<watch::Background>, std::result::Result<(), watch::Error>)>);
 
+impl Background {
+    pub fn of(running: watch::Background) -> Self {
+        Self(Mutex::new((Some(running), Ok(()))))
+    }
+}
+
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapwalk_snapshot_in_background<'a>(
     walker: Option<&Walker>,
@@ -90,9 +96,7 @@ pub unsafe extern "C" fn heapwalk_snapshot_in_background<'a>(
     call_for(out, || {
         // SAFETY: the header asks for an array of `count` roots.
         let (walker, roots) = (walker_of(walker)?, unsafe { roots.roots(count) }?);
-        plan.start(|snapshots| {
-            Ok(Background(Mutex::new((Some(snapshots.take_with(|| walker.capture(&roots))?), Ok(())))))
-        })
+        plan.start(|snapshots| Ok(Background::of(snapshots.take_with(|| walker.capture(&roots))?)))
     })
 }
 

@@ -38,7 +38,7 @@ pub const KINDS: &[Kind] = {
 
 pub const STATICS: &[Statics] = &[Statics::Stop, Statics::Enter, Statics::EnterAndFollowCode];
 
-pub const LANGUAGES: &[Language] = &[Language::C, Language::Haskell, Language::Ocaml];
+pub const LANGUAGES: &[Language] = &[Language::C, Language::Haskell, Language::Ocaml, Language::Python];
 
 pub const ROLES: &[Role] = &[Role::Strong, Role::Weak, Role::Borrowed];
 

@@ -13,6 +13,8 @@ mod boundary;
 mod callbacks;
 mod check;
 mod codes;
+mod counted;
+mod cpython;
 mod edges;
 mod files;
 mod graph;

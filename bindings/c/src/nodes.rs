@@ -26,10 +26,14 @@ pub struct CNode {
     dominator: u64,
     text: *const c_char,
     label: *const c_char,
+    external_bytes: u64,
+    allocation_file: *const c_char,
+    allocation_line: u32,
 }
 
 impl CNode {
     pub fn new(node: Node<'_>, arena: &mut Arena) -> Result<Self> {
+        let allocation = node.allocation_stack().find_map(|call| call.location());
         Ok(Self {
             struct_size: size_of::<Self>(),
             id: node.id(),
@@ -44,6 +48,9 @@ impl CNode {
             dominator: node.dominator().map_or(0, Node::id),
             text: arena.optional_text(node.text())?,
             label: arena.optional_text(node.label())?,
+            external_bytes: node.external_bytes(),
+            allocation_file: arena.optional_text(allocation.as_ref().map(Location::file))?,
+            allocation_line: allocation.as_ref().map_or(0, Location::line),
         })
     }
 }

@@ -14,7 +14,7 @@ use crate::codes::REGIONS;
 use crate::walker::{Walker, change};
 
 /// More than a layout allocates for each of its entries.
-const FOR_AN_ENTRY: usize = 1024;
+pub const FOR_AN_ENTRY: usize = 1024;
 
 #[derive(Debug)]
 #[repr(C)]
@@ -35,7 +35,7 @@ impl From<LayoutError> for Error {
 impl<'a> Structs<'a, CEntry<'a>> {
     /// # Safety
     /// As for [`elements`](Self::elements).
-    unsafe fn entries(&self, count: usize) -> Result<Vec<Entry<'a>>> {
+    pub unsafe fn entries(&self, count: usize) -> Result<Vec<Entry<'a>>> {
         let convert =
             |entry: &CEntry<'a>| Ok(Entry::member(entry.name.required("name")?, entry.value, entry.width));
         // SAFETY: passed on to our caller.

@@ -1,6 +1,6 @@
-//! The assertions that compare a graph with earlier ones: growth and baselines.
+//! The assertions on graphs: growth, baselines and limits.
 
-use heapwalk::toolkit::checks::{BaselineCheck, GrowthCheck, Language, Tolerance};
+use heapwalk::toolkit::checks::{BaselineCheck, GrowthCheck, Language, Limit, Tolerance, check_graph_size};
 
 use crate::allocation::{boxed, with_reserve};
 use crate::arguments::Text;
@@ -62,5 +62,18 @@ pub extern "C" fn heapwalk_check_baseline(
         let check = BaselineCheck { path: path.path()?, tolerance, language: language_of(language)? };
         let (graph, name) = (graph_of(graph)?, name.required("name")?);
         with_reserve(FOR_FILES, || check.run(graph, name).map_err(failure))
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn heapwalk_check_graph_size(
+    language: u32,
+    name: Text<'_>,
+    graph: Option<&LazyGraph>,
+    most_bytes: u64,
+) -> Status {
+    call(|| {
+        let (graph, name, limit) = (graph_of(graph)?, name.required("name")?, Limit::new("<=", most_bytes));
+        check_graph_size(graph, name, limit, language_of(language)?).map_err(failure)
     })
 }

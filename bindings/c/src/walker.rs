@@ -45,6 +45,18 @@ impl Walker {
             boxed(Self { shared, rule_bytes: 0, range_count: Arc::default() })
         })
     }
+
+    pub fn change(&mut self, change: Change<'_>) -> Result<()> {
+        let rule_bytes = self.rule_bytes + change.most_bytes();
+        with_reserve(FOR_A_CHANGE + rule_bytes, || {
+            if Arc::get_mut(&mut self.shared).is_none() {
+                self.shared = self.shared.copy();
+            }
+            Arc::get_mut(&mut self.shared).expect("a copy has one owner").change(change)
+        })?;
+        self.rule_bytes = rule_bytes;
+        Ok(())
+    }
 }
 
 pub fn walker_of(walker: Option<&Walker>) -> Result<&Arc<dyn AnyWalker>> {
@@ -52,18 +64,7 @@ pub fn walker_of(walker: Option<&Walker>) -> Result<&Arc<dyn AnyWalker>> {
 }
 
 pub fn change<'a>(walker: Option<&mut Walker>, change: impl FnOnce() -> Result<Change<'a>>) -> Status {
-    call(|| {
-        let (walker, change) = (required(walker, "walker")?, change()?);
-        let rule_bytes = walker.rule_bytes + change.most_bytes();
-        with_reserve(FOR_A_CHANGE + rule_bytes, || {
-            if Arc::get_mut(&mut walker.shared).is_none() {
-                walker.shared = walker.shared.copy();
-            }
-            Arc::get_mut(&mut walker.shared).expect("a copy has one owner").change(change)
-        })?;
-        walker.rule_bytes = rule_bytes;
-        Ok(())
-    })
+    call(|| required(walker, "walker")?.change(change()?))
 }
 
 /// `work` copies the ranges, and allocates fewer than `bytes` besides.

@@ -1,5 +1,7 @@
 //! What the traversal does with each pointer: mark it, and queue it or not.
 
+use std::ops::Range;
+
 use super::Traversal;
 use super::arrays::SLICE;
 use crate::graph::EdgeTag;
@@ -18,8 +20,7 @@ impl<R: Runtime, T: Recorder> Traversal<'_, R, T> {
     pub(super) fn add_root(&mut self, root: Root<'_>) {
         let at = Reference::root(root.address, root.hint(self.runtime));
         if !self.is_stopped {
-            let outcome =
-                self.recorder.root(root.name, at.target, &mut self.scratch).and_then(|()| self.admit(at));
+            let outcome = self.recorder.root(root, &mut self.scratch).and_then(|()| self.admit(at));
             self.stop_on_error(outcome, at);
         }
     }
@@ -229,6 +230,34 @@ impl<R: Runtime, T: Recorder> Visitor for Traversal<'_, R, T> {
         match skip {
             None => self.follow(field, target, hint, false),
             Some(reason) => self.skip_or_follow(field, target, hint, reason),
+        }
+    }
+
+    #[inline(always)]
+    fn takes_names(&self) -> bool {
+        T::TAKES_NAMES
+    }
+
+    #[inline(always)]
+    fn named(&mut self, field: Field, target: Address, name: impl FnOnce() -> Option<String>) {
+        self.follow(field, target, TypeHint::NONE, false);
+        // A walk that has stopped may have logged no edge.
+        if let Some(name) = (T::TAKES_NAMES && !self.is_stopped).then(name).flatten() {
+            let outcome = self.recorder.name_edge(&name, &mut self.scratch);
+            self.stop_on_error(outcome, self.at_source());
+        }
+    }
+
+    fn unexplained(&mut self, field: Field, word: u64) {
+        // To read a word that is no address costs a signal, and most are small numbers or hashes.
+        const ADDRESSES: Range<u64> = 1 << 16..1 << 56;
+        let target = Address::new(word);
+        let is_memory = ADDRESSES.contains(&word)
+            && !self.statics.images.contains(target)
+            && self.statics.registered_at(target).is_none()
+            && self.memory.read(target, &mut [0]).is_ok();
+        if is_memory {
+            self.so_far.gap(GapReason::UnknownSize.into(), self.reference(field, target, TypeHint::NONE));
         }
     }
 

@@ -36,6 +36,22 @@ impl<R: Runtime, T: Recorder> Visitor for FieldFilter<'_, '_, R, T> {
         }
     }
 
+    fn takes_names(&self) -> bool {
+        self.traversal.takes_names()
+    }
+
+    fn named(&mut self, field: Field, target: Address, name: impl FnOnce() -> Option<String>) {
+        if self.follows_field(field, target) {
+            self.traversal.named(field, target, name);
+        }
+    }
+
+    fn unexplained(&mut self, field: Field, word: u64) {
+        if self.follows_field(field, Address::new(word)) {
+            self.traversal.unexplained(field, word);
+        }
+    }
+
     fn elements(&mut self, elements: Elements) {
         self.traversal.elements(elements);
     }

@@ -67,6 +67,7 @@ pub(super) struct Traversal<'w, R, T> {
     /// Whether the statics that are being visited were reached through statics alone.
     is_among_static_roots: bool,
     is_stopped: bool,
+    pub(super) stopped_by: Option<GapReason>,
 }
 
 impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
@@ -107,6 +108,7 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
             applies_rules: true,
             is_among_static_roots: false,
             is_stopped: false,
+            stopped_by: None,
         }
     }
 
@@ -144,6 +146,17 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
         self.applies_rules = true;
         self.objects_allowed -= self.so_far.totals.objects;
         self.so_far.restart();
+    }
+
+    /// As [`exclude`](Self::exclude), where counts of references have named every owner. So it keeps to
+    /// the rules, and what it cannot read is no gap.
+    pub(super) fn exclude_held<'r>(&mut self, cache: &mut R::Cache, held: impl Iterator<Item = Root<'r>>) {
+        self.count(cache, held);
+        self.objects_allowed -= self.so_far.totals.objects;
+        self.so_far.restart();
+        if !self.is_stopped {
+            self.so_far.forget_omissions();
+        }
     }
 
     /// Empties the work list. Returns whether the walk may go on.
@@ -302,7 +315,7 @@ impl<'w, R: Runtime, T: Recorder> Traversal<'w, R, T> {
     #[cold]
     pub(super) fn stop(&mut self, reason: GapReason, at: Reference) {
         if !self.is_stopped {
-            self.is_stopped = true;
+            (self.is_stopped, self.stopped_by) = (true, Some(reason));
             self.short_path_end = 0;
             self.so_far.last_gap(reason, at);
         }
