@@ -120,6 +120,7 @@ impl<R: CountingRuntime> Walker<R> {
     pub fn capture_heap(&self) -> Graph {
         let roots = self.roots_of_heap();
         let mut graph = self.capture(roots.iter());
+        graph.set_of_whole_process();
         roots.gap.into_iter().for_each(|reason| graph.add_gap(reason));
         graph
     }

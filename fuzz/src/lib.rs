@@ -3,6 +3,8 @@
 
 #[path = "../../tests/common/allocator.rs"]
 mod allocator;
+#[path = "../../tests/engine/cpython_heap.rs"]
+mod cpython_heap;
 #[path = "../../cli/src/formats/mod.rs"]
 mod formats;
 #[path = "../../tests/engine/ghc_heap.rs"]
@@ -90,6 +92,16 @@ pub fn ocaml(bytes: &[u8]) {
         BASE,
         heap.len(),
     );
+}
+
+pub fn cpython(bytes: &[u8]) {
+    let [options, version, rest @ ..] = bytes else { return };
+    let heap = words(rest, cpython_heap::OBJECTS, |class, _| cpython_heap::class(class));
+    let mut walker = cpython_heap::walker(10 + u64::from(version % 5), &heap);
+    walker.runtime_mut().set_whole_heap(options & 16 != 0);
+    walker.capture_heap().census();
+    walker.retained_by_counts(cpython_heap::OBJECTS);
+    walk(walker, *options, cpython_heap::OBJECTS, heap.len());
 }
 
 pub fn table(bytes: &[u8]) {

@@ -8,7 +8,7 @@ use hashbrown::HashMap;
 
 use super::fallible::{OutOfMemory, TryMap, TryVec, all_collected, collected, filled, shown};
 use super::storage::{NONE, Storage};
-use super::{EdgeTag, Graph, Names, Type};
+use super::{EdgeTag, Graph, Names, Type, is_key};
 use crate::model::Kind;
 
 /// Below this, places hang beside each other.
@@ -133,7 +133,10 @@ impl Outline {
             let (shape, arrival) = (storage.shape(node), arrivals[node as usize]);
             // Typed fields never stand for indexes, so a ring stays apart from a list of its type beside it.
             let is_by_field = storage.properties.is_of_whole_process
-                && storage.edges(dominators.immediate[node as usize]).contains(&arrival);
+                && storage.edges(dominators.immediate[node as usize]).contains(&arrival)
+                && !storage.tags[arrival as usize]
+                    .name()
+                    .is_some_and(|name| is_key(storage.names.text(name)));
             let tag =
                 storage.tags.get(arrival as usize).filter(|_| is_by_field || !is_element[node as usize]);
             let field = match tag {

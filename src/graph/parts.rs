@@ -52,6 +52,10 @@ impl Graph {
         !self.storage.claims.is_empty()
     }
 
+    pub(crate) fn set_of_whole_process(&mut self) {
+        self.storage.properties.is_of_whole_process = true;
+    }
+
     /// Says that something was left out after the walk.
     pub(crate) fn add_gap(&mut self, reason: GapReason) {
         self.size.end_with(reason);

@@ -20,7 +20,10 @@ const CONTAINERS: [&str; 6] = ["dict", "list", "tuple", "cell", "function", "typ
 
 /// Whether the label is that of a dictionary's key or value, as `['name']` is.
 pub(crate) fn is_key(label: &str) -> bool {
-    label.starts_with("['") || label.starts_with("[-") || ["[key]", "[value]"].contains(&label)
+    let inner = label.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+    inner.is_some_and(|key| {
+        key.starts_with('\'') || ["key", "value"].contains(&key) || key.parse::<i64>().is_ok()
+    })
 }
 
 /// Whether such an edge says no more than an index does.

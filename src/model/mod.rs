@@ -24,4 +24,4 @@ pub(crate) use text::Cut;
 #[cfg_attr(not(feature = "toolkit"), allow(unreachable_pub, unused_imports))]
 pub use text::{Counted, Grouped, Inert, cut, inert, is_active};
 pub use visitor::{Buffer, Elements, Visitor};
-pub(crate) use visitor::{External, Sink};
+pub(crate) use visitor::{External, LIKELY_ADDRESSES, Sink};

@@ -1,7 +1,12 @@
 //! How a runtime tells a walk of one object's pointers.
 
+use std::ops::Range;
+
 use super::{Field, Header, SkipReason, TypeHint};
 use crate::memory::{Address, WORD};
+
+/// To read a word that is no address costs a signal, and most such words are small numbers or hashes.
+pub(crate) const LIKELY_ADDRESSES: Range<u64> = 1 << 16..1 << 56;
 
 /// Hears of one object's pointers. Only heapwalk implements it.
 pub trait Visitor: sealed::Sink {

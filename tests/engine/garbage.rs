@@ -4,6 +4,7 @@ use heapwalk::{Address, Runtime, Source, Statics, Walker};
 use proptest::prelude::*;
 
 use crate::allocator::peak_of;
+use crate::cpython_heap;
 use crate::ghc_heap::{self, GhcHeap};
 use crate::oracle::seeded;
 use crate::toy::*;
@@ -98,6 +99,20 @@ proptest! {
         let mut walker = Walker::with_source(runtime.unwrap(), source(&words));
         walker.set_statics(policy).set_follow_weak(true);
         prop_assert!(!survives(&walker, &every_word(BASE.plus(40), 795)));
+    }
+
+    #[test]
+    fn cpython_objects(
+        words in words(cpython_heap::OBJECTS.get(), 800, (0..cpython_heap::CLASS_COUNT).prop_map(cpython_heap::class).boxed()),
+        minor in 10..=14u64,
+        policy in policies(),
+    ) {
+        let mut walker = cpython_heap::walker(minor, &words);
+        walker.set_statics(policy).set_follow_weak(true);
+        prop_assert!(!survives(&walker, &every_word(cpython_heap::OBJECTS, 800)));
+        walker.runtime_mut().set_whole_heap(true);
+        let graph = walker.capture_heap();
+        prop_assert_eq!(graph.nodes().len() as u64, graph.size().objects());
     }
 
     #[test]

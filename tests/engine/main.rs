@@ -4,6 +4,8 @@
 mod allocator;
 mod bad_input;
 mod budgets;
+mod counted_runtime;
+mod cpython_heap;
 mod flames;
 mod garbage;
 mod ghc_heap;

@@ -1,4 +1,4 @@
-//! A runtime that uses only the public API, and has what CPython's would: lists that own
+//! A runtime that uses only the public API, and has lists that own
 //! buffers, entries with a stride, strings with no header, and names of types in the heap.
 #![cfg(target_os = "linux")]
 

@@ -831,15 +831,20 @@ heapwalk_status heapwalk_ocaml_walker_new(const heapwalk_entry *entries, size_t 
                                           heapwalk_page_table *page_table, heapwalk_walker **out);
 
 /* What only a running CPython can tell. `visit` is a visitproc, and `file` a string object. */
-typedef int32_t heapwalk_visit(const void *target, void *context);
-typedef void heapwalk_line(const void *file, uint32_t line, void *context);
+typedef int32_t heapwalk_visit_callback(const void *target, void *context);
+typedef void heapwalk_line_callback(const void *file, uint32_t line, void *context);
+/* Calls the tp_traverse of `type`, which is the object's or a base of that. */
+typedef void heapwalk_traverse_callback(const void *object, const void *type, heapwalk_visit_callback *visit,
+                                        void *context);
+/* Whether tracemalloc is on; and the calls that allocated a block, the outermost first. */
+typedef bool heapwalk_is_tracing_callback(void);
+typedef void heapwalk_allocation_stack_callback(const void *block, heapwalk_line_callback *line, void *context);
+
 typedef struct heapwalk_interpreter {
     size_t struct_size;
-    /* Calls the tp_traverse of `type`, which is the object's or a base of that. */
-    void (*traverse)(const void *object, const void *type, heapwalk_visit *visit, void *context);
-    /* Whether tracemalloc is on; and the calls that allocated a block, the outermost first. */
-    bool (*is_tracing)(void);
-    void (*allocation_stack)(const void *block, heapwalk_line *line, void *context);
+    heapwalk_traverse_callback *traverse;
+    heapwalk_is_tracing_callback *is_tracing;
+    heapwalk_allocation_stack_callback *allocation_stack;
 } heapwalk_interpreter;
 
 /* Use it only under the interpreter's lock, and with live objects for roots: `traverse` runs unguarded.

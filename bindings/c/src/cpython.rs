@@ -11,8 +11,8 @@ use crate::boundary::{Out, Status, call_for, required};
 use crate::packages::{CEntry, FOR_AN_ENTRY};
 use crate::walker::Walker;
 
-pub type Visit = unsafe extern "C" fn(*const c_void, *mut c_void) -> i32;
-pub type Line = unsafe extern "C" fn(*const c_void, u32, *mut c_void);
+type Visit = unsafe extern "C" fn(*const c_void, *mut c_void) -> i32;
+type Line = unsafe extern "C" fn(*const c_void, u32, *mut c_void);
 type Traverse = unsafe extern "C" fn(*const c_void, *const c_void, Visit, *mut c_void);
 type IsTracing = unsafe extern "C" fn() -> bool;
 type AllocationStack = unsafe extern "C" fn(*const c_void, Line, *mut c_void);

@@ -11,7 +11,7 @@ MEMBER(PyCodeObject, co_qualname), MEMBER(PyCodeObject, co_nlocalsplus), MEMBER(
 MEMBER(PyCodeObject, co_localsplusnames), ABSENT("PyCodeObject.co_cellvars"), ABSENT("PyCodeObject.co_freevars"),
 OWNS("code:(variables)", PyCodeObject, co_localsplusnames), OWNS("code:(kinds)", PyCodeObject, co_localspluskinds),
 MEMBER(PyGenObject, gi_iframe), MEMBER(PyGenObject, gi_frame_state),
-GENERATOR_OWNS("(origin)", gi_origin_or_finalizer),
+OWNS("async_generator:(finalizer)", PyGenObject, gi_origin_or_finalizer),
 MEMBER(PyFrameObject, f_frame), ABSENT("PyFrameObject.f_state"),
 MEMBER_AS("frame.f_locals", _PyInterpreterFrame, f_locals), MEMBER_AS("frame.frame_obj", _PyInterpreterFrame, frame_obj),
 MEMBER_AS("frame.previous", _PyInterpreterFrame, previous), MEMBER_AS("frame.owner", _PyInterpreterFrame, owner),

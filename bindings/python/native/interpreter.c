@@ -6,7 +6,7 @@ PyAPI_FUNC(PyObject *) _PyTraceMalloc_GetTraceback(unsigned int domain, uintptr_
 
 enum { DOMAIN_OF_PYTHON = 0, NOT_TRACING = -2 };
 
-static void traverse(const void *object, const void *type, heapwalk_visit *visit, void *context) {
+static void traverse(const void *object, const void *type, heapwalk_visit_callback *visit, void *context) {
     if (PyObject_IS_GC((PyObject *)object))
         ((const PyTypeObject *)type)->tp_traverse((PyObject *)object, (visitproc)visit, context);
 }
@@ -16,7 +16,7 @@ static bool is_tracing(void) {
     return PyTraceMalloc_Untrack(DOMAIN_OF_PYTHON, 0) != NOT_TRACING;
 }
 
-static void allocation_stack(const void *block, heapwalk_line *line, void *context) {
+static void allocation_stack(const void *block, heapwalk_line_callback *line, void *context) {
     /* The answer is made of new tuples, which could start a collection, and so finalizers. */
     int was_collecting = PyGC_Disable();
     PyObject *calls = _PyTraceMalloc_GetTraceback(DOMAIN_OF_PYTHON, (uintptr_t)block);

@@ -13,7 +13,7 @@ SIZE(PyTypeObject), MEMBER(PyTypeObject, tp_name), MEMBER(PyTypeObject, tp_basic
 MEMBER(PyTypeObject, tp_itemsize), MEMBER(PyTypeObject, tp_flags), MEMBER(PyTypeObject, tp_traverse),
 MEMBER(PyTypeObject, tp_members), MEMBER(PyTypeObject, tp_base), MEMBER(PyTypeObject, tp_dict),
 MEMBER(PyTypeObject, tp_dictoffset), MEMBER(PyTypeObject, tp_weaklistoffset), MEMBER(PyTypeObject, tp_subclasses),
-MEMBER(PyHeapTypeObject, ht_qualname), MEMBER(PyHeapTypeObject, ht_cached_keys),
+MEMBER(PyHeapTypeObject, ht_qualname), MEMBER(PyHeapTypeObject, ht_cached_keys), MEMBER(PyHeapTypeObject, ht_module),
 OWNS("type:__bases__", PyTypeObject, tp_bases), OWNS("type:__mro__", PyTypeObject, tp_mro),
 OWNS("type:__name__", PyHeapTypeObject, ht_name), OWNS("type:__qualname__", PyHeapTypeObject, ht_qualname),
 OWNS("type:__slots__", PyHeapTypeObject, ht_slots), OWNS("type:(module)", PyHeapTypeObject, ht_module),
@@ -65,7 +65,7 @@ ABSENT("PyDictValues.capacity"), ABSENT("PyDictValues.embedded"), ABSENT("PyDict
 #endif
 
 /* Modules, functions and exceptions. Their other pointers are members that Python code can read. */
-MEMBER(PyModuleObject, md_dict), OWNS("module:(name)", PyModuleObject, md_name),
+MEMBER(PyModuleObject, md_dict), MEMBER(PyModuleObject, md_state), OWNS("module:(name)", PyModuleObject, md_name),
 MEMBER(PyFunctionObject, func_code),
 OWNS("function:__globals__", PyFunctionObject, func_globals),
 OWNS("function:__builtins__", PyFunctionObject, func_builtins),

@@ -70,8 +70,8 @@ pub(super) fn origins<'g>(graph: &'g Graph, nodes: impl IntoIterator<Item = Node
 pub(super) fn how_to_get_lines(graph: &Graph) -> &'static str {
     if graph.properties().is_of_whole_process {
         "For the lines that allocate, build the program with debug information. From inside, also call \
-         `track::start_sampling`.\n"
+         `track::start_sampling`. In Python, start tracemalloc.\n"
     } else {
-        "For the lines that allocate, start the tracker in Rust or C, or build Haskell with -finfo-table-map.\n"
+        "For the lines that allocate, start the tracker in Rust or C or tracemalloc in Python, or build Haskell with -finfo-table-map.\n"
     }
 }

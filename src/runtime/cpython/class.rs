@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use hashbrown::HashMap;
 
-use super::known::Known;
+use super::known::{Known, Storage};
 use super::reader::{Reader, Result};
 use crate::graph::fallible::{TryMap, TryVec};
 use crate::memory::Address;
@@ -64,6 +64,8 @@ pub(super) struct Extension {
     /// From here on, a pointer that nothing explains is a gap.
     pub(super) unknown_from: u64,
     pub(super) weak_references: u64,
+    /// The state of the module that defines the type, which many objects have a shortcut to.
+    pub(super) module_state: u64,
     pub(super) known: Option<&'static Known>,
 }
 
@@ -267,6 +269,11 @@ impl<'r> Reader<'r> {
         })
     }
 
+    fn module_state(self, class: Address) -> Option<u64> {
+        self.is_on_heap(class).ok().filter(|&is_on_heap| is_on_heap)?;
+        self.word(self.optional(class, self.layout.class_module).ok()??, self.layout.module_state).ok()
+    }
+
     fn extension(self, class: Address, base: Address) -> Result<Option<Extension>> {
         let layout = self.layout;
         let outermost = self.lineage(class).find(|&class| self.is_written_in_c(class)).unwrap_or(base);
@@ -283,7 +290,13 @@ impl<'r> Reader<'r> {
         Ok(Some(Extension {
             traversed_as: is_traversed.then_some(outermost),
             traverses_attributes: is_traversed && flags & layout.has_managed_dict != 0,
-            unknown_from: known.map_or(Ok(offsets.start), |(class, _)| self.basic_bytes(class))?,
+            unknown_from: match known {
+                None => offsets.start,
+                // Each type of element is a subclass, with members of its own.
+                Some((_, known)) if known.storage == Storage::NumpyType => offsets.end,
+                Some((class, _)) => self.basic_bytes(class)?,
+            },
+            module_state: self.module_state(outermost).unwrap_or(0),
             offsets,
             weak_references: self.word(class, layout.tp_weaklistoffset)?,
             known: known.map(|(_, known)| known),

@@ -148,10 +148,7 @@ impl<V: Visitor> Pointers<'_, V> {
         self.named(layout.frame_code, pointer(layout.frame_code)?.get(), "f_code");
         self.named(layout.frame_function, pointer(layout.frame_function)?.get(), "(function)");
         self.named(layout.frame_object, pointer(layout.frame_object)?.get(), "(frame)");
-        // At the top level of a module, its locals are its globals.
-        if let Some(mapping) = reader.optional(frame.start, layout.frame_mapping)? {
-            self.named(layout.frame_mapping, mapping.get(), "f_locals");
-        }
+        self.named(layout.frame_mapping, reader.word(frame.start, layout.frame_mapping)?, "f_locals");
         self.of_slots(frame, is_running)
     }
 

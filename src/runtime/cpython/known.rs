@@ -18,6 +18,8 @@ pub(super) enum Storage {
     BufferedFile,
     Decimal,
     Deque,
+    Element,
+    File,
     Lock,
     LruCache,
     Mapping,
@@ -65,8 +67,15 @@ const BORROWERS: &[&str] = &[
     "builtin_function_or_method",
     "datetime.date",
     "datetime.timedelta",
+    "decimal.Context",
+    "decimal.SignalDictMixin",
+    "functools.partial",
     "managedbuffer",
     "memoryview",
+    "moduledef",
+    "range_iterator",
+    "typing.ParamSpec",
+    "typing.TypeVar",
     "_asyncio.Task",
     "_collections._deque_iterator",
     "_collections._deque_reverse_iterator",
@@ -74,7 +83,6 @@ const BORROWERS: &[&str] = &[
     "collections._deque_reverse_iterator",
     "_contextvars.ContextVar",
     "_random.Random",
-    "range_iterator",
 ];
 const DESCRIPTORS: &[&str] = &[
     "classmethod_descriptor",
@@ -108,9 +116,13 @@ static KNOWN: &[Known] = &[
         Storage::WeakReference,
     ),
     known(&["_io.BufferedReader", "_io.BufferedWriter", "_io.BufferedRandom"], &[152], Storage::BufferedFile),
+    known(&["_io.FileIO"], &[48], Storage::File),
     known(&["_io.BytesIO"], &[64], Storage::None).owning(&[(16, "(buffer)")]),
     known(&["_struct.Struct"], &[56, 64], Storage::Struct).owning(&[(40, "format")]),
     known(&["_thread.lock", "_thread.RLock"], &[], Storage::Lock),
+    known(&["_thread._local"], &[64], Storage::None).owning(&[(16, "(key)"), (56, "(callback)")]),
+    known(&["_thread._localdummy"], &[32], Storage::None).owning(&[(16, "(variables)")]),
+    known(&["xml.etree.ElementTree.Element"], &[56], Storage::Element),
 ];
 
 impl Reader<'_> {
@@ -128,6 +140,13 @@ impl Reader<'_> {
                 let spare = if self.layout.minor >= 11 { count(72)? } else { 0 };
                 Ok(((count(40)? + count(16)?).div_ceil(ITEMS).max(1) + spare) * 8 * (ITEMS + 2))
             }
+            Storage::Element => match self.optional(object, 40)? {
+                None => Ok(0),
+                Some(rest) if self.pointer(rest, 24)? == rest.plus(32) => Ok(64),
+                Some(rest) => Ok(64 + 8 * length(self.word(rest, 16)?)?),
+            },
+            // From 3.14 on it keeps the `struct stat` that it was opened with.
+            Storage::File if self.layout.minor >= 14 => if_set(24, 144),
             Storage::Lock => if_set(16, LOCK_BYTES),
             Storage::NumpyArray => self.bytes_of_dimensions(object),
             Storage::NumpyType => self.bytes_beside_numpy_type(object),

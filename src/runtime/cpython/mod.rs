@@ -146,6 +146,10 @@ impl Runtime for Cpython {
         let (mut key, mut is_static) = (TypeKey::Instance { class: class.address }, count.is_none());
         match class.shape {
             Shape::Class | Shape::Module | Shape::Code => is_static = true,
+            // They are immortal in later versions, and as good as that in 3.10.
+            Shape::Int if self.layout.minor == 10 && !class.has_layers && own <= self.layout.int_bytes => {
+                is_static = reader.value_of_int(object).is_some_and(|value| (-5..=256).contains(&value));
+            }
             Shape::Dict => {
                 if let Some(owner) = cache.scopes.owner_of_dict(reader, address, &cache.contents.dict)? {
                     is_static |= matches!(owner, Owner::Module { .. });
@@ -211,7 +215,9 @@ impl Runtime for Cpython {
         if let (Some(interpreter), Ok(class)) = (&self.interpreter, class) {
             let block = object.minus(cache.classes.get(class).prefix.into());
             interpreter.allocation_stack(block, &mut |file, line| {
-                each("", &reader.text_of(file).unwrap_or_default(), line)
+                // tracemalloc records no function.
+                let file = reader.text_of(file).unwrap_or_default();
+                each(file.rsplit('/').next().unwrap_or_default(), &file, line);
             });
         }
     }

@@ -7,7 +7,7 @@ use hashbrown::{HashMap, HashSet};
 use super::class::{MemberName, Shape};
 use super::dicts::Dict;
 use super::layout::{ACTIVATIONS, LENGTH, TYPE};
-use super::reader::{Reader, Result};
+use super::reader::{Object, Reader, Result};
 use super::{DICT, FIRST_ATTRIBUTE};
 use crate::graph::LONGEST_LABEL;
 use crate::graph::fallible::TryMap;
@@ -150,12 +150,13 @@ impl Reader<'_> {
         self.with_text(text, LONGEST_NAME, |excerpt| self.memory.text(excerpt))
     }
 
-    /// `None` unless it is an integer of at most two digits, which have 30 bits each.
-    fn small_int(self, object: Address) -> Option<i64> {
-        self.shape_of_object(object).filter(|&shape| shape == Shape::Int)?;
-        let size = self.word(object, LENGTH).ok()?;
+    /// `None` if it has more than two digits, which have 30 bits each.
+    pub(super) fn value_of_int(self, object: &Object) -> Option<i64> {
+        let size = self.member(object, LENGTH).ok()?;
         let digits = self.digit_count(size).ok().filter(|&digits| digits <= 2)?;
-        let digit = |index: u64| self.int(object, self.layout.int_digits + 4 * index).ok();
+        let digit = |index: u64| {
+            self.member(object, self.layout.int_digits + 4 * index).ok().map(|word| word & ((1 << 30) - 1))
+        };
         let magnitude =
             (0..digits).try_fold(0, |sum, index| Some(sum + (digit(index)? << (30 * index))))? as i64;
         let is_negative = if self.layout.minor >= 12 { size & 3 == 2 } else { (size as i64) < 0 };
@@ -169,7 +170,9 @@ impl Reader<'_> {
             true => memory.text(text),
             false => memory.text(format_args!("['{text}']")),
         };
-        self.with_text(key, LONGEST_LABEL, of_text).unwrap_or_else(|| match self.small_int(key) {
+        let number =
+            || (self.shape_of_object(key)? == Shape::Int).then(|| self.value_of_int(&self.object(key)))?;
+        self.with_text(key, LONGEST_LABEL, of_text).unwrap_or_else(|| match number() {
             Some(number) => memory.text(format_args!("[{number}]")),
             None => memory.text("[value]"),
         })

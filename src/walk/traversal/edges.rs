@@ -1,13 +1,12 @@
 //! What the traversal does with each pointer: mark it, and queue it or not.
 
-use std::ops::Range;
-
 use super::Traversal;
 use super::arrays::SLICE;
 use crate::graph::EdgeTag;
 use crate::memory::Address;
 use crate::model::{
-    Buffer, Elements, External, Field, GapReason, Header, Runtime, Sink, SkipReason, TypeHint, Visitor,
+    Buffer, Elements, External, Field, GapReason, Header, LIKELY_ADDRESSES, Runtime, Sink, SkipReason,
+    TypeHint, Visitor,
 };
 use crate::walk::marks::{Chunk, Place};
 use crate::walk::options::Statics;
@@ -249,10 +248,8 @@ impl<R: Runtime, T: Recorder> Visitor for Traversal<'_, R, T> {
     }
 
     fn unexplained(&mut self, field: Field, word: u64) {
-        // To read a word that is no address costs a signal, and most are small numbers or hashes.
-        const ADDRESSES: Range<u64> = 1 << 16..1 << 56;
         let target = Address::new(word);
-        let is_memory = ADDRESSES.contains(&word)
+        let is_memory = LIKELY_ADDRESSES.contains(&word)
             && !self.statics.images.contains(target)
             && self.statics.registered_at(target).is_none()
             && self.memory.read(target, &mut [0]).is_ok();
