@@ -1,4 +1,5 @@
 """A real program that allocates much. Prints its seconds of processor time, and its most kilobytes."""
+
 import json
 import time
 

@@ -1,6 +1,6 @@
 """Builds the extension for this interpreter, and with cargo the library and the command, which fit any.
 
-HEAPWALK_LIBRARY and HEAPWALK_COMMAND may name a `libheapwalk.a` and a `heapwalk` that were built from this source.
+HEAPWALK_LIBRARY and HEAPWALK_COMMAND may name a `libheapwalk.a` and a `heapwalk` built from this source.
 """
 
 import json
@@ -82,7 +82,7 @@ class BuildCommand(Command):
 
 
 class SourceWithRust(sdist):
-    def make_release_tree(self, base_dir: str | os.PathLike[str], files: list[str]) -> None:  # type: ignore[override]
+    def make_release_tree(self, base_dir: str | os.PathLike[str], files: list[str]) -> None:
         super().make_release_tree(base_dir, files)
         for name in RUST_SOURCE:
             source, copy = WORKSPACE / name, Path(base_dir, "rust", name)

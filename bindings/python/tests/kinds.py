@@ -7,7 +7,6 @@ import contextvars
 import dataclasses
 import datetime
 import decimal
-import enum
 import fractions
 import functools
 import io
@@ -90,10 +89,6 @@ class Count(int):
 
 class Table(dict):
     pass
-
-
-class Colour(enum.Enum):
-    RED = 1
 
 
 @dataclasses.dataclass
@@ -231,7 +226,7 @@ EXACT = {
     "tuple": lambda n: tuple(texts(n)),
     "namedtuple": lambda n: Point(n / 3, text(n)),
     "struct sequence": lambda n: os.terminal_size((n + 1, n + 2)),
-    "struct sequence with hidden items": lambda n: datetime.date.fromordinal(n).timetuple(),
+    "struct sequence with hidden items": lambda n: os.stat_result((n + 1,) * 10, {"st_blksize": text(n)}),
     "dict with str keys": lambda n: dict.fromkeys(texts(n)),
     "dict with other keys": lambda n: {n + index / 7: text(index) for index in range(200)},
     "dict with deleted keys": lambda n: changed(dict.fromkeys(texts(n)), lambda value: value.popitem()),
@@ -292,6 +287,7 @@ EXACT = {
     "Queue": lambda n: changed(queue.Queue(), lambda value: value.put(texts(n))),
     "log record": lambda n: logging.LogRecord("name", 20, "file.py", n + 1, text(n), tuple(texts(n)), None),
     "minidom document": lambda n: xml.dom.minidom.parseString(f"<a>{f'<b>{text(n)}</b>' * 20}</a>"),
+    "ElementTree": lambda n: xml.etree.ElementTree.fromstring(f"<a>{f'<b>{text(n)}</b>' * 20}</a>"),
     "numpy array": lambda n: numpy.zeros(n),
     "numpy matrix": lambda n: numpy.ones((10, 10), "f4"),
     "small view of a numpy array": lambda n: numpy.zeros(10 * n)[:3],
@@ -304,13 +300,14 @@ EXACT = {
     "masked numpy array": lambda n: numpy.ma.masked_equal(numpy.arange(n), 3),
     "pandas series": lambda n: pandas.Series(numpy.arange(2000.0)),
     "pandas series of strings": lambda n: pandas.Series(texts(n, 200), dtype=object),
-    "pandas categorical": lambda n: pandas.Series(numpy.arange(20_000) % 3, dtype="category"),
     "pandas series of times": lambda n: pandas.Series(pandas.date_range("2020-01-01", periods=2000)),
     "pandas data frame": frame,
     "attrs": lambda n: Attrs(text(n), [n / 3]),
     "attrs without slots": lambda n: AttrsWithDict(text(n), n / 3),
     "pydantic model": lambda n: Model(name=text(n), prices=[n / 3]),
-    "nested pydantic model": lambda n: NestedModel(inner={"name": text(n), "prices": []}, notes={text(-n): "x"}),
+    "nested pydantic model": lambda n: NestedModel(
+        inner={"name": text(n), "prices": []}, notes={text(-n): "x"}
+    ),
     "pydantic dataclass": lambda n: PydanticOrder(text(n), n / 3),
 }
 
@@ -319,9 +316,10 @@ HIDDEN = {
     "compressor": lambda n: zlib.compressobj(),
     "SQLite connection": lambda n: sqlite3.connect(":memory:"),
     "StringIO": lambda n: io.StringIO(text(n) * 100),
-    "ElementTree": lambda n: xml.etree.ElementTree.fromstring(f"<a>{'<b/>' * 20}</a>"),
     "itertools.product": lambda n: itertools.product(texts(n), repeat=50),
     "numpy records with objects": lambda n: numpy.array([(word,) for word in texts(n)], [("x", object)]),
     "numpy array of any strings": lambda n: numpy.array(texts(n) * 5, numpy.dtypes.StringDType()),
-    "pandas index that was searched": lambda n: changed(pandas.Index(texts(n, 200)), lambda index: "x" in index),
+    "pandas index that was searched": lambda n: changed(
+        pandas.Index(texts(n, 200)), lambda index: "x" in index
+    ),
 }

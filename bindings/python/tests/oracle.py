@@ -5,11 +5,9 @@ import tracemalloc
 
 import heapwalk
 
-COPIES = 100
-
-
-def copies(make):
-    return [make(number) for number in range(2000, 2000 + COPIES)]
+# With fewer, what all copies share would count: heapwalk reaches it, and it is older than the trace.
+FEWEST_BYTES = 400_000
+FEWEST_COPIES = 10
 
 
 def traced_bytes():
@@ -18,19 +16,27 @@ def traced_bytes():
     return tracemalloc.get_traced_memory()[0]
 
 
-def compare(make):
-    """Gives heapwalk's size of many such values, and the bytes that making them added."""
-    # The first ones fill caches, and teach their class how many attributes its instances have.
-    copies(make)
-    gc.collect()
+def traced(make, count):
+    """Gives a list of so many values, and the bytes that making it added."""
     tracemalloc.start()
     try:
         before = traced_bytes()
-        value = copies(make)
-        added = traced_bytes() - before
+        values = [make(number) for number in range(2000, 2000 + count)]
+        return values, traced_bytes() - before
     finally:
         tracemalloc.stop()
-    return heapwalk.measure(value), added
+
+
+def many(make):
+    # The first ones fill caches, and teach their class how many attributes its instances have.
+    for number in range(2000, 2040):
+        make(number)
+    each = traced(make, FEWEST_COPIES)[1] / FEWEST_COPIES
+    return traced(make, FEWEST_COPIES + int(FEWEST_BYTES / max(each, 100)))
+
+
+def total(size):
+    return size.bytes + size.external_bytes
 
 
 if __name__ == "__main__":
@@ -38,5 +44,6 @@ if __name__ == "__main__":
 
     gc.freeze()
     for name, make in (EXACT | HIDDEN).items():
-        size, added = compare(make)
-        print(f"{(size.bytes + size.external_bytes) / added:6.3f} {added:>10,} {name}", *size.gaps[:1], sep="  ")
+        values, added = many(make)
+        size, freed = heapwalk.measure(values), heapwalk.retained(values)
+        print(f"{total(size) / added:6.3f} {total(freed) / added:6.3f}", name, *size.gaps[:1], sep="  ")

@@ -44,7 +44,7 @@ impl Reader<'_> {
                 0 | 1 if layout.minor > 10 && !class.has_spare_item => (layout.int_bytes, 0),
                 digits => (with_items(digits.max(1)), 0),
             },
-            Shape::Tuple => (with_items(count(LENGTH)?).max(layout.tuple_items + 8 * class.fewest_items), 0),
+            Shape::Tuple => (with_items(count(LENGTH)?.max(class.fewest_items)), 0),
             // While a list is sorted, its room is -1 and its items are elsewhere.
             Shape::List => {
                 (basic, 8 * length((self.member(object, layout.list_room)? as i64).max(0) as u64)?)

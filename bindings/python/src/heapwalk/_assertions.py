@@ -20,7 +20,13 @@ def assert_size(value: object, at_most: int, *, name: str = "value", skip: Types
 
 
 def assert_baseline(
-    value: object, path: File, *, tolerance: int = 0, tight: bool = False, name: str = "value", skip: Types = ()
+    value: object,
+    path: File,
+    *,
+    tolerance: int = 0,
+    tight: bool = False,
+    name: str = "value",
+    skip: Types = (),
 ) -> None:
     """Fails if `value` has outgrown the size in the file at `path` by more than `tolerance` percent.
 

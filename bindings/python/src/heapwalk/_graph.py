@@ -96,7 +96,9 @@ class Graph:
 
     def top_retainers(self, limit: int = 10) -> list[Node]:
         """The nodes that keep the most alive."""
-        return [Node(self._graph, *node) for node in _native.top_retainers(self._graph, count("limit", limit))]
+        return [
+            Node(self._graph, *node) for node in _native.top_retainers(self._graph, count("limit", limit))
+        ]
 
     def find(self, kind: type | str, limit: int = 1000) -> list[Node]:
         """The first nodes of exactly this type."""

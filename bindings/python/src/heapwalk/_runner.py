@@ -80,8 +80,6 @@ def main() -> None:
         if not is_module:
             with open(command[0], "rb") as script:
                 source = script.read()
-        # A watcher would find a wrong path only once the program runs.
-        open(options.output, "ab").close()
         watcher = watch(options.output, every=options.every, keep=options.keep)
     except (OSError, ValueError) as error:
         parser.error(str(error))

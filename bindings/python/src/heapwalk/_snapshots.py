@@ -76,11 +76,12 @@ class Watcher:
         atexit.register(self._finish)
 
     def _run(self, schedule: _native.Schedule) -> None:
-        while True:
-            if _native.becomes_due(schedule, _MILLISECONDS_TO_NOTICE_A_STOP):
+        is_last_look = False
+        while not is_last_look:
+            # One that became due before the stop is still taken.
+            is_last_look = self._is_stopping
+            if _native.becomes_due(schedule, 0 if is_last_look else _MILLISECONDS_TO_NOTICE_A_STOP):
                 self._take_snapshot()
-            if self._is_stopping:
-                return
 
     def _take_snapshot(self) -> None:
         try:

@@ -1,0 +1,134 @@
+import os
+import signal
+import time
+
+import pytest
+
+import heapwalk
+
+LEAKS = {
+    "module_cache": "__main__.thumbnails[]",
+    "cached_method": "__main__.Basket.total.cache[]",
+    "kept_exception": "__main__.importer.failures[]",
+    "endless_tasks": "__main__.listeners[]",
+    "flask_handlers": "__main__.app.extensions['events'].handlers[]",
+}
+
+
+@pytest.mark.parametrize("program", LEAKS)
+def test_leaks_names_the_variable(python, ask, programs, file, program):
+    python(programs / f"{program}.py", file)
+    assert ask("leaks", file)["rows"][0]["place"] == LEAKS[program]
+
+
+def test_leaks_names_the_function_of_tasks_that_no_variable_holds(python, ask, programs, file):
+    python(programs / "forgotten_tasks.py", file)
+    first = ask("leaks", file)["rows"][0]
+    assert first["place"].endswith("._scheduled[]")
+    assert "coroutine poll" in [row["name"] for row in first["types"]]
+
+
+def test_an_unchanged_script_is_watched(python, ask, tmp_path, file):
+    script = tmp_path / "shop.py"
+    script.write_text(
+        "import sys\n"
+        "receipts = [bytes(1000 + number) for number in range(5000)]\n"
+        "print(__name__, __file__, sys.argv[1:], sys.path[0])\n"
+        "sys.exit(3)\n"
+    )
+    done = python("-m", "heapwalk", "-o", file, "--lines", "shop.py", "--every", "-m", status=3)
+    assert (done.stdout, done.stderr) == (f"__main__ {script} ['--every', '-m'] {tmp_path}\n", "")
+    assert len(ask("summary", file)["snapshots"]) == 2
+    first = ask("leaks", file)["rows"][0]
+    assert first["place"] == "__main__.receipts[]"
+    assert (first["lines"][0]["file"], first["lines"][0]["line"]) == (str(script), 2)
+
+
+def test_an_unchanged_module_is_watched(python, ask, tmp_path, file):
+    (tmp_path / "data.json").write_text("[1]")
+    assert python("-m", "heapwalk", "-o", file, "-m", "json.tool", "--compact", "data.json").stdout == "[1]\n"
+    assert len(ask("summary", file)["snapshots"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["-o", "a.heapwalk"], "name a script"),
+        (["-o", "a.heapwalk", "absent.py"], "absent.py"),
+        (["-o", "absent/a.heapwalk", "-m", "this"], "absent/a.heapwalk"),
+        (["-o", "a.heapwalk", "--every", "soon", "-m", "this"], "'soon' is no duration"),
+        (["-o", "a.heapwalk", "--keep", "1", "-m", "this"], "`keep` must be at least 2"),
+    ],
+)
+def test_a_wrong_command_line_runs_nothing(python, arguments, cause):
+    done = python("-m", "heapwalk", *arguments, status=2)
+    assert cause in done.stderr
+    assert done.stdout == ""
+
+
+def test_a_snapshot_in_the_background_is_of_the_moment_of_the_call(python, ask, file):
+    program = """if True:
+        import heapwalk, sys
+        class Marker: pass
+        markers = [Marker() for _ in range(1234)]
+        heapwalk.snapshot(sys.argv[1])
+        background = heapwalk.snapshot_in_background(sys.argv[1], name="later")
+        markers.clear()
+        background.wait()
+        assert background.is_finished
+    """
+    python("-c", program, file)
+    for snapshot in 0, 1:
+        rows = ask("top", file, "--by", "count", "--limit", 50, "--snapshot", snapshot)["rows"]
+        assert [row["count"] for row in rows if row["name"] == "__main__.Marker"] == [1234]
+
+
+def test_a_watcher_takes_one_at_once_and_one_on_its_signal(ask, file):
+    def wait_for_more_than(size):
+        while not file.exists() or file.stat().st_size <= size:
+            time.sleep(0.01)
+
+    with heapwalk.watch(file, on_signal=signal.SIGUSR2):
+        wait_for_more_than(0)
+        os.kill(os.getpid(), signal.SIGUSR2)
+    assert len(ask("summary", file)["snapshots"]) == 2
+
+
+def test_a_failure_names_the_file(python, tmp_path):
+    (tmp_path / "notes.txt").write_text("These are no snapshots, and they must stay as they are.")
+    program = """if True:
+        import heapwalk
+        background = lambda path: heapwalk.snapshot_in_background(path).wait()
+        for take in heapwalk.snapshot, background, lambda path: heapwalk.watch(path).stop():
+            try:
+                take("notes.txt")
+            except OSError as error:
+                print(error)
+    """
+    done = python("-c", program)
+    assert ["notes.txt" in line for line in done.stdout.splitlines()] == [True] * 3
+    assert (tmp_path / "notes.txt").read_text().endswith("as they are.")
+
+
+def test_a_watcher_tells_of_a_failure_at_once_and_when_it_is_stopped(file, capsys):
+    watcher = heapwalk.watch(file, deadline=0.001)
+    with pytest.raises(OSError, match="deadline") as failure:
+        watcher.stop()
+    assert capsys.readouterr().err == f"heapwalk: {failure.value}\n"
+
+
+@pytest.mark.parametrize(
+    ("setting", "cause"),
+    [
+        ({"every": 0}, "`every` must be a number of seconds above 0"),
+        ({"deadline": float("nan")}, "`deadline` must be"),
+        ({"keep": 10**30}, "from 2 to 1,000"),
+        ({"memory_limit": -1}, "`memory_limit` must be at least 1"),
+        ({"on_signal": signal.SIGINT}, "handler"),
+        ({"name": "x" * 100}, "64"),
+    ],
+)
+def test_a_wrong_setting_starts_nothing(file, setting, cause):
+    with pytest.raises(ValueError, match=cause):
+        heapwalk.watch(file, **setting)
+    assert not file.exists()
