@@ -21,7 +21,7 @@ const NUMBERS: &str = "void *=8;Py_GIL_DISABLED=0;PyObject.ob_refcnt=0;PyObject.
     PyTypeObject.tp_base=64;PyHeapTypeObject.ht_cached_keys=72;PyTypeObject.tp_members=80;\
     PyTypeObject.tp_dictoffset=88;Py_TPFLAGS_HEAPTYPE=1;Py_TPFLAGS_TYPE_SUBCLASS=2;Py_TPFLAGS_HAVE_GC=4;\
     Py_TPFLAGS_MANAGED_DICT=8;Py_TPFLAGS_PREHEADER=8;Py_TPFLAGS_INLINE_VALUES=16;subtype_traverse=77;\
-    state.kind=7;state.compact=1;state.ascii=2;PyTupleObject.ob_item=24;PyListObject.ob_item=24;\
+    PyFloatObject=24;PyASCIIObject.state=32;state.kind=7;state.compact=1;state.ascii=2;PyTupleObject.ob_item=24;PyListObject.ob_item=24;\
     PyListObject.allocated=32;function:__closure__=16;function:__globals__=24;cell:*=16";
 
 /// The name of its entry or else its own, the size of an instance and of an item, and flags.

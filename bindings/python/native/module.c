@@ -25,12 +25,6 @@ PyObject *none_if_ok(heapwalk_status status) {
     return check(status) < 0 ? NULL : Py_NewRef(Py_None);
 }
 
-PyObject *wrap(void *handle, const char *name, PyCapsule_Destructor destroy, void (*release)(void *)) {
-    PyObject *capsule = PyCapsule_New(handle, name, destroy);
-    if (!capsule) release(handle);
-    return capsule;
-}
-
 static int count_changes(struct dl_phdr_info *first_library, size_t size, void *changes) {
     (void)size;
     *(unsigned long long *)changes = first_library->dlpi_adds + first_library->dlpi_subs;

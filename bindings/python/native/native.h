@@ -25,25 +25,30 @@ extern const heapwalk_interpreter this_interpreter;
 int check(heapwalk_status status);
 PyObject *none_if_ok(heapwalk_status status);
 State *state_for_a_walk(PyObject *module);
-/* A capsule that owns `handle`, even if it cannot be made. */
-PyObject *wrap(void *handle, const char *name, PyCapsule_Destructor destroy, void (*release)(void *));
 
-/* Defines wrap_NAME, and to_NAME for the `O&` of PyArg_ParseTuple. */
-#define HANDLE(name)                                                                            \
-    static inline void release_##name(void *handle) { heapwalk_##name##_free(handle); }         \
-    static inline void destroy_##name(PyObject *capsule) {                                      \
-        release_##name(PyCapsule_GetPointer(capsule, "heapwalk." #name));                       \
-    }                                                                                           \
-    static inline PyObject *wrap_##name(heapwalk_##name *handle) {                              \
-        return wrap(handle, "heapwalk." #name, destroy_##name, release_##name);                 \
-    }                                                                                           \
-    static inline int to_##name(PyObject *capsule, heapwalk_##name **out) {                     \
-        return (*out = PyCapsule_GetPointer(capsule, "heapwalk." #name)) != NULL;               \
+/* Defines wrap_NAME, whose capsule owns the handle even if it cannot be made, and to_NAME for the `O&` of
+ * PyArg_ParseTuple. The capsule holds the handle's address with the bits of `mask` flipped. */
+#define HANDLE(name, mask)                                                                          \
+    static inline int to_##name(PyObject *capsule, heapwalk_##name **out) {                         \
+        void *held = PyCapsule_GetPointer(capsule, "heapwalk." #name);                              \
+        *out = (heapwalk_##name *)((uintptr_t)held ^ (mask));                                       \
+        return held != NULL;                                                                        \
+    }                                                                                               \
+    static inline void destroy_##name(PyObject *capsule) {                                          \
+        heapwalk_##name *handle;                                                                    \
+        if (to_##name(capsule, &handle)) heapwalk_##name##_free(handle);                            \
+    }                                                                                               \
+    static inline PyObject *wrap_##name(heapwalk_##name *handle) {                                  \
+        void *held = (void *)((uintptr_t)handle ^ (mask));                                          \
+        PyObject *capsule = PyCapsule_New(held, "heapwalk." #name, destroy_##name);                 \
+        if (!capsule) heapwalk_##name##_free(handle);                                               \
+        return capsule;                                                                             \
     }
-HANDLE(graph)
-HANDLE(growth)
-HANDLE(background)
-HANDLE(schedule)
+HANDLE(graph, 0)
+HANDLE(growth, 0)
+/* What takes the snapshots is no part of the program, and a plain pointer to it would be a gap in each. */
+HANDLE(background, UINTPTR_MAX)
+HANDLE(schedule, UINTPTR_MAX)
 
 /* For a call that reads no object, so that other threads go on. */
 #define UNLOCKED(call)                                 \

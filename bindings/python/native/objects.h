@@ -34,7 +34,7 @@ SIZE(PyASCIIObject), SIZE(PyCompactUnicodeObject), MEMBER(PyASCIIObject, state),
 MEMBER(PyCompactUnicodeObject, utf8), MEMBER(PyCompactUnicodeObject, utf8_length),
 NUMBER("state.compact", STATE_BITS(compact, 1)), NUMBER("state.ascii", STATE_BITS(ascii, 1)),
 NUMBER("state.kind", STATE_BITS(kind, 7)),
-MEMBER(PyByteArrayObject, ob_alloc), SIZE(PyLongObject), SIZE(digit),
+MEMBER(PyByteArrayObject, ob_alloc), SIZE(PyFloatObject), SIZE(PyLongObject), SIZE(digit),
 #if SINCE(12)
 MEMBER_AS("PyLongObject.ob_digit", PyLongObject, long_value.ob_digit), CONSTANT(_PyLong_NON_SIZE_BITS),
 #else

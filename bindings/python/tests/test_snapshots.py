@@ -84,12 +84,10 @@ def test_a_snapshot_in_the_background_is_of_the_moment_of_the_call(python, ask, 
 
 
 def test_a_watcher_takes_one_at_once_and_one_on_its_signal(ask, file):
-    def wait_for_more_than(size):
-        while not file.exists() or file.stat().st_size <= size:
-            time.sleep(0.01)
-
     with heapwalk.watch(file, on_signal=signal.SIGUSR2):
-        wait_for_more_than(0)
+        # A signal before the first snapshot would make no second one due.
+        while file.stat().st_size < 1000:
+            time.sleep(0.01)
         os.kill(os.getpid(), signal.SIGUSR2)
     assert len(ask("summary", file)["snapshots"]) == 2
 

@@ -7,11 +7,13 @@ use crate::runtime::entries::{Entries, Entry, LayoutError};
 /// The first words of each object. `Layout::new` checks that the headers agree.
 pub(super) const TYPE: u64 = 8;
 pub(super) const LENGTH: u64 = 16;
+pub(super) const STR_STATE: u64 = 32;
 
-const FIXED: [(&str, u64); 9] = [
+const FIXED: [(&str, u64); 10] = [
     ("PyObject.ob_refcnt", 0),
     ("PyObject.ob_type", TYPE),
     ("PyVarObject.ob_size", LENGTH),
+    ("PyASCIIObject.state", STR_STATE),
     ("PyGC_Head", 16),
     ("PyGC_Head._gc_next", 0),
     ("setentry", 16),
@@ -112,10 +114,10 @@ layout! {
         member_offset = "PyMemberDef.offset",
         ascii_bytes = "PyASCIIObject",
         compact_bytes = "PyCompactUnicodeObject",
-        str_state = "PyASCIIObject.state",
         str_utf8 = "PyCompactUnicodeObject.utf8",
         str_utf8_length = "PyCompactUnicodeObject.utf8_length",
         str_data = "PyUnicodeObject.data",
+        float_bytes = "PyFloatObject",
         int_bytes = "PyLongObject",
         int_digits = "PyLongObject.ob_digit",
         int_tag_bits = "_PyLong_NON_SIZE_BITS",
@@ -183,6 +185,8 @@ layout! {
         has_words_before = "Py_TPFLAGS_PREHEADER",
         has_inline_values = "Py_TPFLAGS_INLINE_VALUES",
         is_static_builtin = "_Py_TPFLAGS_STATIC_BUILTIN",
+        str_class = "PyUnicode_Type",
+        float_class = "PyFloat_Type",
         str_is_compact = "state.compact",
         str_is_ascii = "state.ascii",
         str_width = "state.kind",

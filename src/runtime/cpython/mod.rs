@@ -99,6 +99,7 @@ pub struct Cache {
     scopes: Scopes,
     /// The rest is of the last object.
     object: Object,
+    is_leaf: bool,
     class: usize,
     contents: Contents,
     is_static: bool,
@@ -115,25 +116,24 @@ fn kind_of(class: &Class) -> Kind {
     }
 }
 
-impl Runtime for Cpython {
-    type Cache = Cache;
-    /// The two ends of what `header` reads first.
-    const PREFETCH_OFFSETS: &'static [i64] = &[0, 47];
-
+impl Cpython {
+    /// Most objects are ASCII strings or floats, which need no class and have no pointers.
     #[inline(always)]
-    fn alignment(&self) -> u64 {
-        8
+    fn header_of_leaf(&self, object: &Object) -> Option<Header> {
+        let (layout, &[first_word, class, length, _, state, _]) = (&self.layout, object.head()?);
+        self.count_in(first_word).filter(|&count| count > 0)?;
+        let short_form = layout.str_is_compact | layout.str_is_ascii;
+        if class == layout.str_class && state & short_form == short_form && length >> 32 == 0 {
+            Some(Header::new(Kind::Bytes, class, layout.ascii_bytes + length + 1))
+        } else {
+            (class == layout.float_class).then(|| Header::new(Kind::Record, class, layout.float_bytes))
+        }
     }
 
-    #[inline(always)]
-    fn reference(&self, word: u64) -> Option<Address> {
-        (word != 0 && word != self.layout.removed_from_set).then_some(Address::new(word))
-    }
-
-    #[inline(always)]
-    fn header(&self, cache: &mut Cache, memory: &Memory, address: Address) -> Result<Header> {
-        let (reader, object) = (self.reader(memory), &mut cache.object);
-        object.load(memory, address);
+    #[inline(never)]
+    fn any_header(&self, cache: &mut Cache, memory: &Memory) -> Result<Header> {
+        let (reader, object) = (self.reader(memory), &cache.object);
+        let address = object.address;
         let (count, class) = (self.count_in(reader.member(object, 0)?), reader.member(object, TYPE)?);
         // It has been freed, so its `tp_traverse` must not run.
         if count == Some(0) {
@@ -170,6 +170,38 @@ impl Runtime for Cpython {
         Ok(if cache.is_static { header.into_static() } else { header })
     }
 
+    #[inline(never)]
+    fn any_pointers(&self, cache: &mut Cache, memory: &Memory, visitor: &mut impl Visitor) -> Result<()> {
+        let Cache { classes, scopes, object, class, contents, is_static, .. } = cache;
+        let (reader, stops_at_statics) = (self.reader(memory), *is_static);
+        let mut pointers = Pointers { python: self, reader, visitor, scopes, stops_at_statics };
+        pointers.of_object(classes.get(*class), object, contents)
+    }
+}
+
+impl Runtime for Cpython {
+    type Cache = Cache;
+    /// The two ends of what `header` reads first.
+    const PREFETCH_OFFSETS: &'static [i64] = &[0, 47];
+
+    #[inline(always)]
+    fn alignment(&self) -> u64 {
+        8
+    }
+
+    #[inline(always)]
+    fn reference(&self, word: u64) -> Option<Address> {
+        (word != 0 && word != self.layout.removed_from_set).then_some(Address::new(word))
+    }
+
+    #[inline(always)]
+    fn header(&self, cache: &mut Cache, memory: &Memory, address: Address) -> Result<Header> {
+        cache.object.load(memory, address);
+        let leaf = self.header_of_leaf(&cache.object);
+        cache.is_leaf = leaf.is_some();
+        leaf.map_or_else(|| self.any_header(cache, memory), Ok)
+    }
+
     #[inline(always)]
     fn pointers(
         &self,
@@ -178,13 +210,7 @@ impl Runtime for Cpython {
         _: Address,
         visitor: &mut impl Visitor,
     ) -> Result<()> {
-        let Cache { classes, scopes, object, class, contents, is_static } = cache;
-        let reader = self.reader(memory);
-        Pointers { python: self, reader, visitor, scopes, stops_at_statics: *is_static }.of_object(
-            classes.get(*class),
-            object,
-            contents,
-        )
+        if cache.is_leaf { Ok(()) } else { self.any_pointers(cache, memory, visitor) }
     }
 
     fn type_name(&self, memory: &Memory, type_key: u64) -> String {

@@ -27,6 +27,11 @@ impl Object {
         // The next page may be unmapped, and a fault is slow.
         self.has_head = address.get() % 4096 <= 4096 - 48 && memory.first_words(address, &mut self.head);
     }
+
+    #[inline(always)]
+    pub(super) fn head(&self) -> Option<&[u64; 6]> {
+        self.has_head.then_some(&self.head)
+    }
 }
 
 #[derive(Clone, Copy)]

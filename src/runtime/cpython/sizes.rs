@@ -3,7 +3,7 @@
 use super::class::{Attributes, Class, Shape};
 use super::dicts::{Dict, Values};
 use super::known::Storage;
-use super::layout::LENGTH;
+use super::layout::{LENGTH, STR_STATE};
 use super::reader::{Object, Reader, Result, length};
 use crate::memory::Address;
 
@@ -97,26 +97,28 @@ impl Reader<'_> {
 
     #[inline(always)]
     fn bytes_of_str(self, class: &Class, text: &Object) -> Result<(u64, u64)> {
-        let (layout, state) = (self.layout, self.member(text, self.layout.str_state)?);
-        let short_form = layout.str_is_compact | layout.str_is_ascii;
-        if state & short_form == short_form {
-            return Ok((layout.ascii_bytes + length(self.member(text, LENGTH)?)? + 1, 0));
-        }
+        let (layout, state) = (self.layout, self.member(text, STR_STATE)?);
         let characters = self.characters(text)?;
         let data_bytes = (characters.count + 1) * characters.width;
         // C code that has asked for UTF-8 leaves a copy behind.
-        let copy = match self.optional(text.address, layout.str_utf8)? {
+        let short_form = layout.str_is_compact | layout.str_is_ascii;
+        let copy = if state & short_form == short_form {
+            None
+        } else {
+            self.optional(text.address, layout.str_utf8)?
+        };
+        let copy = match copy {
             Some(copy) if copy != characters.start => length(self.member(text, layout.str_utf8_length)?)? + 1,
             _ => 0,
         };
         Ok(match state & layout.str_is_compact {
             0 => (class.basic_bytes, data_bytes + copy),
-            _ => (layout.compact_bytes + data_bytes, copy),
+            _ => (characters.start.get() - text.address.get() + data_bytes, copy),
         })
     }
 
     pub(super) fn characters(self, text: &Object) -> Result<Characters> {
-        let (layout, state) = (self.layout, self.member(text, self.layout.str_state)?);
+        let (layout, state) = (self.layout, self.member(text, STR_STATE)?);
         let start = match (state & layout.str_is_compact, state & layout.str_is_ascii) {
             (0, _) => self.pointer(text.address, layout.str_data)?,
             (_, 0) => text.address.plus(layout.compact_bytes),

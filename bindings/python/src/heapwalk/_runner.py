@@ -3,6 +3,7 @@
 import argparse
 import atexit
 import builtins
+import gc
 import os
 import re
 import runpy
@@ -85,6 +86,8 @@ def main() -> None:
         parser.error(str(error))
     atexit.register(_take_last_snapshot, watcher, os.getpid())
     if options.lines:
+        # Objects on the lists of free ones were allocated before, and would have no line.
+        gc.collect()
         tracemalloc.start()
     sys.argv = command
     if is_module:

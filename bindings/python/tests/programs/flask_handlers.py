@@ -17,8 +17,8 @@ app.extensions["events"] = Events()
 
 @app.get("/orders/<int:number>")
 def order(number):
-    page = flask.render_template_string("{{ number }} is on its way. " * 20, number=number)
-    flask.current_app.extensions["events"].subscribe(lambda: page)
+    page = f"{flask.request.path} is on its way. " * 20
+    flask.current_app.extensions["events"].subscribe(lambda: (number, page))
     return page
 
 
