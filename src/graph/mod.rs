@@ -44,7 +44,8 @@ pub use origins::{Call, Origins, Site};
 pub(crate) use outline::{Outline, Tally};
 pub use path::{Path, Step};
 #[cfg(has_registry)]
-pub(crate) use place::{SCOPES, UNREACHABLE, is_key, is_one_of_many_keys};
+pub(crate) use place::UNREACHABLE;
+pub(crate) use place::{SCOPES, is_key, is_one_of_many_keys};
 pub use properties::Properties;
 use routes::Routes;
 pub use shape::{Shape, Type};

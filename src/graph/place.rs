@@ -91,7 +91,9 @@ fn without_dependencies(place: &str) -> Result<String, OutOfMemory> {
 /// Names such as `Object` and `(untyped)` stand for many types.
 fn is_same_type(one: Node<'_>, other: Node<'_>) -> bool {
     let is_vague = one.graph.storage.properties.addresses_are_ids || one.type_name().starts_with('(');
-    one.type_name() == other.type_name() && !is_vague && !CONTAINERS.contains(&one.type_name())
+    // A struct of such a name is a link all the same.
+    let is_container = one.kind() != Kind::Record && CONTAINERS.contains(&one.type_name());
+    one.type_name() == other.type_name() && !is_vague && !is_container
 }
 
 /// `App` for `Arc<App>`.

@@ -36,6 +36,7 @@ pub(super) enum Shape {
     Module,
     Code,
     Function,
+    Cell,
     Frame,
     Generator,
 }

@@ -40,7 +40,7 @@ const SHAPES: [(&str, Shape); 18] = [
     ("PyModule_Type", Shape::Module),
     ("PyCode_Type", Shape::Code),
     ("PyFunction_Type", Shape::Function),
-    ("PyCell_Type", Shape::Plain),
+    ("PyCell_Type", Shape::Cell),
     ("PyMethod_Type", Shape::Plain),
 ];
 /// Those that run code. Each is named after its function, with this word.

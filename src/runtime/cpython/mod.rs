@@ -111,6 +111,8 @@ fn kind_of(class: &Class) -> Kind {
         Shape::Str | Shape::Bytes | Shape::ByteArray => Kind::Bytes,
         Shape::Tuple | Shape::List | Shape::Dict | Shape::Set => Kind::Array,
         Shape::Function => Kind::Function,
+        Shape::Cell => Kind::Variable,
+        Shape::Class | Shape::Module | Shape::Code => Kind::Internal,
         Shape::Frame | Shape::Generator => Kind::Stack,
         _ => Kind::Record,
     }
