@@ -42,7 +42,8 @@ pub(super) fn whole_bytes(
     heading: impl FnOnce() -> String,
 ) -> Result<u64, String> {
     if size.is_complete() {
-        return Ok(size.bytes());
+        let external_bytes = if language.counts_external_bytes() { size.external_bytes() } else { 0 };
+        return Ok(size.bytes().saturating_add(external_bytes));
     }
     let release = if size.gap_count(GapReason::Locked) > 0 { "release the lock, or " } else { "" };
     let whole = text!("{size}");
@@ -101,7 +102,7 @@ pub fn check_graph_size(graph: &Graph, name: &str, limit: Limit, language: Langu
         Counted(bytes, "byte"),
         match language {
             Language::Haskell => super::haskell_places::by_place(graph).or_panic(),
-            _ => Breakdown::of(graph, language.type_names()),
+            _ => Breakdown::in_language(graph, language.type_names(), language),
         },
     ))
 }

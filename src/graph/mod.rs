@@ -49,6 +49,7 @@ pub(crate) use outline::{Outline, Tally};
 pub use path::{Path, Step};
 #[cfg(has_registry)]
 pub(crate) use place::UNREACHABLE;
+pub(crate) use place::{SCOPES, is_key, is_one_of_many_keys};
 pub use properties::Properties;
 pub(crate) use renaming::Renaming;
 use routes::Routes;

@@ -18,7 +18,7 @@ pub use gap::{Fault, Gap, GapReason};
 pub(crate) use header::ObjectFlags;
 pub use header::{Header, Kind};
 pub use hint::TypeHint;
-pub use runtime::{Location, Runtime};
+pub use runtime::{CountingRuntime, Location, Runtime};
 pub use size::Size;
 pub(crate) use skip::list_if_large;
 pub use skip::{Skip, SkipReason};
@@ -26,4 +26,4 @@ pub(crate) use text::Cut;
 #[cfg_attr(not(feature = "toolkit"), allow(unreachable_pub, unused_imports))]
 pub use text::{Counted, Grouped, Inert, cut, inert, is_active};
 pub use visitor::{Buffer, Elements, Visitor};
-pub(crate) use visitor::{External, Sink};
+pub(crate) use visitor::{External, LIKELY_ADDRESSES, Sink};

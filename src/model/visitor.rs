@@ -1,7 +1,12 @@
 //! How a runtime tells a walk of one object's pointers.
 
+use std::ops::Range;
+
 use super::{Field, Header, SkipReason, TypeHint};
 use crate::memory::{Address, WORD};
+
+/// To read a word that is no address costs a signal, and most such words are small numbers or hashes.
+pub(crate) const LIKELY_ADDRESSES: Range<u64> = 1 << 16..1 << 56;
 
 /// Hears of one object's pointers. Only heapwalk implements it.
 pub trait Visitor: sealed::Sink {
@@ -10,6 +15,28 @@ pub trait Visitor: sealed::Sink {
     fn pointer(&mut self, field: Field, target: Address) {
         self.edge(field, target, TypeHint::NONE, None);
     }
+
+    /// Whether names reach a graph. If not, [`named`](Self::named) is [`pointer`](Self::pointer),
+    /// and a long run of pointers costs less as [`elements`](Self::elements).
+    #[inline(always)]
+    fn takes_names(&self) -> bool {
+        false
+    }
+
+    /// As [`pointer`](Self::pointer), with a name that the object knows and its type does not,
+    /// such as a dictionary's key. `name` runs only for a graph. Make it with
+    /// [`Memory::text`](crate::Memory::text).
+    #[inline(always)]
+    fn named(&mut self, field: Field, target: Address, _name: impl FnOnce() -> Option<String>)
+    where
+        Self: Sized,
+    {
+        self.pointer(field, target);
+    }
+
+    /// A word of the object whose meaning is not known. If it is the address of anything but
+    /// static memory, the object may own more than was counted, and that is a gap.
+    fn unexplained(&mut self, _field: Field, _word: u64) {}
 
     /// `count` words from `start` on, within the object, which the walk reads
     /// in slices and passes through [`Runtime::reference`](super::Runtime::reference).

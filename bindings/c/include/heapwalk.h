@@ -474,9 +474,9 @@ void heapwalk_suspects_free(const heapwalk_suspects *suspects);
 
 /* ---- Assertions on growth and baselines ---- */
 
-/* In whose syntax a failure gives its advice. */
+/* In whose syntax a failure gives its advice. For Python, external bytes count too. */
 typedef uint32_t heapwalk_language;
-enum { HEAPWALK_LANGUAGE_C = 0, HEAPWALK_LANGUAGE_HASKELL = 1, HEAPWALK_LANGUAGE_OCAML = 2 };
+enum { HEAPWALK_LANGUAGE_C = 0, HEAPWALK_LANGUAGE_HASKELL = 1, HEAPWALK_LANGUAGE_OCAML = 2, HEAPWALK_LANGUAGE_PYTHON = 3 };
 
 /* Readings of one value while a step is repeated. One thread at a time may use it. */
 typedef struct heapwalk_growth heapwalk_growth;
@@ -865,7 +865,7 @@ typedef struct heapwalk_table {
 /* Checks and copies the table. The last error names the type and row of a mistake. */
 heapwalk_status heapwalk_table_walker_new(const heapwalk_table *table, heapwalk_walker **out);
 
-/* ---- For the Haskell and OCaml packages ---- */
+/* ---- For the Haskell, OCaml and Python packages ---- */
 
 /* A constant, size or address from the runtime's headers, or with a `width` a member's offset. */
 typedef struct heapwalk_entry {
@@ -947,6 +947,37 @@ enum { HEAPWALK_REGION_FOREIGN = 0, HEAPWALK_REGION_HEAP = 1, HEAPWALK_REGION_ST
 typedef heapwalk_region heapwalk_page_table(const void *address);
 heapwalk_status heapwalk_ocaml_walker_new(const heapwalk_entry *entries, size_t count,
                                           heapwalk_page_table *page_table, heapwalk_walker **out);
+
+/* What only a running CPython can tell. `visit` is a visitproc, and `file` a string object. */
+typedef int32_t heapwalk_visit_callback(const void *target, void *context);
+typedef void heapwalk_line_callback(const void *file, uint32_t line, void *context);
+/* Calls the tp_traverse of `type`, which is the object's or a base of that. */
+typedef void heapwalk_traverse_callback(const void *object, const void *type, heapwalk_visit_callback *visit,
+                                        void *context);
+/* Whether tracemalloc is on; and the calls that allocated a block, the outermost first. */
+typedef bool heapwalk_is_tracing_callback(void);
+typedef void heapwalk_allocation_stack_callback(const void *block, heapwalk_line_callback *line, void *context);
+
+typedef struct heapwalk_interpreter {
+    size_t struct_size;
+    heapwalk_traverse_callback *traverse;
+    heapwalk_is_tracing_callback *is_tracing;
+    heapwalk_allocation_stack_callback *allocation_stack;
+} heapwalk_interpreter;
+
+/* Use it only under the interpreter's lock, and with live objects for roots: `traverse` runs unguarded.
+ * In the whole heap, modules, classes, code and immortal objects are not static. */
+heapwalk_status heapwalk_cpython_walker_new(const heapwalk_entry *entries, size_t count,
+                                            const heapwalk_interpreter *interpreter, bool is_whole_heap,
+                                            heapwalk_walker **out);
+
+/* For a walker of CPython, whose counts of references tell what has other owners: as
+ * heapwalk_retained, heapwalk_capture and heapwalk_snapshot_in_background, with no list of roots. */
+heapwalk_status heapwalk_retained_by_counts(const heapwalk_walker *walker, const heapwalk_root *value,
+                                            const heapwalk_size **out);
+heapwalk_status heapwalk_capture_heap(const heapwalk_walker *walker, heapwalk_graph **out);
+heapwalk_status heapwalk_snapshot_heap_in_background(const heapwalk_walker *walker, const heapwalk_plan *plan,
+                                                     heapwalk_background **out);
 
 #ifdef __cplusplus
 }
