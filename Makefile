@@ -18,7 +18,7 @@ all:
 # Builds only if cargo is at hand, so that `make && sudo make install` works.
 install: $(if $(shell command -v $(CARGO)),all)
 	install -d "$(TO)/include" "$(TO)/lib/pkgconfig"
-	install -m 644 bindings/c/include/heapwalk.h "$(TO)/include/"
+	install -m 644 bindings/c/include/*.h "$(TO)/include/"
 	install -m 644 "$(BUILT).a" "$(TO)/lib/libheapwalk.a"
 	install -m 755 "$(BUILT).so" "$(TO)/lib/libheapwalk.so.$(VERSION)"
 	ln -sf libheapwalk.so.$(VERSION) "$(TO)/lib/libheapwalk.so.0"

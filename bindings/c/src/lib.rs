@@ -1,4 +1,4 @@
-//! The C library. `include/heapwalk.h` documents every function and struct.
+//! The C library. The headers in `include/` document every function and struct.
 //!
 //! Pointers arrive as `Option<&T>` and `Option<Box<T>>`, which C passes alike.
 //! The header's promise that they are null or valid is then in the signature,

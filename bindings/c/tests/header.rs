@@ -179,8 +179,10 @@ fn checks() -> Checks {
     checks
 }
 
+/// Both headers as one.
 fn header() -> String {
-    std::fs::read_to_string(format!("{DIRECTORY}/include/heapwalk.h")).unwrap()
+    let text = |name| std::fs::read_to_string(format!("{DIRECTORY}/include/{name}")).unwrap();
+    text("heapwalk.h") + &text("heapwalk_packages.h")
 }
 
 /// What the compiler says against `header`.

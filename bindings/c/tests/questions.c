@@ -1,5 +1,6 @@
 /* Each question and option of the header. Tests end with their process, and free nothing. */
 #define _GNU_SOURCE
+#include <heapwalk_packages.h>
 #include <signal.h>
 
 #include "nodes.h"

@@ -4,7 +4,7 @@
 
 #include "Rts.h"
 
-#include <heapwalk.h>
+#include <heapwalk_packages.h>
 
 #define HAS_PAUSE_AND_IPE (__GLASGOW_HASKELL__ >= 902)
 

@@ -6,8 +6,9 @@ set -eu
 source=$1
 
 is_installed() {
-    # One that lacks this function is older than the package.
-    folder=$(pkg-config --variable=includedir heapwalk 2>/dev/null) && grep -qs heapwalk_ocaml_set_names "$folder/heapwalk.h"
+    # One that lacks this function is of another release than the package.
+    folder=$(pkg-config --variable=includedir heapwalk 2>/dev/null) &&
+        grep -qs heapwalk_ocaml_set_names "$folder/heapwalk_packages.h"
 }
 
 build() {

@@ -8,7 +8,7 @@
 #include <caml/mlvalues.h>
 #include <caml/signals.h>
 #include <caml/version.h>
-#include <heapwalk.h>
+#include <heapwalk_packages.h>
 
 #include "rows.h"
 

@@ -4,7 +4,7 @@
 
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
-#include <heapwalk.h>
+#include <heapwalk_packages.h>
 
 /* Each interpreter has its own. */
 typedef struct {

@@ -9,7 +9,7 @@
 -- | The names of a record's fields, from its 'Generic' instance. GHC keeps none in the heap.
 module HeapWalk.Internal.Fields (nameFields, HasFields) where
 
-#include <heapwalk.h>
+#include <heapwalk_packages.h>
 
 import Control.Monad (forM_)
 import Data.Char (isDigit)
