@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::common::*;
+use crate::survives_damage;
 
 const GO: &str = "heap profile: 2: 300 [3: 400] @ heap/2\n2: 300 [3: 400] @ 0x4010 0x4020\n\
     #\t0x400f\tmain.fill[...]+0x1f\t\t/my src/main.go:20\n#\t0x401f\tmain.main+0x2f\tmain.go:10\n\n\n\
@@ -49,6 +50,11 @@ fn jeprof_can_put_names_above() {
         0x000000000000121f main<0000000000001200>\n---\n--- heap\n";
     let outcome = run("convert {} -o -", &[&holding(format!("{names}{JEMALLOC}"))]);
     assert_eq!((&*outcome.out, &*outcome.err), ("main;grow;push 3163\n0x9000 1051\n", ""));
+}
+
+#[test]
+fn damage_is_no_panic() {
+    [GO, JEMALLOC, GPERFTOOLS].iter().for_each(|content| survives_damage(content.as_bytes(), 7));
 }
 
 #[test]

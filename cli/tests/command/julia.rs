@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::Folder;
 use crate::common::*;
+use crate::{Folder, survives_damage};
 
 #[test]
 fn strings_are_told_by_their_type_though_a_nul_cuts_their_text() {
@@ -47,4 +47,5 @@ fn strings_are_told_by_their_type_though_a_nul_cuts_their_text() {
     // Julia writes the greatest index where it knows none.
     let edge_to = |id| json(&format!("path {{}} {id}"), &[&folder.path("file")])["steps"][1]["edge"].take();
     assert_eq!([edge_to(2), edge_to(3)], ["[]", "[2]"]);
+    survives_damage(heap.to_string().as_bytes(), 199);
 }
