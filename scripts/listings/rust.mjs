@@ -14,6 +14,6 @@ for (const page of readdirSync(folder, { recursive: true }).filter((name) => /[a
   console.log(`${page.replace(/[a-z]+\.(\w+)\.html/, "$1").replace("/", "::")}: ${plain(declaration[1])}`);
   // The methods of a trait's impls say nothing new.
   const headers = html.matchAll(/<section id="[^"]*" class="(impl|method|associatedconstant)">.*?<h[34] class="code-header">(.*?)<\/h[34]>/gs);
-  const lines = [...headers].map(([, , header]) => plain(header)).filter((line) => /^(pub|impl) ?/.test(line) && !/Freeze|Unpin|Structural|\w+Parts\b/.test(line));
+  const lines = [...headers].map(([, , header]) => plain(header)).filter((line) => /^(pub|impl) ?/.test(line) && !/Freeze|Unpin|Structural|BuildError|\w+Parts\b/.test(line));
   for (const line of new Set(lines.sort())) console.log(`    ${line}`);
 }
