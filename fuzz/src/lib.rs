@@ -147,7 +147,7 @@ pub fn file(path: &Path) {
         Ok(Opened::Profile(profile)) => ask_profile(*profile, Rules::default()),
         Ok(Opened::Heaps(mut file)) => {
             _ = file.summary(0);
-            (0..file.count().min(3))
+            (0..file.marks.len().min(3))
                 .filter_map(|index| file.load(index).ok())
                 .for_each(|graph| ask_graph(&graph));
         }
