@@ -40,7 +40,7 @@ fn c_type(rust: &Type) -> String {
         "CNumber" => "heapwalk_number".into(),
         name @ ("u16" | "u32" | "u64") => format!("uint{}_t", &name[1..]),
         name @ ("i32" | "i64") => format!("int{}_t", &name[1..]),
-        "Option" | "Out" | "Text" | "Struct" | "Structs" => "void *".into(),
+        "Option" | "Visit" | "Line" | "Out" | "Text" | "Struct" | "Structs" => "void *".into(),
         other => panic!("what is `{other}` in C?"),
     }
 }

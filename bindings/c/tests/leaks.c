@@ -9,17 +9,37 @@ static heapwalk_graph *capture(Node *top) {
     return graph;
 }
 
+typedef struct {
+    Node *queue;
+} Server;
+
+static heapwalk_graph *capture_server(Server *server) {
+    const heapwalk_row rows[] = {{HEAPWALK_FIELD(Server, queue), .target = "Node"}};
+    heapwalk_row items = node_rows[3];
+    items.target = "Node";
+    const heapwalk_type types[] = {{HEAPWALK_STRUCT(Server), HEAPWALK_ROWS(rows)},
+                                   {HEAPWALK_STRUCT(Node), .rows = &items, .row_count = 1}};
+    const heapwalk_table table = {HEAPWALK_TABLE(types)};
+    heapwalk_walker *walker;
+    OK(heapwalk_table_walker_new(&table, &walker));
+    heapwalk_root root = HEAPWALK_ROOT_OF(Server, server);
+    heapwalk_graph *graph;
+    OK(heapwalk_capture(walker, &root, 1, &graph));
+    return graph;
+}
+
 static void what_piles_up_is_named_by_its_field(void) {
-    Node *top = node(NULL, NULL);
-    top->items = calloc(top->count = 300, sizeof(Node *));
+    Server *server = malloc(sizeof *server);
+    Node *queue = server->queue = node(NULL, NULL);
+    queue->items = calloc(queue->count = 300, sizeof(Node *));
     heapwalk_leaks *leaks;
     const heapwalk_suspects *suspects;
     OK(heapwalk_leaks_new(&leaks));
-    REFUSED(heapwalk_leaks_suspects(leaks, capture(top), 5, &suspects), HEAPWALK_BAD_ARGUMENT, "no earlier graph");
+    REFUSED(heapwalk_leaks_suspects(leaks, capture_server(server), 5, &suspects), HEAPWALK_BAD_ARGUMENT, "no earlier graph");
     for (size_t round = 0; round < 3; round++) {
         for (size_t index = 0; index < 100; index++)
-            top->items[100 * round + index] = node(NULL, NULL);
-        heapwalk_graph *graph = capture(top);
+            queue->items[100 * round + index] = node(NULL, NULL);
+        heapwalk_graph *graph = capture_server(server);
         if (round > 0) {
             OK(heapwalk_leaks_suspects(leaks, graph, 5, &suspects));
             CHECK(suspects->count == 1 && suspects->items[0]->growth_bytes == round * 100 * sizeof(Node));
@@ -31,7 +51,7 @@ static void what_piles_up_is_named_by_its_field(void) {
     heapwalk_leaks_free(leaks);
 
     const heapwalk_suspect *suspect = suspects->items[0];
-    TEXT(suspect->place, "top.items[]");
+    TEXT(suspect->place, "server.queue[]");
     TEXT(suspect->example->type_name, "Node");
     CHECK(suspect->owner && suspect->path->items[suspect->path->count - 1]->target->id == suspect->example->id);
     CHECK(suspect->graph_count == 3 && suspect->retained_bytes[1] - suspect->retained_bytes[0] == 100 * sizeof(Node));

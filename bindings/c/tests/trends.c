@@ -63,7 +63,7 @@ static void baselines(void) {
 static void bad_arguments(void) {
     heapwalk_growth *growth;
     uint64_t steps;
-    REFUSED(heapwalk_growth_new(3, "value", 0, 100, &growth), HEAPWALK_BAD_ARGUMENT, "3 is not a language");
+    REFUSED(heapwalk_growth_new(99, "value", 0, 100, &growth), HEAPWALK_BAD_ARGUMENT, "99 is not a language");
     REFUSED(heapwalk_growth_new(0, NULL, 0, 100, &growth), HEAPWALK_BAD_ARGUMENT, "`name` is null");
     REFUSED(heapwalk_growth_new(0, "value", UINT64_MAX, 100, &growth), HEAPWALK_BAD_ARGUMENT, "growth needs");
     REFUSED(heapwalk_growth_add(NULL, NULL, &steps), HEAPWALK_BAD_ARGUMENT, "`growth` is null");
