@@ -14,6 +14,7 @@
 enum {
     TIME_SHARE = 50,
     MOST_SAVED_TICKS = 10 << 20,
+    PLAUSIBLE_TICKS = 128 << 10,
     SPARSE_GAP = 256 << 10,
     /* The time of a process's first samples is not counted. They meet cold pages, and a small program would get no more. */
     FREE_SAMPLES = 1024,
@@ -43,7 +44,7 @@ THREAD_LOCAL intptr_t bytes_until_sample;
 THREAD_LOCAL bool is_only_allocating;
 static THREAD_LOCAL struct {
     uint64_t last_tick, last_gap, random, samples;
-    int64_t saved_ticks;
+    int64_t saved_ticks, usual_ticks;
     bool is_sampling;
 } thread;
 
@@ -91,6 +92,14 @@ static intptr_t gap_of_about(uint64_t mean) {
     return (intptr_t)((thread.random >> 33) % (2 * mean));
 }
 
+/* The clock also runs while the thread is preempted. Charged in full, one such sample would be the last for megabytes. */
+static void charge(int64_t ticks) {
+    int64_t most = PLAUSIBLE_TICKS + 8 * thread.usual_ticks;
+    if (ticks > most) ticks = most;
+    thread.usual_ticks += (ticks - thread.usual_ticks) / 8;
+    thread.saved_ticks -= ticks;
+}
+
 stack_id sample_stack(void) {
     /* A signal handler may allocate in the middle of this. */
     if (thread.is_sampling) return 0;
@@ -112,7 +121,7 @@ stack_id sample_stack(void) {
 
     thread.last_tick = __rdtsc();
     if (free_samples_used < FREE_SAMPLES) free_samples_used++;
-    else thread.saved_ticks -= (int64_t)(thread.last_tick - start);
+    else charge((int64_t)(thread.last_tick - start));
     if (thread.saved_ticks < -MOST_SAVED_TICKS) {
         thread.saved_ticks = -MOST_SAVED_TICKS;
         bytes_until_sample = gap_of_about(16 * SPARSE_GAP);
