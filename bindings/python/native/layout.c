@@ -14,6 +14,8 @@
 
 #define SINCE(minor) (PY_MINOR_VERSION >= (minor))
 
+/* The interpreter builds its private headers without this warning. */
+#pragma GCC diagnostic ignored "-Wunused-parameter"
 #include <frameobject.h>
 #include <internal/pycore_interp.h>
 #include <internal/pycore_moduleobject.h>

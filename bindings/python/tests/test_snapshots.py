@@ -1,5 +1,6 @@
 import os
 import signal
+import sys
 import time
 
 import pytest
@@ -25,7 +26,9 @@ def test_leaks_names_the_function_of_tasks_that_no_variable_holds(python, ask, p
     python(programs / "forgotten_tasks.py", file)
     first = ask("leaks", file)["rows"][0]
     assert first["place"].endswith("._scheduled[]")
-    assert "coroutine poll" in [row["name"] for row in first["types"]]
+    # Until 3.11 a coroutine's frame is an object of its own, and the larger of the two.
+    name = "coroutine poll" if sys.version_info >= (3, 11) else "frame poll"
+    assert name in [row["name"] for row in first["types"]]
 
 
 def test_an_unchanged_script_is_watched(python, ask, tmp_path, file):
@@ -122,11 +125,13 @@ def test_a_watcher_tells_of_a_failure_at_once_and_when_it_is_stopped(file, capsy
         ({"deadline": float("nan")}, "`deadline` must be"),
         ({"keep": 10**30}, "from 2 to 1,000"),
         ({"memory_limit": -1}, "`memory_limit` must be at least 1"),
-        ({"on_signal": signal.SIGINT}, "handler"),
+        ({"on_signal": signal.SIGUSR1}, "handler"),
         ({"name": "x" * 100}, "64"),
     ],
 )
 def test_a_wrong_setting_starts_nothing(file, setting, cause):
+    earlier = signal.signal(signal.SIGUSR1, print)
     with pytest.raises(ValueError, match=cause):
         heapwalk.watch(file, **setting)
+    signal.signal(signal.SIGUSR1, earlier)
     assert not file.exists()

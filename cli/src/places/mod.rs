@@ -125,7 +125,7 @@ fn is_by_key(edge: Edge<'_>) -> bool {
 }
 
 fn is_index(label: &str) -> bool {
-    label.trim_start_matches('[').starts_with(|first: char| first.is_ascii_digit())
+    label == ELEMENT || label.trim_start_matches('[').starts_with(|first: char| first.is_ascii_digit())
 }
 
 /// What piles up in `receipts[].text` is the receipts, so that ends at its last element.
