@@ -22,6 +22,36 @@
 //!
 //! Only addresses are recorded. They get their names when you ask for them, which takes a
 //! tenth of a second at first, and lines if the program has debug information.
+//!
+//! # Stacks and names
+//!
+//! - A stack keeps its innermost 255 calls, and then says `(more callers)`. Unwinding is slow
+//!   through a signal handler, and on a stack that is not the thread's own.
+//! - Names are looked up outside any budget. On Linux they come from the files that `/proc` lists
+//!   as mapped, and from their separate debug files. Code that was loaded late has them too, unless
+//!   it has been unloaded. Code that is loaded where other code was can get wrong stacks.
+//! - The libraries that read debug information abort if an allocation fails. So on Linux a file is
+//!   opened only if 16 MiB, or its size if that is more, can still be allocated.
+//!
+//! # Captures
+//!
+//! - A capture looks up only its own objects, while the heap is held still and within the walker's
+//!   budgets. If a budget or memory runs out then, the nodes have no stacks and the graph has a gap.
+//!   A heap in [`Source::bytes`](crate::Source::bytes) has no stacks.
+//! - To tell the bytes that its roots do not reach, a capture also copies one number for each stack,
+//!   unless its walker has a budget of time or memory. A snapshot names the 10,000 heaviest of those.
+//!
+//! # Threads, forks and signals
+//!
+//! - Threads wait for each other only when their blocks share one of 64 shards, or when they raise the peak.
+//! - The peak is exact, but for the one block that each other thread is allocating or freeing at that
+//!   instant. When sampling, one sample chooses the moment of the peak and another weighs it. So it is
+//!   not biased upward, and can be a little low. An estimate of live bytes rests only on the live samples.
+//! - A child of `fork` goes on with a copy of the table. On Linux it waits for no lock of its parent's
+//!   other threads, given glibc 2.35 and GCC 12's unwinder; older unwinders take the loader's lock. On
+//!   other systems a child has no names.
+//! - A thread that a `fork` holds up for a second goes on unrecorded, and the profile says so.
+//! - What a signal handler allocates or frees while it interrupts the tracker is not seen.
 
 mod allocator;
 mod check;

@@ -92,6 +92,7 @@ use crate::model::Size;
     note = "or add `#[derive(heapwalk::Walk)]` to it, describe it with `#[walk(remote = Type)]`, or turn on heapwalk's feature for its crate",
     note = "if it is only a marker of a generic type, give that type `#[walk(bound = \"...\")]` with the bounds that its fields need, or with none"
 )]
+#[cfg_attr(doc, doc = include_str!("reference.md"))]
 pub trait Walk {
     /// Tells `visit` what this value owns. Its own bytes are already counted.
     fn walk<'a>(&'a self, visit: &mut Visit<'a>);
