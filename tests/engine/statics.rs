@@ -134,7 +134,7 @@ fn ranges_may_change_during_walks() {
         for walks in 0.. {
             let size = walker.measure([list]);
             seen.insert((size.bytes(), size.static_bytes(), size.is_complete()));
-            if walks > 2000 && seen.len() > 1 || walks > 10_000_000 {
+            if walks > if cfg!(miri) { 10 } else { 2000 } && seen.len() > 1 || walks > 10_000_000 {
                 break;
             }
         }

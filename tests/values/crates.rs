@@ -64,9 +64,10 @@ fn parking_lot_locks() {
 fn dash_maps() {
     let of = |count: usize| (0..count).map(|key| (key, bytes(key))).collect::<dashmap::DashMap<_, _>>();
     drop(of(0));
-    let [empty, full] = [exact(|| of(0)), exact(|| of(500))];
-    let map = of(500);
-    assert!((empty..full).contains(&(map.get_mut(&499), incomplete(&map, GapReason::Locked)).1));
+    let count = if cfg!(miri) { 20 } else { 500 };
+    let [empty, full] = [exact(|| of(0)), exact(|| of(count))];
+    let map = of(count);
+    assert!((empty..full).contains(&(map.get_mut(&(count - 1)), incomplete(&map, GapReason::Locked)).1));
 }
 
 #[test]

@@ -8,7 +8,9 @@ use heapwalk::{Visit, Walk, measure};
 
 use crate::panic_of;
 
-const DEEP: u64 = 10_000_000;
+const DEEP: u64 = if cfg!(miri) { 200 } else { 10_000_000 };
+/// Miri is slow, and does not lay out a stack, so there a walk puts off work at any depth.
+const SCALE: usize = if cfg!(miri) { 1 } else { 20 };
 
 fn on_a_small_stack(work: impl FnOnce() + Send + 'static) {
     std::thread::Builder::new().stack_size(64 << 10).spawn(work).unwrap().join().unwrap();
@@ -89,8 +91,8 @@ fn chain(length: usize, bomb_at: usize) -> (Chain, Vec<Locks>) {
 /// Early, the locks are on the stack and work is put off. Late, they were put off too.
 #[test]
 fn a_panic_leaves_every_lock_free_and_unpoisoned() {
-    for bomb_at in [0, 1, 5, 500, 1999] {
-        let (chain, locks) = chain(2000, bomb_at);
+    for bomb_at in [0, 1, 5, 25 * SCALE, 100 * SCALE - 1] {
+        let (chain, locks) = chain(100 * SCALE, bomb_at);
         assert_eq!(panic_of(|| _ = measure(&chain)), "in a user's impl");
         assert!(locks.iter().all(|lock| lock.try_lock().is_ok_and(|inner| inner.try_write().is_ok())));
         drop(chain);
@@ -100,19 +102,20 @@ fn a_panic_leaves_every_lock_free_and_unpoisoned() {
 /// Under AddressSanitizer, this shows that nothing is read after its guard is gone.
 #[test]
 fn another_thread_replaces_what_a_lock_holds() {
-    let (root, locks) = chain(400, usize::MAX);
-    let middle = locks[100].clone();
+    let (root, locks) = chain(20 * SCALE, usize::MAX);
+    let middle = locks[5 * SCALE].clone();
     drop(locks);
     std::thread::scope(|threads| {
         let replacing = threads.spawn(|| {
-            for _ in 0..300 {
-                let fresh = Box::new(RwLock::new(chain(299, usize::MAX).0));
+            for _ in 0..15 * SCALE {
+                let fresh = Box::new(RwLock::new(chain(15 * SCALE - 1, usize::MAX).0));
                 *middle.lock().unwrap() = fresh;
             }
         });
         loop {
             let size = measure(&root);
-            assert!(size.objects() == 800 || size.objects() == 201 && !size.is_complete(), "{size}");
+            let objects = size.objects() as usize;
+            assert!(objects == 40 * SCALE || objects == 10 * SCALE + 1 && !size.is_complete(), "{size}");
             if replacing.is_finished() {
                 break;
             }

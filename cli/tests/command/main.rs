@@ -22,6 +22,7 @@ mod plumbing;
 mod pprof;
 mod profiles;
 mod queries;
+mod released;
 mod shell;
 mod suspects;
 mod v8;

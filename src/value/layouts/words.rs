@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 /// The word at `index`. It may be padding, and then it is any number. `None` if
-/// it lies outside the value, or on a processor for which we have no load.
+/// it lies outside the value, under Miri, or on a processor for which we have no load.
 #[inline]
 pub(in crate::value) fn word<T>(value: &T, index: usize) -> Option<usize> {
     if index >= size_of::<T>() / size_of::<usize>() || align_of::<T>() < align_of::<usize>() {
@@ -24,7 +24,7 @@ pub(in crate::value) fn first_words<T: ?Sized>(value: &T) -> impl Iterator<Item 
 /// # Safety
 /// `address` is that of a word within a live value.
 #[inline]
-#[cfg(all(any(target_arch = "x86_64", target_arch = "aarch64"), target_pointer_width = "64"))]
+#[cfg(all(any(target_arch = "x86_64", target_arch = "aarch64"), target_pointer_width = "64", not(miri)))]
 unsafe fn load(address: *const usize) -> Option<usize> {
     let found;
     // SAFETY: the word is readable. A load in assembly gives some number even
@@ -38,7 +38,11 @@ unsafe fn load(address: *const usize) -> Option<usize> {
     Some(found)
 }
 
-#[cfg(not(all(any(target_arch = "x86_64", target_arch = "aarch64"), target_pointer_width = "64")))]
+#[cfg(not(all(
+    any(target_arch = "x86_64", target_arch = "aarch64"),
+    target_pointer_width = "64",
+    not(miri)
+)))]
 unsafe fn load(_: *const usize) -> Option<usize> {
     None
 }
