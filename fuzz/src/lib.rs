@@ -102,7 +102,7 @@ pub fn cpython(bytes: &[u8]) {
     let mut walker = cpython_heap::walker(10 + u64::from(version % 5), &heap);
     walker.runtime_mut().set_whole_heap(options & 16 != 0);
     walker.capture_heap().census();
-    walker.retained_by_counts(cpython_heap::OBJECTS);
+    walker.retained_by_counts(cpython_heap::OBJECTS).to_string();
     walk(walker, *options, cpython_heap::OBJECTS, heap.len());
 }
 

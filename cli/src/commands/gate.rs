@@ -86,10 +86,13 @@ impl Gate {
             ))
         );
         let [_, last] = comparison.ends();
-        let last_bytes = timeline.summary(last)?.bytes;
+        if comparison.left_out.0.range(last..).next().is_none() {
+            return Ok(());
+        }
+        let last_bytes = timeline.total_bytes(last)?;
         // A gap only hides bytes, so an incomplete snapshot still shows the least that there was.
         for (&index, gaps) in comparison.left_out.0.range(last..) {
-            let more = timeline.summary(index)?.bytes.saturating_sub(last_bytes);
+            let more = timeline.total_bytes(index)?.saturating_sub(last_bytes);
             ensure!(
                 more <= margin,
                 NoVerdict(format!(

@@ -110,6 +110,16 @@ impl Timeline {
         Ok(graph)
     }
 
+    /// With the memory outside its heap, which only its body tells. A damaged one has just its header's figure.
+    pub(crate) fn total_bytes(&mut self, index: usize) -> Result<u64> {
+        let (file, index_in_file) = self.file_of(index);
+        if file.is_damaged(index_in_file)? {
+            return Ok(self.summary(index)?.bytes);
+        }
+        let graph = self.read(index)?;
+        Ok(graph.size().bytes().saturating_add(graph.size().external_bytes()))
+    }
+
     fn read(&mut self, index: usize) -> Result<Graph> {
         if let Some((_, graph)) = self.looked_at.take().filter(|&(looked_at, _)| looked_at == index) {
             return Ok(*graph);

@@ -80,3 +80,21 @@ fn it_fails_closed() {
     assert!(outcome.code == 2 && outcome.err.contains("snapshot 4 is of a later run"), "{outcome:?}");
     assert_eq!(run("leaks {} --fail-over 1M --to 3", file).code, 0);
 }
+
+#[test]
+fn a_snapshot_that_is_left_out_counts_with_its_external_bytes() {
+    use heapwalk::table::{Row, Table, Type};
+    use heapwalk::{Address, Source, Walker};
+
+    let (folder, start) = (Folder::new(), Address::new(0x1000));
+    let file = folder.path("images.heapwalk");
+    for [pixel_bytes, next] in [[100, 0], [100, 0], [5100, 0xdead_0000u64]] {
+        let image = Type::new("image").bytes(24).row(Row::external("pixels", 0..8).bytes(8..16));
+        let table = Table::builder().with(image.row(Row::pointer("next", 16..24))).build().unwrap();
+        let heap = Source::bytes(start, [0x9000, pixel_bytes, next].map(u64::to_ne_bytes).concat());
+        heapwalk::snapshot::append(&file, &Walker::with_source(table, heap).capture([start])).unwrap();
+    }
+    let codes =
+        [5000, 4999].map(|limit| run(&format!("leaks {{}} --fail-over-total {limit}"), &[&file]).code);
+    assert_eq!(codes, [0, 2]);
+}

@@ -105,6 +105,13 @@ fn haskell() {
 }
 
 #[test]
+fn aeson() {
+    let rows = json("leaks {}", &[&written("haskell/service.heapwalk")])["rows"].take();
+    assert_eq!([&rows[0]["name"], &rows[0]["place"]], ["Main.Event", "Main.Service.accounts[].history[]"]);
+    assert_eq!([&rows[1]["name"], &rows[1]["place"]], ["THUNK of Main", "Main.Service.turnover[]"]);
+}
+
+#[test]
 fn ocaml() {
     let file = written("ocaml/default/test/ocaml.heapwalk");
     assert_eq!(first_suspect(&[&file], "string", "xxx")["growth_bytes"], 200 * (24 + 112));
