@@ -5,7 +5,7 @@ use heapwalk::Graph;
 use heapwalk::snapshot::Process;
 use heapwalk::toolkit::inspect::GraphParts;
 
-use super::gaps::{Gaps, shortfall};
+use super::gaps::{Effect, Gaps, shortfall};
 use crate::formats::{HeapFile, Marks, Summary};
 use crate::output::warn;
 
@@ -18,6 +18,7 @@ pub(crate) struct Timeline {
     snapshots: Vec<Snapshot>,
     /// The snapshot that was last read only for its gaps. It is often the next to be wanted.
     looked_at: Option<(usize, Box<Graph>)>,
+    has_warned_of_steady_gaps: bool,
 }
 
 #[derive(Default)]
@@ -38,7 +39,13 @@ impl Timeline {
                 ..Snapshot::default()
             })
         });
-        Self { snapshots: snapshots.collect(), files, last_read: 0, looked_at: None }
+        Self {
+            snapshots: snapshots.collect(),
+            files,
+            last_read: 0,
+            looked_at: None,
+            has_warned_of_steady_gaps: false,
+        }
     }
 
     pub(crate) fn count(&self) -> usize {
@@ -99,10 +106,16 @@ impl Timeline {
         self.files[file].marks[index_in_file]
     }
 
-    /// Warns if it is incomplete.
+    /// Warns if it is incomplete. Gaps that every walk has, as in any Python heap, get one warning in all.
     pub(crate) fn load(&mut self, index: usize) -> Result<Graph> {
         let graph = self.read(index)?;
         if let Some(shortfall) = shortfall(graph.size()) {
+            let gaps = Gaps::of(graph.size());
+            let is_steady =
+                [Effect::Fault, Effect::Accident].iter().all(|&effect| gaps.with_effect(effect).is_empty());
+            if is_steady && std::mem::replace(&mut self.has_warned_of_steady_gaps, true) {
+                return Ok(graph);
+            }
             let Snapshot { file, index_in_file, .. } = self.snapshots[index];
             let name = self.files[file].path.display();
             warn(format_args!("{name}: snapshot {index_in_file} is incomplete; {shortfall}"));

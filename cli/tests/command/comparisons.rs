@@ -183,8 +183,8 @@ fn each_sort_of_gap_has_its_effect() {
         for words in ["leaks {} --fail-over 1K", "top {}"] {
             let outcome = run(words, &[&folder.path("series.heapwalk")]);
             assert_eq!(
-                (outcome.code, outcome.err.is_empty()),
-                (0, matches!(steady, Guess | NoDebugInformation))
+                (outcome.code, outcome.err.lines().count()),
+                (0, usize::from(matches!(steady, UnknownSize | Untracked)))
             );
         }
     }
