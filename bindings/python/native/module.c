@@ -1,8 +1,6 @@
 /* The module heapwalk._native, its state, and its errors. */
 #include "native.h"
 
-#include <link.h>
-
 static PyObject *exception_for(heapwalk_status status, const char *message) {
     switch (status) {
     case HEAPWALK_BAD_ARGUMENT: return PyExc_ValueError;
@@ -25,21 +23,20 @@ PyObject *none_if_ok(heapwalk_status status) {
     return check(status) < 0 ? NULL : Py_NewRef(Py_None);
 }
 
-static int count_changes(struct dl_phdr_info *first_library, size_t size, void *changes) {
-    (void)size;
-    *(unsigned long long *)changes = first_library->dlpi_adds + first_library->dlpi_subs;
-    return 1;
-}
-
 /* An extension that was imported since the last walk has static objects too. */
 State *state_for_a_walk(PyObject *module) {
     State *state = PyModule_GetState(module);
-    unsigned long long changes = 0;
-    dl_iterate_phdr(count_changes, &changes);
-    if (changes != state->library_changes && (check(heapwalk_walker_reload_images(state->of_values)) < 0 ||
-                                              check(heapwalk_walker_reload_images(state->of_heap)) < 0))
-        return NULL;
-    state->library_changes = changes;
+    Py_ssize_t module_count = PyDict_Size(state->modules);
+    if (module_count < 0) return NULL;
+    if (module_count == state->module_count) return state;
+    heapwalk_status status;
+    /* A thread that has the loader's lock may be waiting for the interpreter's, in a callback from ctypes. */
+    Py_BEGIN_ALLOW_THREADS
+    status = heapwalk_walker_reload_images(state->of_values);
+    if (status == HEAPWALK_OK) status = heapwalk_walker_reload_images(state->of_heap);
+    Py_END_ALLOW_THREADS
+    if (check(status) < 0) return NULL;
+    state->module_count = module_count;
     return state;
 }
 

@@ -11,8 +11,8 @@ typedef struct {
     heapwalk_walker *of_values, *of_heap;
     /* The walkers know these by their addresses. */
     PyObject *modules, *name_key;
-    /* How many libraries had been loaded and unloaded when the walkers last learnt where they lie. */
-    unsigned long long library_changes;
+    /* How many modules there were when the walkers last learnt where libraries lie. */
+    Py_ssize_t module_count;
 } State;
 
 /* layout.c: makes the walkers. Returns -1 with an exception. */

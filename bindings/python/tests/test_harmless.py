@@ -80,3 +80,7 @@ def test_under_other_allocators(python, monkeypatch, allocator):
     of_value, of_heap = map(int, python("-X", "faulthandler", "-c", program).stdout.split())
     assert of_value == 4
     assert of_heap > 10_000
+
+
+def test_it_does_not_deadlock_with_a_thread_that_lists_libraries(python, programs):
+    assert "measured" in python(programs / "listing_libraries.py").stdout

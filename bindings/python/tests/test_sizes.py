@@ -1,5 +1,6 @@
 import functools
 import gc
+import itertools
 import mmap
 import os
 import sys
@@ -143,10 +144,31 @@ def test_retained_leaves_out_what_others_hold():
     assert 1_300_000 < heapwalk.retained(value).bytes < 1_301_000
 
 
-def test_a_list_that_is_being_sorted_looks_empty():
+def test_a_list_that_is_being_sorted_is_a_gap():
     value, sizes = texts(0), []
     value.sort(key=lambda _: sizes.append(heapwalk.measure(value)) or 0)
-    assert (sizes[0].is_complete, sizes[0].bytes) == (True, sys.getsizeof([]))
+    assert (sizes[0].is_complete, sizes[0].bytes) == (False, sys.getsizeof([]))
+
+
+def test_what_a_block_held_before_is_not_counted():
+    documents = [str(number) * 100_000 for number in range(10)]
+    for length in range(50, 70):
+        freed = [[documents[index % 10] for index in range(length)][:] for _ in range(2)]
+        del freed
+        first, second = itertools.tee(iter([1]))
+        next(first)
+        size = heapwalk.measure(second)
+        assert size.is_complete
+        assert size.bytes < 2000
+
+
+def test_generators_are_asked_for_by_their_function():
+    def numbers():
+        yield 1
+
+    graph = heapwalk.capture([numbers()])
+    with pytest.raises(ValueError, match="'generator NAME'"):
+        graph.find(types.GeneratorType)
 
 
 def test_every_object_of_this_process_can_be_read():

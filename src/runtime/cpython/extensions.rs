@@ -2,14 +2,14 @@
 //!
 //! Its `tp_traverse` exists to find cycles, so it may leave out strings, and says nothing of blocks
 //! from `malloc`. But such memory needs a pointer in the struct. So each word that nothing
-//! explains is looked at, and one that leads anywhere but to a string is a gap.
+//! explains is a gap if it is an address. Even one that leads to a string may be stale, or borrowed.
 
 use super::class::{Attributes, Class, Extension, Shape};
 use super::pointers::{Pointers, field_at};
 use super::reader::{Object, Result};
 use super::sizes::Contents;
 use crate::memory::Address;
-use crate::model::{Field, LIKELY_ADDRESSES, Visitor};
+use crate::model::{Field, Visitor};
 
 /// Only so many words of a struct are matched with what `tp_traverse` tells.
 const MOST_WORDS: usize = 128;
@@ -62,28 +62,11 @@ impl<V: Visitor> Pointers<'_, V> {
             let is_borrowed = offset == extension.weak_references
                 || word.value == extension.module_state
                 || own.contains(&target);
-            if word.is_told || word.is_traversed || is_borrowed {
-                continue;
-            }
-            match self.is_text(target) {
-                true => self.named(offset, word.value, "(text)"),
-                false => self.visitor.unexplained(field_at(offset), word.value),
+            if !(word.is_told || word.is_traversed || is_borrowed) {
+                self.visitor.unexplained(field_at(offset), word.value);
             }
         }
         Ok(())
-    }
-
-    /// Whether it is a live `str` or `bytes`, which can be in no cycle and so is often not traversed.
-    fn is_text(&self, target: Address) -> bool {
-        let reader = self.reader;
-        let shape = || reader.layout.shape_of(reader.class_of(target).ok()?);
-        // In a freed object, the count has become a link or 0.
-        let is_alive =
-            |first_word| self.python.count_in(first_word).is_none_or(|count| (1..1 << 30).contains(&count));
-        LIKELY_ADDRESSES.contains(&target.get())
-            && target.get() % 8 == 0
-            && matches!(shape(), Some(Shape::Str | Shape::Bytes))
-            && reader.word(target, 0).is_ok_and(is_alive)
     }
 
     /// `words` begin at the offset `first`. The walk has heard of what is `told`, which may lie in none of them.

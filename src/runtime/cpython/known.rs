@@ -70,6 +70,7 @@ const BORROWERS: &[&str] = &[
     "decimal.Context",
     "decimal.SignalDictMixin",
     "functools.partial",
+    "itertools._tee_dataobject",
     "managedbuffer",
     "memoryview",
     "moduledef",

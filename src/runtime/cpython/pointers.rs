@@ -7,7 +7,7 @@ use super::reader::{Object, Reader, Result, length};
 use super::sizes::Contents;
 use super::{Cpython, DICT, FIRST_ATTRIBUTE};
 use crate::memory::Address;
-use crate::model::{Elements, Field, SkipReason, TypeHint, Visitor};
+use crate::model::{Elements, Field, GapReason, SkipReason, TypeHint, Visitor};
 
 /// A member goes by its index among the object's words.
 #[inline(always)]
@@ -51,6 +51,13 @@ impl<V: Visitor> Pointers<'_, V> {
         let pointer = |offset| reader.member(object, offset).map(Address::new);
         match class.shape {
             Shape::Tuple => self.of_tuple(object, count(LENGTH)?.max(class.fewest_items))?,
+            // While a list is sorted, only the C stack knows where its items are.
+            Shape::List if (reader.member(object, layout.list_room)? as i64) < 0 => {
+                if class.has_layers {
+                    self.of_layers(class, object, contents)?;
+                }
+                return Err(GapReason::UnknownSize.into());
+            }
             Shape::List => self.visitor.array(pointer(layout.list_items)?, count(LENGTH)?),
             Shape::Dict => {
                 let owner = if self.visitor.takes_names() { self.scopes.take_owner(address) } else { None };

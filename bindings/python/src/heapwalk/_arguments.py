@@ -4,6 +4,7 @@ import operator
 import os
 import sys
 from collections.abc import Iterable
+from types import AsyncGeneratorType, CoroutineType, FrameType, GeneratorType
 from typing import TypeAlias
 
 File: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
@@ -16,6 +17,8 @@ def type_name(kind: type | str) -> str:
         return kind
     if not isinstance(kind, type):
         raise TypeError(f"expected a class or its name, and got an object of {type(kind).__qualname__}")
+    if kind in (AsyncGeneratorType, CoroutineType, FrameType, GeneratorType):
+        raise ValueError(f"each of these goes by its function, so give a name such as '{kind.__name__} NAME'")
     return kind.__qualname__ if kind.__module__ == "builtins" else f"{kind.__module__}.{kind.__qualname__}"
 
 

@@ -101,7 +101,7 @@ class Graph:
         ]
 
     def find(self, kind: type | str, limit: int = 1000) -> list[Node]:
-        """The first nodes of exactly this type."""
+        """The first nodes whose type has this name. A subclass has another."""
         found = _native.find(self._graph, type_name(kind), count("limit", limit))
         return [Node(self._graph, *node) for node in found]
 
