@@ -1,6 +1,7 @@
 """What tracemalloc says of a kind of value. As a script, it prints that beside heapwalk's answer."""
 
 import gc
+import sys
 import tracemalloc
 
 import heapwalk
@@ -11,6 +12,8 @@ FEWEST_COPIES = 10
 
 
 def traced_bytes():
+    # The cache of attributes keeps names that C code made for one lookup, and more or fewer by their addresses.
+    (sys._clear_internal_caches if sys.version_info >= (3, 13) else sys._clear_type_cache)()
     # A full collection also empties the interpreter's lists of free objects.
     gc.collect()
     return tracemalloc.get_traced_memory()[0]
