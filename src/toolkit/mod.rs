@@ -58,7 +58,7 @@ pub mod files {
 pub mod watching {
     pub use crate::watch::cgroup::Cgroup;
     pub use crate::watch::schedule::Schedule;
-    pub use crate::watch::watcher::{KEPT_BY_DEFAULT, Trigger};
+    pub use crate::watch::watcher::{KEPT_BY_DEFAULT, Trigger, at_exit};
 }
 
 /// Looking into another process, for `heapwalk run`.

@@ -38,7 +38,8 @@ impl Snapshots {
 
 impl<'j> Job<'j> {
     pub(super) fn new(snapshots: &'j Snapshots, capture: &'j dyn Fn() -> Graph) -> Self {
-        let entry = Entry { name: &snapshots.name, is_disposable: snapshots.keep.is_some(), ..Entry::now() };
+        let Snapshots { name, keep, is_at_exit, .. } = snapshots;
+        let entry = Entry { name, is_disposable: keep.is_some(), is_at_exit: *is_at_exit, ..Entry::now() };
         Self { snapshots, entry, capture }
     }
 

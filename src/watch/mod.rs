@@ -54,6 +54,7 @@ pub struct Snapshots {
     memory_limit: Option<u64>,
     /// Whether a child that finds a lock taken writes nothing, so that another can try.
     may_try_again: bool,
+    is_at_exit: bool,
 }
 
 impl Snapshots {
@@ -69,6 +70,7 @@ impl Snapshots {
             signal: None,
             memory_limit: None,
             may_try_again: false,
+            is_at_exit: false,
         }
     }
 

@@ -176,3 +176,9 @@ impl Trigger {
         self.schedule.time_to_wait(Instant::now())
     }
 }
+
+/// Says whether the program is exiting. Its state may be freed by then, so `heapwalk leaks` passes over such snapshots.
+#[cfg(feature = "toolkit")]
+pub fn at_exit(snapshots: Snapshots, is_at_exit: bool) -> Snapshots {
+    Snapshots { is_at_exit, ..snapshots }
+}

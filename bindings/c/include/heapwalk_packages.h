@@ -118,7 +118,7 @@ heapwalk_status heapwalk_retained_by_counts(const heapwalk_walker *walker, const
                                             const heapwalk_size **out);
 heapwalk_status heapwalk_capture_heap(const heapwalk_walker *walker, heapwalk_graph **out);
 heapwalk_status heapwalk_snapshot_heap_in_background(const heapwalk_walker *walker, const heapwalk_plan *plan,
-                                                     heapwalk_background **out);
+                                                     bool is_at_exit, heapwalk_background **out);
 
 #ifdef __cplusplus
 }

@@ -1,5 +1,7 @@
 //! The questions that only a runtime with counts of references answers.
 
+use heapwalk::toolkit::watching::at_exit;
+
 use crate::allocation::boxed;
 use crate::arguments::{CRoot, Struct};
 use crate::background::{Background, CPlan};
@@ -29,10 +31,13 @@ pub extern "C" fn heapwalk_capture_heap(walker: Option<&Walker>, out: Out<'_, Bo
 pub extern "C" fn heapwalk_snapshot_heap_in_background<'a>(
     walker: Option<&Walker>,
     plan: Struct<'a, CPlan<'a>>,
+    is_at_exit: bool,
     out: Out<'_, Box<Background>>,
 ) -> Status {
     call_for(out, || {
         let walker = walker_of(walker)?.counting()?;
-        plan.start(|snapshots| Ok(Background::of(snapshots.take_with(|| walker.capture_heap())?)))
+        plan.start(|snapshots| {
+            Ok(Background::of(at_exit(snapshots, is_at_exit).take_with(|| walker.capture_heap())?))
+        })
     })
 }

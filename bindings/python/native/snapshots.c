@@ -19,8 +19,12 @@ static int parse_plan(PyObject *numbers, heapwalk_plan *plan) {
 static PyObject *start_snapshot(PyObject *module, PyObject *arguments) {
     heapwalk_plan plan;
     heapwalk_background *background;
-    State *state = parse_plan(arguments, &plan) < 0 ? NULL : state_for_a_walk(module);
-    if (!state || check(heapwalk_snapshot_heap_in_background(state->of_heap, &plan, &background)) < 0) return NULL;
+    PyObject *numbers;
+    int is_at_exit;
+    if (!PyArg_ParseTuple(arguments, "O!p", &PyTuple_Type, &numbers, &is_at_exit)) return NULL;
+    State *state = parse_plan(numbers, &plan) < 0 ? NULL : state_for_a_walk(module);
+    if (!state || check(heapwalk_snapshot_heap_in_background(state->of_heap, &plan, is_at_exit, &background)) < 0)
+        return NULL;
     return wrap_background(background);
 }
 

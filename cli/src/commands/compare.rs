@@ -55,7 +55,7 @@ fn leaks_in_heaps(request: &LeaksRequest, timeline: &mut Timeline, page: Page, j
     let gate = Gate::new(&request.limits, growers, circumstances.totals);
     // A check shows whatever can fail it.
     let suspects = Sifted::of(&graph, findings, request.all || gate.failures().next().is_some());
-    if suspects.accused.is_empty() && to.is_none() && graph.properties().is_of_whole_process {
+    if suspects.accused.is_empty() && comparison.ends_at_exit && graph.properties().is_of_whole_process {
         must_not_be_emptied(timeline, &comparison)?;
     }
     let answer = with_caveats(circumstances.answer(&graph, &suspects, page, request.raw), &comparison);
@@ -95,8 +95,7 @@ fn conclude(printed: io::Result<()>, gate: &Gate, must_be_sure: impl FnOnce() ->
 /// That nothing grew means nothing if the program had freed its state by the later snapshot.
 fn must_not_be_emptied(timeline: &mut Timeline, comparison: &Comparison) -> Result<()> {
     let [first, last] = comparison.ends();
-    let is_emptied =
-        timeline.is_at_exit(last) && timeline.summary(last)?.bytes < timeline.summary(first)?.bytes / 2;
+    let is_emptied = timeline.summary(last)?.bytes < timeline.summary(first)?.bytes / 2;
     ensure!(
         !is_emptied,
         NoVerdict(format!(

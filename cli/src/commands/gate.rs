@@ -86,6 +86,13 @@ impl Gate {
             ))
         );
         let [_, last] = comparison.ends();
+        ensure!(
+            !comparison.ends_at_exit,
+            NoVerdict(format!(
+                "snapshot {last} was taken as the program exited, which may have freed a leak; \
+                 take two while it runs, or give --to {last}"
+            ))
+        );
         if comparison.left_out.0.range(last..).next().is_none() {
             return Ok(());
         }

@@ -33,8 +33,14 @@ pub(crate) fn caveats(comparison: &Comparison) -> Option<String> {
             " Snapshot {exit} was taken as the program exited, and is compared only if you ask for it."
         );
     }
-    (!comparison.is_complete() || comparison.unused_exit.is_some() || comparison.runs != Runs::One)
-        .then_some(text)
+    if comparison.ends_at_exit {
+        text += &format!(
+            " Snapshot {last} was taken as the program exited, and lacks what it had freed by then: \
+             take two while it runs, with a shorter --every."
+        );
+    }
+    let meets_exit = comparison.unused_exit.is_some() || comparison.ends_at_exit;
+    (!comparison.is_complete() || meets_exit || comparison.runs != Runs::One).then_some(text)
 }
 
 pub(crate) fn comparison_json(comparison: &Comparison) -> Value {

@@ -31,6 +31,8 @@ pub(crate) struct Comparison {
     pub(crate) is_cut: bool,
     /// The first snapshot that was taken as the program exited, if the span ends before it for that reason.
     pub(crate) unused_exit: Option<usize>,
+    /// Whether such a snapshot had to serve as the last, for want of two others.
+    pub(crate) ends_at_exit: bool,
 }
 
 /// Snapshots that were passed over, each with the gaps that spoil it.
@@ -68,6 +70,7 @@ impl Comparison {
         let mut comparison =
             Self { unused_exit, ..Self::find_ends(timeline, span.clone(), runs, to.is_none())? };
         let [first, last] = comparison.ends();
+        comparison.ends_at_exit = to.is_none() && timeline.is_at_exit(last);
         span.retain(|index| (first..=last).contains(index));
         tally(&timeline.load(first)?);
         let steps = (span.len() - 1).min(MOST_COMPARED - 1);
@@ -130,6 +133,7 @@ impl Comparison {
             left_out: LeftOut::default(),
             is_cut: (span[0]..end).any(|index| timeline.may_lack_some_after(index)),
             unused_exit: None,
+            ends_at_exit: false,
         };
         let later = comparison.add_first_of(timeline, span.iter().copied().rev())?;
         let earlier = span.into_iter().take_while(|&index| Some(index) < later);

@@ -221,7 +221,11 @@ fn suspects_are_sought_before_the_program_exits() {
         Appender::open(&path).unwrap().append(&free(10), Entry { is_at_exit: true, ..Entry::now() }).unwrap();
         path
     };
-    assert_eq!(json("leaks {}", &[&ending_after(vec![free(1000)])])["compared"], json!([0, 1]));
+    let brief = &[&*ending_after(vec![free(1000)])];
+    assert_eq!(json("leaks {}", brief)["compared"], json!([0, 1]));
+    assert!(text("leaks {}", brief).contains("lacks what it had freed by then"));
+    assert_eq!(run("leaks {} --fail-over 100", brief).code, 2);
+    assert_eq!(run("leaks {} --fail-over 100 --to 1", brief).code, 0);
 
     let while_freeing = ending_after(vec![free(1000), free(5000), free(2000), free(100)]);
     assert_eq!(json("leaks {}", &[&while_freeing])["compared"], json!([0, 1]));

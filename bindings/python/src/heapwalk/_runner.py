@@ -42,7 +42,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def _take_last_snapshot(watcher: Watcher, process: int) -> None:
     if os.getpid() == process:
-        watcher._finish()
+        watcher._finish_at_exit()
         watcher._take_snapshot()
 
 

@@ -44,7 +44,7 @@ class Background:
     """A snapshot that a child process is taking. If this is dropped, nobody hears of its failure."""
 
     def __init__(self, plan: Plan) -> None:
-        self._child = _native.start_snapshot(*plan)
+        self._child = _native.start_snapshot(plan, False)
 
     @property
     def is_finished(self) -> bool:
@@ -69,11 +69,11 @@ class Watcher:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._failure: Exception | None = None
-        self._is_stopping = False
+        self._is_stopping = self._is_at_exit = False
         schedule = _native.new_schedule(*plan)
         self._thread = threading.Thread(target=self._run, args=(schedule,), name="heapwalk", daemon=True)
         self._thread.start()
-        atexit.register(self._finish)
+        atexit.register(self._finish_at_exit)
 
     def _run(self, schedule: _native.Schedule) -> None:
         is_last_look = False
@@ -85,7 +85,7 @@ class Watcher:
 
     def _take_snapshot(self) -> None:
         try:
-            _native.wait_for(_native.start_snapshot(*self._plan))
+            _native.wait_for(_native.start_snapshot(self._plan, self._is_at_exit))
         except (OSError, MemoryError, RuntimeError) as failure:
             self._failure = self._failure or failure.with_traceback(None)
             print(f"heapwalk: {failure}", file=sys.stderr)
@@ -94,9 +94,14 @@ class Watcher:
         self._is_stopping = True
         self._thread.join()
 
+    def _finish_at_exit(self) -> None:
+        # The program's local variables are gone by now, and `heapwalk leaks` must know that.
+        self._is_at_exit = True
+        self._finish()
+
     def stop(self) -> None:
         """Waits for a snapshot that is being taken, and raises the first failure that the watcher met."""
-        atexit.unregister(self._finish)
+        atexit.unregister(self._finish_at_exit)
         self._finish()
         if self._failure:
             raise self._failure

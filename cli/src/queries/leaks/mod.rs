@@ -116,7 +116,9 @@ impl Circumstances {
         facts.extend(lines.as_ref().map(|lines| format!("allocated at {}", lines.heaviest)));
         let also = |place: &String| format!("also held by {}, so clearing one frees nothing", short(place));
         facts.extend(finding.other_holders.iter().map(also));
-        let holder = owner.map_or(String::new(), |owner| format!(", held by {}", title(graph, owner)));
+        // The owner of lost blocks only groups them.
+        let holder = owner.filter(|_| !finding.place.starts_with("(unreachable)"));
+        let holder = holder.map_or(String::new(), |owner| format!(", held by {}", title(graph, owner)));
         facts.push(short(example.type_name()) + &holder);
         facts.push(format!("retained: {}", history(suspect.retained_bytes())));
 
