@@ -46,7 +46,7 @@ pub(super) fn is_number(word: &str) -> bool {
 /// What precedes the last word, that word, and its width.
 fn last_word(text: &str) -> (&str, &str, usize) {
     let text = text.trim_end();
-    let word = text.rsplit([' ', '\t']).next().unwrap_or(text);
+    let word = text.rsplit(char::is_whitespace).next().unwrap_or(text);
     let before = text[..text.len() - word.len()].trim_end();
     (before, word, text.len() - before.len() + usize::from(before.is_empty()))
 }
