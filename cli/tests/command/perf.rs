@@ -76,6 +76,14 @@ fn a_recording_per_thread_has_no_time() {
 }
 
 #[test]
+fn any_white_space_ends_a_field() {
+    for space in ['\u{b}', '\u{c}', '\u{a0}', '\u{2003}'] {
+        let file = holding(with_stacks(&format!("app {space}cpu-clock: "), usual, ""));
+        assert_eq!(folded(&file, ""), ["app;main 1", "app;main;load 2"]);
+    }
+}
+
+#[test]
 fn a_period_is_told_from_an_id_by_its_width() {
     for (header, metrics) in [
         ("app    5000000 ", json!({"samples": 3, "period": 15_000_000})),
