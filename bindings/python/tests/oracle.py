@@ -12,7 +12,7 @@ FEWEST_COPIES = 10
 
 
 def traced_bytes():
-    # The cache of attributes keeps names that C code made for one lookup, and more or fewer by their addresses.
+    # The cache of attributes keeps some names that C code made for one lookup.
     (sys._clear_internal_caches if sys.version_info >= (3, 13) else sys._clear_type_cache)()
     # A full collection also empties the interpreter's lists of free objects.
     gc.collect()
