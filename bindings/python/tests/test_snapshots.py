@@ -50,27 +50,23 @@ def test_an_unchanged_script_is_watched(python, ask, tmp_path, file):
 def test_a_leak_in_a_local_variable_is_found_though_the_exit_frees_it(python, ask, tmp_path, file):
     (tmp_path / "jobs.py").write_text(
         """if True:
-        import os, sys, time
-
-        def await_snapshots(count):
-            # One may have begun before the last change.
-            for _ in range(count + 1):
-                size = os.path.getsize(sys.argv[1])
-                while os.path.getsize(sys.argv[1]) < size + 20_000:
-                    time.sleep(0.01)
+        import heapwalk, os, sys, time
 
         def main():
+            # The watcher's first snapshot must come before these.
+            while os.path.getsize(sys.argv[1]) < 1000:
+                time.sleep(0.01)
             jobs = []
             for _ in range(2):
                 jobs.extend(bytes(1000) for _ in range(2000))
-                await_snapshots(1)
+                heapwalk.snapshot(sys.argv[1])
 
         main()
         """
     )
-    python("-m", "heapwalk", "-o", file, "--every", "10ms", "--keep", 1000, "jobs.py", file)
+    python("-m", "heapwalk", "-o", file, "--every", "1h", "jobs.py", file)
     marks = [snapshot.get("at_exit", False) for snapshot in ask("summary", file)["snapshots"]]
-    assert (marks[0], marks[-1]) == (False, True)
+    assert marks == [False, False, False, True]
     assert ask("leaks", file)["rows"][0]["place"] == "main().jobs[]"
 
 
