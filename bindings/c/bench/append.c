@@ -4,16 +4,10 @@
 #include <math.h>
 #include <unistd.h>
 
+#include "../examples/counted.h"
 #include "clock.h"
 
 enum { TIMED = 50 };
-
-static void must(heapwalk_status status) {
-    if (status != HEAPWALK_OK) {
-        fprintf(stderr, "heapwalk: %s\n", heapwalk_last_error());
-        exit(1);
-    }
-}
 
 int main(void) {
     static const heapwalk_type types[] = {{HEAPWALK_STRUCT(long)}};
