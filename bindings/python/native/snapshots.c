@@ -1,28 +1,27 @@
 /* Snapshots in a forked child, and the schedule that tells a watcher when one is due. */
 #include "native.h"
 
-static int parse_plan(PyObject *numbers, heapwalk_plan *plan) {
+static int to_plan(PyObject *numbers, heapwalk_plan *plan) {
     Py_ssize_t deadline, every, memory_limit;
     int keep;
     *plan = (heapwalk_plan){.struct_size = sizeof *plan};
     if (!PyArg_ParseTuple(numbers, "ysniinn", &plan->path, &plan->name, &deadline, &keep, &plan->signal, &every,
                           &memory_limit))
-        return -1;
+        return 0;
     plan->deadline_milliseconds = (uint64_t)deadline;
     plan->keep = (uint32_t)keep;
     plan->every_milliseconds = (uint64_t)every;
     plan->memory_limit = (uint64_t)memory_limit;
-    return 0;
+    return 1;
 }
 
 /* This thread has the interpreter's lock at the fork, so no object is half changed in the child. */
 static PyObject *start_snapshot(PyObject *module, PyObject *arguments) {
     heapwalk_plan plan;
     heapwalk_background *background;
-    PyObject *numbers;
     int is_at_exit;
-    if (!PyArg_ParseTuple(arguments, "O!p", &PyTuple_Type, &numbers, &is_at_exit)) return NULL;
-    State *state = parse_plan(numbers, &plan) < 0 ? NULL : state_for_a_walk(module);
+    if (!PyArg_ParseTuple(arguments, "O&p", to_plan, &plan, &is_at_exit)) return NULL;
+    State *state = state_for_a_walk(module);
     if (!state || check(heapwalk_snapshot_heap_in_background(state->of_heap, &plan, is_at_exit, &background)) < 0)
         return NULL;
     return wrap_background(background);
@@ -40,10 +39,10 @@ static PyObject *wait_for(PyObject *Py_UNUSED(module), PyObject *capsule) {
     return to_background(capsule, &background) ? none_if_ok(UNLOCKED(heapwalk_background_wait(background))) : NULL;
 }
 
-static PyObject *new_schedule(PyObject *Py_UNUSED(module), PyObject *arguments) {
+static PyObject *new_schedule(PyObject *Py_UNUSED(module), PyObject *numbers) {
     heapwalk_plan plan;
     heapwalk_schedule *schedule;
-    if (parse_plan(arguments, &plan) < 0 || check(heapwalk_schedule_new(&plan, &schedule)) < 0) return NULL;
+    if (!to_plan(numbers, &plan) || check(heapwalk_schedule_new(&plan, &schedule)) < 0) return NULL;
     return wrap_schedule(schedule);
 }
 
@@ -59,7 +58,7 @@ PyMethodDef snapshot_methods[] = {
     {"start_snapshot", start_snapshot, METH_VARARGS, NULL},
     {"is_finished", is_finished, METH_O, NULL},
     {"wait_for", wait_for, METH_O, NULL},
-    {"new_schedule", new_schedule, METH_VARARGS, NULL},
+    {"new_schedule", new_schedule, METH_O, NULL},
     {"becomes_due", becomes_due, METH_VARARGS, NULL},
     {0},
 };

@@ -70,7 +70,7 @@ class Watcher:
         self._plan = plan
         self._failure: Exception | None = None
         self._is_stopping = self._is_at_exit = False
-        schedule = _native.new_schedule(*plan)
+        schedule = _native.new_schedule(plan)
         self._thread = threading.Thread(target=self._run, args=(schedule,), name="heapwalk", daemon=True)
         self._thread.start()
         atexit.register(self._finish_at_exit)
