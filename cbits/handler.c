@@ -10,6 +10,7 @@
 #include <stdint.h>
 #include <sys/auxv.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -140,25 +141,37 @@ __attribute__((constructor)) static void stay_loaded(void) {
         dlerror();
 }
 
-/* No lock, which a fork could inherit. A thread that loses the race just
- * finds the handler missing. */
-static atomic_bool has_begun;
+/* The id of the process in which a thread is installing the handler, or one of
+ * these. A lock would block a child that was forked meanwhile. */
+enum { NOT_BEGUN = 0, FINISHED = -1 };
+static _Atomic pid_t installer;
 
 /* For a child with one thread, which has put back the default actions. */
 HIDDEN void heapwalk_guard_forget(void) {
-    atomic_store(&has_begun, false);
+    atomic_store(&installer, NOT_BEGUN);
+}
+
+static void install_once(void) {
+    pid_t process = getpid(), expected = NOT_BEGUN;
+    if (atomic_compare_exchange_strong(&installer, &expected, process)) {
+        if (sigaction(SIGSEGV, NULL, &displaced_segv.action) == 0)
+            install_handler(SIGSEGV);
+        if (sigaction(SIGBUS, NULL, &displaced_bus.action) == 0)
+            install_handler(SIGBUS);
+        atomic_store(&installer, FINISHED);
+    }
+    /* In a sandbox the losers of the race have no other way to read. They give up
+     * after about a second, since a runtime may have stopped the winner. */
+    for (int turn = 0; turn < 1000 && atomic_load(&installer) == process; turn++)
+        nanosleep(&(struct timespec){.tv_nsec = 1000 * 1000}, NULL);
 }
 
 /* Whether this thread may call load_*.S now. Installs the handler at first use,
  * because OCaml 4 overwrites one that is there when it starts. Never installs
  * twice: a later handler may chain to ours, and we would then loop. */
 HIDDEN bool heapwalk_guard_arm(void) {
-    if (!atomic_load(&has_begun) && !atomic_exchange(&has_begun, true)) {
-        if (sigaction(SIGSEGV, NULL, &displaced_segv.action) == 0)
-            install_handler(SIGSEGV);
-        if (sigaction(SIGBUS, NULL, &displaced_bus.action) == 0)
-            install_handler(SIGBUS);
-    }
+    if (atomic_load(&installer) != FINISHED)
+        install_once();
     /* The kernel kills a thread that faults with the signal blocked. */
     sigset_t blocked;
     return installed_handler(SIGSEGV) == (uintptr_t)on_signal &&

@@ -9,6 +9,7 @@ mod sources;
 use std::hint::black_box;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, Output};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{env, mem, ptr};
 
 use heapwalk::{
@@ -241,20 +242,33 @@ fn a_forked_child_reads_its_own_memory() {
     });
 }
 
+/// The losers have no other way to read. Each round is a new process, since the race is run only once.
 #[test]
 fn threads_race_to_install_and_fault_together() {
-    survives(|| {
-        let start = std::sync::Barrier::new(8);
+    const THREADS: usize = 4;
+    let race = || {
+        let ready = AtomicUsize::new(0);
         std::thread::scope(|threads| {
-            for _ in 0..8 {
+            for _ in 0..THREADS {
                 threads.spawn(|| {
-                    start.wait();
-                    (0..200).for_each(|_| assert_reads_work(&Source::guarded()));
+                    ready.fetch_add(1, Ordering::SeqCst);
+                    while ready.load(Ordering::SeqCst) < THREADS {
+                        std::hint::spin_loop();
+                    }
+                    (0..20).for_each(|_| assert_reads_work(&Source::guarded()));
                 });
             }
         });
+    };
+    survives(|| {
         deny_system_call_reads();
-        assert_reads_work(&Source::guarded());
+        for _ in 0..50 {
+            let (child, mut status) = (unsafe { libc::fork() }, -1);
+            if child == 0 {
+                unsafe { libc::_exit(std::panic::catch_unwind(race).is_err().into()) };
+            }
+            assert_eq!((unsafe { libc::waitpid(child, &mut status, 0) }, status), (child, 0));
+        }
     });
 }
 
