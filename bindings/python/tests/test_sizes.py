@@ -162,6 +162,14 @@ def test_what_a_block_held_before_is_not_counted():
         assert size.bytes < 2000
 
 
+def test_padding_that_reads_as_an_address_is_no_gap(python, programs, monkeypatch):
+    monkeypatch.setenv("PYTHONMALLOC", "debug")
+    monkeypatch.setenv("PYTHONPATH", str(programs.parent), prepend=os.pathsep)
+    *gaps, words = python(programs / "stale_padding.py").stdout.splitlines()
+    assert gaps == []
+    assert int(words) > 10
+
+
 def test_generators_are_asked_for_by_their_function():
     def numbers():
         yield 1

@@ -85,6 +85,8 @@ const BORROWERS: &[&str] = &[
     "_contextvars.ContextVar",
     "_random.Random",
 ];
+/// These have padding beside an `int`. Half of an old pointer may lie there, and make the word an address.
+const PADDED: &[&str] = &["hamt_bitmap_node", "hamt_collision_node", "re.Pattern", "_contextvars.Context"];
 const DESCRIPTORS: &[&str] = &[
     "classmethod_descriptor",
     "getset_descriptor",
@@ -97,6 +99,7 @@ const LRU_CACHE: &[(u64, &str)] =
 
 static KNOWN: &[Known] = &[
     known(BORROWERS, &[], Storage::None),
+    known(PADDED, &[], Storage::None),
     known(DESCRIPTORS, &[48, 56], Storage::None).owning(&[(32, "__qualname__")]),
     known(&["array.array"], &[64], Storage::Array),
     known(&["collections.OrderedDict"], &[112], Storage::OrderedDict),
