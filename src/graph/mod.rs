@@ -47,8 +47,8 @@ pub use node::{Edge, Node};
 pub use origins::{Call, Origins, Site};
 pub(crate) use outline::{Outline, Tally};
 pub use path::{Path, Step};
-#[cfg(has_registry)]
-pub(crate) use place::UNREACHABLE;
+#[cfg(any(has_registry, feature = "toolkit"))]
+pub use place::UNREACHABLE;
 pub(crate) use place::{SCOPES, is_key, is_one_of_many_keys};
 pub use properties::Properties;
 pub(crate) use renaming::Renaming;

@@ -5,7 +5,7 @@ use super::{Edge, Node, Path, Step};
 use crate::model::Kind;
 
 /// The root of the blocks that no other root reaches. Its edges are titles, and not fields.
-pub(crate) const UNREACHABLE: &str = "(unreachable)";
+pub const UNREACHABLE: &str = "(unreachable)";
 const ELEMENT: &str = "[]";
 /// A longer place has its middle left out.
 const MOST_PARTS: usize = 32;

@@ -83,6 +83,6 @@ pub mod symbols {
 /// Numbers and names as the library's own messages show them.
 pub mod text {
     pub use crate::graph::haskell::without_binding;
-    pub use crate::graph::labelled;
+    pub use crate::graph::{UNREACHABLE, labelled};
     pub use crate::model::{Counted, Grouped, Inert, cut, inert, is_active};
 }

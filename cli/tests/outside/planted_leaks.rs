@@ -9,7 +9,7 @@ use heapwalk::snapshot::Series;
 use serde_json::Value;
 
 use crate::beside_tests;
-use crate::common::{command, json, succeeding};
+use crate::common::{command, json, succeeding, text};
 
 const SNAPSHOTS: usize = 4;
 
@@ -61,6 +61,10 @@ fn suspects(program: &Path, leak: &str) -> Vec<Value> {
     }
     drop(child.stdin.take());
     assert!(child.wait().unwrap().success());
+    if leak == "lost" {
+        let answer = text("leaks {}", &[&file]);
+        assert!(answer.contains("1. (unreachable) ") && !answer.contains("held by"), "{answer}");
+    }
     json("leaks {}", &[&file])["rows"].as_array().unwrap().clone()
 }
 

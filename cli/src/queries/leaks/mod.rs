@@ -8,6 +8,7 @@ pub(super) mod unreached;
 
 use anyhow::Result;
 use heapwalk::toolkit::inspect::GraphParts;
+use heapwalk::toolkit::text::UNREACHABLE;
 use heapwalk::{Graph, Growth, Leaks, Size};
 pub(crate) use profiles::GrownLines;
 use serde_json::{Value, json};
@@ -117,7 +118,7 @@ impl Circumstances {
         let also = |place: &String| format!("also held by {}, so clearing one frees nothing", short(place));
         facts.extend(finding.other_holders.iter().map(also));
         // The owner of lost blocks only groups them.
-        let holder = owner.filter(|_| !finding.place.starts_with("(unreachable)"));
+        let holder = owner.filter(|_| !finding.place.starts_with(UNREACHABLE));
         let holder = holder.map_or(String::new(), |owner| format!(", held by {}", title(graph, owner)));
         facts.push(short(example.type_name()) + &holder);
         facts.push(format!("retained: {}", history(suspect.retained_bytes())));
