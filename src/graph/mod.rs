@@ -10,6 +10,7 @@ pub(crate) mod fallible;
 mod gains;
 #[cfg_attr(not(feature = "toolkit"), allow(unreachable_pub))]
 pub(crate) mod haskell;
+mod holder;
 mod interned;
 mod label;
 mod leaks;

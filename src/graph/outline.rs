@@ -7,6 +7,7 @@
 use hashbrown::HashMap;
 
 use super::fallible::{OutOfMemory, TryMap, TryVec, all_collected, collected, filled, shown};
+use super::holder::{Holder, holder_of};
 use super::storage::{NONE, Storage};
 use super::{EdgeTag, Graph, Names, Type, is_key};
 use crate::model::Kind;
@@ -37,9 +38,9 @@ pub(crate) struct Outline {
     /// Also leads from a repetition to the place that it repeats.
     below: HashMap<Place, u32>,
     names: Names,
-    /// Whether a node that is the only one of its type hangs from the top. It is then
-    /// in the same place in every graph, whatever holds it.
-    lifts_unique_nodes: bool,
+    /// Whether places must tell what grew. A node that is the only one of its type then hangs from the
+    /// top, whatever holds it, and shared nodes of one type are told apart by their [holders](holder_of).
+    is_for_growth: bool,
 }
 
 /// What one graph has in each place.
@@ -52,7 +53,7 @@ pub(crate) struct Tally {
 }
 
 impl Outline {
-    pub(crate) fn new(lifts_unique_nodes: bool) -> Result<Self, OutOfMemory> {
+    pub(crate) fn new(is_for_growth: bool) -> Result<Self, OutOfMemory> {
         let mut names = Names::default();
         let top = Place {
             parent: 0,
@@ -63,7 +64,7 @@ impl Outline {
             is_indirection: false,
         };
         let (places, depths) = (collected([top])?, collected([0])?);
-        Ok(Self { places, depths, below: HashMap::new(), names, lifts_unique_nodes })
+        Ok(Self { places, depths, below: HashMap::new(), names, is_for_growth })
     }
 
     /// Every place is less.
@@ -128,12 +129,16 @@ impl Outline {
         (1..storage.node_count()).for_each(|node| counts[storage.type_id(node) as usize] += 1);
         let is_element = elements(storage, &dominators.immediate)?;
         let (arrivals, mut fields) = (&graph.try_routes()?.arrivals, HashMap::new());
+        // A runtime's ids show which of a place's nodes is new, so there a mixed place does no harm.
+        let tells_holders = self.is_for_growth && !storage.properties.greater_addresses_are_newer;
+        let mut holders = HashMap::new();
         let (mut tally, mut places) = (Tally::default(), storage.per_node(0)?);
         for &node in &dominators.order[1..] {
             let (shape, arrival) = (storage.shape(node), arrivals[node as usize]);
+            let is_from_dominator = || storage.edges(dominators.immediate[node as usize]).contains(&arrival);
             // Typed fields never stand for indexes, so a ring stays apart from a list of its type beside it.
             let is_by_field = storage.properties.is_of_whole_process
-                && storage.edges(dominators.immediate[node as usize]).contains(&arrival)
+                && is_from_dominator()
                 && !storage.tags[arrival as usize]
                     .name()
                     .is_some_and(|name| is_key(storage.names.text(name)));
@@ -141,11 +146,15 @@ impl Outline {
                 storage.tags.get(arrival as usize).filter(|_| is_by_field || !is_element[node as usize]);
             let field = match tag {
                 Some(&tag) => fields.get_or_make(tag, || self.field_id(tag, storage))?,
+                None if tells_holders && !is_from_dominator() => match holder_of(node, storage, arrivals) {
+                    Some(holder) => holders.get_or_make(holder, || self.holder_id(holder, storage))?,
+                    None => NONE,
+                },
                 None => NONE,
             };
             let parent = places[dominators.immediate[node as usize] as usize];
             let (top, is_unique) = (tops[shape.type_id as usize], counts[shape.type_id as usize] == 1);
-            let place = self.place(if is_unique && self.lifts_unique_nodes {
+            let place = self.place(if is_unique && self.is_for_growth {
                 top
             } else {
                 Place {
@@ -189,6 +198,11 @@ impl Outline {
             (None, Some(number)) if !has_slots => self.names.try_intern(&shown(number)?),
             (None, _) => Ok(NONE),
         }
+    }
+
+    fn holder_id(&mut self, holder: Holder, storage: &Storage) -> Result<u32, OutOfMemory> {
+        let name = storage.names.text(holder.name);
+        self.names.try_intern(&shown(format_args!("{name}{}", if holder.is_within { "[]" } else { "" }))?)
     }
 
     fn place(&mut self, wanted: Place) -> Result<u32, OutOfMemory> {

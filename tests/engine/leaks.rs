@@ -84,3 +84,23 @@ fn a_list_or_a_tree_of_any_depth_is_one_suspect() {
         assert_eq!((found.len(), found[0].1), (1, 200 * 16));
     }
 }
+
+#[test]
+fn shared_things_that_pile_up_are_not_named_after_other_shared_things() {
+    #[derive(Walk)]
+    struct Server {
+        keywords: Vec<Rc<String>>,
+        sorted_keywords: Vec<Rc<String>>,
+        log: Vec<Rc<String>>,
+        unsent: Vec<Rc<String>>,
+    }
+    let texts = |count| Vec::from_iter((0..count).map(|_| Rc::new("x".repeat(100))));
+    let capture = |count| {
+        let (keywords, log) = (texts(500), texts(count));
+        heapwalk::capture(&Server { sorted_keywords: keywords.clone(), keywords, unsent: log.clone(), log })
+    };
+    let (mut leaks, last) = (Leaks::default(), capture(200));
+    leaks.add(&capture(100));
+    let first = &leaks.suspects(&last)[0];
+    assert_eq!((&*first.place(), first.retained_bytes()), ("Server.log[]", &[14_000, 28_000][..]));
+}

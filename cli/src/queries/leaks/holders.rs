@@ -16,9 +16,13 @@ const MOST_RETAINERS: usize = 8;
 
 /// A few of the things that pile up. One alone may be the newest, which a variable still holds.
 fn samples<'g>(suspect: &Suspect<'g>) -> Vec<Node<'g>> {
-    let (head, _) = suspect.head();
+    let (head, is_one_of_many) = suspect.head();
     let is_like = |node: &Node<'_>| node.type_id() == head.type_id() && node.dominator() == head.dominator();
     let all = Vec::from_iter(suspect.nodes().filter(is_like));
+    // A container of its elements' type heads their group. Another name for it is no other container.
+    if is_one_of_many && all.len() == 1 {
+        return Vec::new();
+    }
     all.iter().copied().step_by(all.len().div_ceil(SAMPLES).max(1)).collect()
 }
 
