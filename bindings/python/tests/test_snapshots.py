@@ -31,6 +31,46 @@ def test_leaks_names_the_function_of_tasks_that_no_variable_holds(python, ask, p
     assert name in [row["name"] for row in first["types"]]
 
 
+@pytest.mark.parametrize("value", ["str(number) * 100", "{'body': bytes(300)}", "(bytes(300),)"])
+@pytest.mark.parametrize(
+    ("keep", "place"),
+    [
+        ("rows.append(value)", "__main__.rows[]"),
+        ("table[number] = value", "__main__.table[]"),
+        ("table[number] = store.index[number] = value", "__main__.table[]"),
+    ],
+)
+def test_a_container_that_two_modules_hold_keeps_its_name(python, ask, tmp_path, file, value, keep, place):
+    (tmp_path / "store.py").write_text("rows, table, index = [], {}, {}")
+    program = f"""if True:
+        import heapwalk, store, sys
+        from store import rows, table
+        for number in range(1500):
+            value = {value}
+            {keep}
+            if number % 500 == 499:
+                heapwalk.snapshot(sys.argv[1])
+    """
+    python("-c", program, file)
+    rows = ask("leaks", file)["rows"]
+    assert [row["place"] for row in rows] == [place]
+    assert rows[0].get("also_held_by") == (["store.index[]"] if "index" in keep else None)
+
+
+def test_the_code_of_functions_is_only_warming_up(python, ask, file):
+    program = """if True:
+        import heapwalk, sys
+        heapwalk.snapshot(sys.argv[1])
+        for number in range(100):
+            exec(f"def outer_{number}(): return lambda: {number}\\ninner_{number} = outer_{number}()")
+        heapwalk.snapshot(sys.argv[1])
+    """
+    python("-c", program, file)
+    rows = ask("leaks", file, "--limit", 100)["rows"]
+    assert {row.get("warm_up") for row in rows if row["place"] == "(runtime) code"} == {True}
+    assert [row["place"] for row in rows if "__code__" in row["place"]] == []
+
+
 def test_an_unchanged_script_is_watched(python, ask, tmp_path, file):
     script = tmp_path / "shop.py"
     script.write_text(

@@ -51,6 +51,12 @@ pub(crate) struct Place {
     pub(crate) is_in_runtime: bool,
 }
 
+impl Place {
+    fn in_runtime(node: Node<'_>) -> Self {
+        Self { text: format!("(runtime) {}", node.type_name().trim_matches(['(', ')'])), is_in_runtime: true }
+    }
+}
+
 /// Names the places of one graph.
 pub(crate) struct Places<'g> {
     pub(crate) graph: &'g Graph,
@@ -79,13 +85,15 @@ impl<'g> Places<'g> {
     /// The place of `node`, going by a path to it. With `is_one_of_many`, it ends in an element.
     pub(crate) fn along(&self, node: Node<'g>, path: &Path<'g>, is_one_of_many: bool) -> Place {
         let Some(dialect) = &self.dialect else {
+            if path.steps().iter().any(leads_to_python_code) {
+                return Place::in_runtime(node);
+            }
             return Place { text: node.place(path, is_one_of_many), is_in_runtime: false };
         };
         let (steps, mut words) = (path.steps(), self.words(path));
         let variable = words.iter().rposition(|word| matches!(word, Word::Variable(_)));
         if dialect.leads_into_runtime(&steps[variable.unwrap_or(0)..], variable.is_some()) {
-            let name = node.type_name().trim_matches(['(', ')']);
-            return Place { text: format!("(runtime) {name}"), is_in_runtime: true };
+            return Place::in_runtime(node);
         }
         // Without a variable, it begins at the type of the first node that the program knows.
         let start = variable.or_else(|| {
@@ -114,6 +122,11 @@ impl<'g> Places<'g> {
         };
         path.steps().iter().map(word).collect()
     }
+}
+
+/// Each import adds code, and which function's comes first in a path says nothing.
+fn leads_to_python_code(step: &Step<'_>) -> bool {
+    step.edge().label() == "__code__" && step.edge().target().type_name() == "code"
 }
 
 fn is_by_key(edge: Edge<'_>) -> bool {
