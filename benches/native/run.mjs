@@ -47,7 +47,7 @@ for (const [figure, name] of ["time", "memory"].entries()) {
 }
 
 for (const millions of [1, 8, 10]) {
-  const [fork, pause, seconds, kilobytes] = figures([...WATCHED, "./heap", millions * 1e6]);
+  const [[fork, pause, seconds, kilobytes]] = best(3, [[...WATCHED, "./heap", millions * 1e6]]);
   const paused = `a pause of ${(pause * 1000).toFixed(1)} ms, ${ratio(pause, fork)} times a fork`;
   const each = `${ratio(seconds, millions)} s and ${(kilobytes / 1024 / millions).toFixed(0)} MiB a million`;
   console.log(`${millions} million blocks: ${paused}; in the file after ${seconds.toFixed(1)} s, ${each}`);

@@ -1,6 +1,8 @@
 //! A process as it is seen from outside: its memory, its loaded files, its blocks and its threads.
 
 mod blocks;
+mod cache;
+mod excerpts;
 mod images;
 mod maps;
 mod memory;
@@ -18,6 +20,8 @@ pub(super) use memory::Memory;
 pub(super) use registry::Registry;
 
 use super::debug::{DebugInformation, FileId, Registers};
+
+pub(super) const PAGE: u64 = 4096;
 
 pub(super) struct Process {
     /// Its folder in `/proc`.

@@ -7,6 +7,9 @@ use crate::model::GapReason;
 use crate::native::layout::{Hold, Layouts};
 use crate::native::process::{Blocks, Process, Thread};
 
+/// The graph needs as much later, so the peak stays the same.
+const EXCERPT_BYTES_PER_BLOCK: usize = 40;
+
 pub(in crate::native) fn graph_of_process(
     layouts: &mut Layouts,
     process: &mut Process,
@@ -16,7 +19,9 @@ pub(in crate::native) fn graph_of_process(
 ) -> Result<Graph, OutOfMemory> {
     let mut scan = Scan::new(Scope::Process, layouts, process, blocks);
     scan.room?;
+    scan.process.memory.spend_on_excerpts(EXCERPT_BYTES_PER_BLOCK * scan.knowledge.len());
     scan.find_all(threads, &mut stacks);
+    scan.process.memory.spend_on_excerpts(0);
 
     let mut graph = scan.take_grouped()?;
     let is_reached = graph.reached(|hold| hold != Hold::Weak)?;

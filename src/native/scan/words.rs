@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use super::{Cursor, Scan, Scope, Source};
 use crate::native::layout::Hold;
-
-const PAGE: u64 = 4096;
+use crate::native::process::PAGE;
 
 impl Scan<'_> {
     /// Calls `found` with each word's place, its block, and whether it points at that block's start.
