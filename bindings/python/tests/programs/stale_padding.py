@@ -1,6 +1,7 @@
 """Makes an address of each word that an object left unset, as the block's last user may have.
 
-Prints the gaps that follow, and then the number of words. It needs PYTHONMALLOC=debug, which fills new blocks.
+Prints the gaps that follow, and then the number of words.
+It needs PYTHONMALLOC=debug, which fills new blocks.
 """
 
 import ctypes
