@@ -7,11 +7,11 @@ use std::ops::Range;
 
 use hashbrown::HashMap;
 
-use super::PAGE;
+use super::{HIGHEST_ADDRESS, LOWEST_ADDRESS, PAGE};
 use crate::graph::fallible::reserved;
 
 const LINE: usize = PAGE as usize / u128::BITS as usize;
-const ADDRESSES: Range<u64> = 1 << 16..1 << 47;
+const ADDRESSES: Range<u64> = LOWEST_ADDRESS..HIGHEST_ADDRESS;
 
 /// It keeps nothing until it is given room.
 #[derive(Default)]

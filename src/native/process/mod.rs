@@ -22,6 +22,9 @@ pub(super) use registry::Registry;
 use super::debug::{DebugInformation, FileId, Registers};
 
 pub(super) const PAGE: u64 = 4096;
+/// Below this lie null, and the addresses that Rust gives to what has no bytes.
+pub(super) const LOWEST_ADDRESS: u64 = 1 << 16;
+pub(super) const HIGHEST_ADDRESS: u64 = 1 << 48;
 
 pub(super) struct Process {
     /// Its folder in `/proc`.

@@ -6,10 +6,8 @@ use super::{Cursor, Scan, Scope};
 use crate::model::{GapReason, SkipReason};
 use crate::native::debug::TypeId;
 use crate::native::layout::{Extent, Hold, Name, Plan, Pointer, Refinement};
+use crate::native::process::{HIGHEST_ADDRESS, LOWEST_ADDRESS};
 
-/// Below this lie null, and the addresses that Rust gives to what has no bytes.
-const LOWEST_ADDRESS: u64 = 1 << 16;
-const HIGHEST_ADDRESS: u64 = 1 << 48;
 /// A container may keep a hash and some padding after an element.
 const MOST_AFTER_ELEMENT: u64 = 16;
 

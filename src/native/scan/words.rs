@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Cursor, Scan, Scope, Source};
 use crate::native::layout::Hold;
-use crate::native::process::PAGE;
+use crate::native::process::{LOWEST_ADDRESS, PAGE};
 
 impl Scan<'_> {
     /// Calls `found` with each word's place, its block, and whether it points at that block's start.
@@ -29,7 +29,8 @@ impl Scan<'_> {
     fn for_each_in_page(&mut self, range: Range<u64>, found: &mut impl FnMut(&mut Self, u64, u32, bool)) {
         for slot in range.step_by(8) {
             let Some(address) = self.process.memory.word(slot) else { return };
-            if address >> 16 == 0 || matches!(&self.scope, Scope::Value(own) if own.contains(&address)) {
+            if address < LOWEST_ADDRESS || matches!(&self.scope, Scope::Value(own) if own.contains(&address))
+            {
                 continue;
             }
             if let Some(block) = self.block_at(address) {
